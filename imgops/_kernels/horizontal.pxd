@@ -1,0 +1,205 @@
+# The horizontal pass of a resize, on a strip of as many rows as a vector has lanes.
+#
+# The strip is transposed a block at a time, so that a vector holds one sample of every row. A
+# weight is then a broadcast, no sum runs across a vector, and any number of channels works alike.
+# Bytes are regrouped once more, into pairs of neighbouring pixels, for 16-bit dot products.
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memmove
+
+from .simd cimport (
+    VECTOR_BYTES,
+    LaneSums,
+    WeightPair,
+    add_pair,
+    add_product,
+    lane_sums,
+    lane_totals,
+    load,
+    pack_bytes,
+    pair_bytes,
+    prefetch,
+    splat,
+    store,
+    transpose,
+    vec,
+)
+from .tiles cimport Arena, take
+from .vertical cimport load_up_to, store_up_to, work_t
+from .weights cimport Axis
+
+
+cdef enum:
+    MOST_ROWS = 16
+    HELD_BYTES = 8192  # spare room for transposed samples, so that they seldom have to slide back
+    PREFETCH_BYTES = 256
+
+
+cdef struct Strip:
+    const uint8_t* sources[MOST_ROWS]  # each points at pixel source_left
+    uint8_t* targets[MOST_ROWS]  # each points at pixel left
+    Py_ssize_t source_left, source_width, left, width
+    const Axis* axis
+    Py_ssize_t capacity  # pixels
+    vec* held
+    vec* transposed
+    vec* totals
+
+
+cdef inline int strip_height(Py_ssize_t work_bytes) noexcept nogil:
+    return VECTOR_BYTES // max(work_bytes, 4)
+
+
+cdef inline Py_ssize_t block_pixels(Py_ssize_t pixel_bytes) noexcept nogil:
+    """The fewest pixels, from four up, that fill whole vectors."""
+    return max(VECTOR_BYTES // (pixel_bytes & -pixel_bytes), 4)
+
+
+cdef inline void carve_strip(
+    Strip* strip, Arena* arena, const Axis* axis, Py_ssize_t lanes, Py_ssize_t work_bytes
+) noexcept nogil:
+    cdef Py_ssize_t block = block_pixels(lanes * work_bytes), column = lanes * sizeof(vec)
+    strip.axis = axis
+    strip.capacity = 2 * axis.longest + block + 2 * (HELD_BYTES // column)
+    strip.held = <vec*>take(arena, strip.capacity * column)
+    strip.transposed = <vec*>take(arena, block * column)
+    strip.totals = <vec*>take(arena, block * column)
+
+
+cdef inline Py_ssize_t held_vectors(
+    Py_ssize_t pixels, Py_ssize_t lanes, Py_ssize_t bands, work_t _
+) noexcept nogil:
+    return (pixels >> 1) * bands if work_t is uint8_t else pixels * lanes
+
+
+cdef inline void read_block(
+    const Strip* strip, vec* held, Py_ssize_t x, Py_ssize_t lanes, Py_ssize_t bands, work_t _
+) noexcept nogil:
+    cdef int row, rows = strip_height(sizeof(work_t))
+    cdef Py_ssize_t pixel_bytes = lanes * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t i, pair, band, first, second, offset = (x - strip.source_left) * pixel_bytes
+    cdef Py_ssize_t row_bytes = strip.source_width * pixel_bytes
+    cdef vec* transposed = strip.transposed if work_t is uint8_t else held
+    cdef vec square[MOST_ROWS]
+    for i in range(block * pixel_bytes // VECTOR_BYTES):
+        if offset + VECTOR_BYTES <= row_bytes:
+            for row in range(rows):
+                square[row] = load(strip.sources[row] + offset)
+                prefetch(strip.sources[row] + offset + PREFETCH_BYTES)
+        else:
+            for row in range(rows):
+                square[row] = load_up_to(strip.sources[row] + offset, row_bytes - offset)
+        transpose(square, VECTOR_BYTES // rows)
+        for row in range(rows):
+            transposed[i * rows + row] = square[row]
+        offset += VECTOR_BYTES
+    if work_t is uint8_t:
+        for i in range(block // 4):
+            for pair in range(2):
+                for band in range(bands):
+                    first = 2 * pair * lanes + band
+                    second = first + lanes
+                    held[pair * bands + band] = pair_bytes(
+                        transposed[first >> 2], first & 3, transposed[second >> 2], second & 3
+                    )
+            held += 2 * bands
+            transposed += lanes
+
+
+cdef inline void write_block(
+    const Strip* strip, Py_ssize_t x, Py_ssize_t pixel_bytes, work_t _
+) noexcept nogil:
+    cdef int row, rows = strip_height(sizeof(work_t))
+    cdef Py_ssize_t offset = x * pixel_bytes, row_bytes = strip.width * pixel_bytes
+    cdef Py_ssize_t stop = min(offset + block_pixels(pixel_bytes) * pixel_bytes, row_bytes)
+    cdef const vec* totals = strip.totals
+    cdef vec square[MOST_ROWS]
+    while offset < stop:
+        for row in range(rows):
+            square[row] = pack_bytes(totals + 4 * row) if work_t is uint8_t else totals[row]
+        transpose(square, VECTOR_BYTES // rows)
+        if offset + VECTOR_BYTES <= row_bytes:
+            for row in range(rows):
+                store(strip.targets[row] + offset, square[row])
+        else:
+            for row in range(rows):
+                store_up_to(strip.targets[row] + offset, square[row], row_bytes - offset)
+        totals += VECTOR_BYTES // sizeof(work_t)
+        offset += VECTOR_BYTES
+
+
+cdef inline void sum_bands(
+    vec* totals,
+    const vec* held,
+    Py_ssize_t step,
+    const work_t* weights,
+    Py_ssize_t taps,
+    int bands,
+) noexcept nogil:
+    """Sum up to four bands of one output pixel."""
+    cdef LaneSums sums[4]
+    cdef vec reals[4]
+    cdef Py_ssize_t tap
+    cdef int band
+    if work_t is uint8_t:
+        for band in range(bands):
+            sums[band] = lane_sums()
+        for tap in range(taps >> 1):
+            for band in range(bands):
+                add_pair(&sums[band], held[tap * step + band], <const WeightPair*>weights + tap)
+        for band in range(bands):
+            totals[band] = lane_totals(&sums[band])
+    else:
+        for band in range(bands):
+            reals[band] = splat(0, 4)
+        for tap in range(taps):
+            if weights[tap] != 0:
+                for band in range(bands):
+                    reals[band] = add_product(
+                        reals[band], held[tap * step + band], weights + tap, sizeof(work_t)
+                    )
+        for band in range(bands):
+            totals[band] = reals[band]
+
+
+cdef inline void resample_strip(
+    const Strip* strip, Py_ssize_t lanes, Py_ssize_t bands, int together, work_t work
+) noexcept nogil:
+    """Resample the first `bands` lanes, `together` at a time, and clear any others."""
+    cdef Axis axis = strip.axis[0]
+    cdef Py_ssize_t block = block_pixels(lanes * sizeof(work_t))
+    cdef Py_ssize_t step = bands if work_t is uint8_t else lanes
+    cdef Py_ssize_t held_from = strip.source_left, held_to = held_from
+    cdef Py_ssize_t x, output, first, kept, band, done = 0
+    cdef vec* held = strip.held
+    cdef vec* totals
+    while done < strip.width:
+        for x in range(min(block, strip.width - done)):
+            output = strip.left + done + x
+            first = axis.first[output]
+            while held_to < first + axis.count[output]:
+                if held_to + block - held_from > strip.capacity:
+                    kept = min(first, held_to)
+                    memmove(
+                        held,
+                        held + held_vectors(kept - held_from, lanes, bands, work),
+                        held_vectors(held_to - kept, lanes, bands, work) * sizeof(vec),
+                    )
+                    held_from = kept
+                totals = held + held_vectors(held_to - held_from, lanes, bands, work)
+                read_block(strip, totals, held_to, lanes, bands, work)
+                held_to += block
+            totals = strip.totals + x * lanes
+            for band in range(bands // together):
+                sum_bands(
+                    totals + band * together,
+                    held + held_vectors(first - held_from, lanes, bands, work) + band * together,
+                    step,
+                    <const work_t*>(axis.weights + output * axis.stride),
+                    axis.count[output],
+                    together,
+                )
+            for band in range(bands, lanes):
+                totals[band] = splat(0, 4)
+        write_block(strip, done, lanes * sizeof(work_t), work)
+        done += block

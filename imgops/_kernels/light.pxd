@@ -1,0 +1,49 @@
+# The sRGB transfer curve (IEC 61966-2-1) on 0 to 1, continued beyond both ends.
+# Its powers come from Newton's method, which vectorises and, unlike pow, rounds alike everywhere.
+
+from libc.math cimport INFINITY, sqrt, sqrtf
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+
+ctypedef fused light_t:
+    float
+    double
+
+
+cdef inline light_t inverse_root(light_t value, int degree) noexcept nogil:
+    """value ** (-1 / degree), for degree 3 or 5 and a value within float32's range."""
+    # A float's bits are nearly its logarithm, which gives a first guess within 7%.
+    cdef float guess = value
+    cdef int32_t bits
+    memcpy(&bits, &guess, 4)
+    bits = <int32_t>(<float>(1064866805 * (1 + 1.0 / degree)) - <float>bits * <float>(1.0 / degree))
+    memcpy(&guess, &bits, 4)
+    cdef light_t power, root = guess, one = 1, part = 1.0 / degree
+    cdef int _step
+    for _step in range(3 if light_t is float else 5):
+        power = root * root
+        power = power * root if degree == 3 else power * power * root
+        root += root * (one - value * power) * part
+    return root
+
+
+cdef inline light_t to_linear(light_t value) noexcept nogil:
+    cdef light_t base = (value + <light_t>0.055) * <light_t>(1 / 1.055)
+    cdef light_t root = inverse_root(max(base, <light_t>0.05), 5)
+    cdef light_t curved = base * (root * root * root * base) * base
+    if value <= <light_t>0.04045 or value == INFINITY:
+        return value * <light_t>(1 / 12.92)
+    return curved
+
+
+cdef inline light_t from_linear(light_t value) noexcept nogil:
+    cdef light_t root = inverse_root(max(value, <light_t>0.003), 3)
+    cdef light_t cube_root = root * root * value, curved
+    if light_t is float:
+        curved = cube_root * sqrtf(sqrtf(cube_root))
+    else:
+        curved = cube_root * sqrt(sqrt(cube_root))
+    if value <= <light_t>0.0031308 or value == INFINITY:
+        return value * <light_t>12.92
+    return curved * <light_t>1.055 - <light_t>0.055

@@ -1,0 +1,175 @@
+# The arithmetic of multiply, as loops over equally long runs.
+
+from libc.math cimport NAN, floor, rint, trunc
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+
+from .simd cimport VECTOR_BYTES, load_halves, scaled_product, store_halves
+
+
+cdef enum Rounding:  # in the order of ROUNDINGS in _multiply.py
+    NEAREST
+    HALF_UP
+    ZERO
+
+
+cdef struct Arithmetic:
+    double scale
+    int shift, divisor  # an exact scale is 2 ** -shift, or 1 / divisor if that is not 0
+    Rounding rounding
+    bint wrap
+    int64_t lowest, highest  # of an integer result
+
+
+ctypedef fused integer_t:
+    uint8_t
+    int8_t
+    uint16_t
+    int16_t
+    int32_t
+    int64_t
+
+
+ctypedef fused product_t:
+    uint16_t
+    int16_t
+    uint32_t
+    int32_t
+    int64_t
+
+
+ctypedef fused picture_t:
+    uint8_t
+    uint16_t
+
+
+ctypedef fused real_t:
+    float
+    double
+
+
+cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) noexcept nogil:
+    """Scale, round and clamp without leaving the product's type, so that vectors hold the most."""
+    cdef int bits = 8 * sizeof(product_t), shift = how.shift & (bits - 1)
+    cdef bint signed = <product_t>-1 < 0
+    cdef product_t negative = product >> (bits - 1) if signed else 0
+    cdef product_t step = <product_t>1 << shift, bias, to_even, to_zero
+    if divisor:  # it is odd, so there are no ties
+        bias = 0 if how.rounding == ZERO else divisor // 2
+        product = <product_t>(product + (bias ^ negative) - negative) // <product_t>divisor
+    else:
+        to_even = how.rounding == NEAREST and shift
+        to_zero = step - 1 if how.rounding == ZERO else 0
+        bias = 0 if how.rounding == ZERO else step // 2 - to_even
+        product += bias + (<product_t>(product >> shift) & to_even) + (negative & to_zero)
+        product >>= shift
+    cdef product_t type_lowest = <product_t>(<int64_t>-1 << (bits - 1)) if signed else 0
+    cdef product_t lowest = type_lowest if how.wrap or not signed else how.lowest
+    cdef product_t highest = <product_t>~type_lowest if how.wrap else how.highest
+    return min(max(product, lowest), highest)
+
+
+cdef inline int64_t exact_product(
+    integer_t a, integer_t b, Arithmetic how, int divisor
+) noexcept nogil:
+    if integer_t is uint8_t:
+        return rescale(<uint16_t>(a * b), how, divisor)
+    elif integer_t is int8_t:
+        return rescale(<int16_t>(a * b), how, divisor)
+    elif integer_t is uint16_t:
+        return rescale(<uint32_t>(<uint32_t>a * b), how, divisor)
+    elif integer_t is int16_t:
+        return rescale(<int32_t>(a * b), how, divisor)
+    else:
+        return rescale(<int64_t>(<int64_t>a * b), how, divisor)
+
+
+cdef inline void exact_products_by(
+    void* out,
+    const integer_t* a,
+    const integer_t* b,
+    Py_ssize_t count,
+    Arithmetic how,
+    bint to_int16,
+    int divisor,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if to_int16:
+            (<int16_t*>out)[i] = exact_product(a[i], b[i], how, divisor)
+        else:
+            (<integer_t*>out)[i] = exact_product(a[i], b[i], how, divisor)
+
+
+cdef inline void exact_products(
+    void* out,
+    const integer_t* a,
+    const integer_t* b,
+    Py_ssize_t count,
+    Arithmetic how,
+    bint to_int16,
+) noexcept nogil:
+    """A constant divisor becomes a multiplication."""
+    if how.divisor == 255:
+        exact_products_by(out, a, b, count, how, to_int16, 255)
+    elif how.divisor and sizeof(integer_t) > 1:
+        exact_products_by(out, a, b, count, how, to_int16, 65535)
+    else:
+        exact_products_by(out, a, b, count, how, to_int16, 0)
+
+
+cdef inline void real_products(
+    real_t* out, const real_t* a, const real_t* b, Py_ssize_t count, real_t scale
+) noexcept nogil:
+    cdef real_t product
+    cdef Py_ssize_t i
+    for i in range(count):
+        product = a[i] * b[i] * scale
+        out[i] = product if product == product else <real_t>NAN
+
+
+cdef inline Py_ssize_t half_products(
+    uint16_t* out, const uint16_t* a, const uint16_t* b, Py_ssize_t count, float scale
+) noexcept nogil:
+    """Do the whole vectors, and return how many samples that was."""
+    cdef Py_ssize_t i = 0, lanes = VECTOR_BYTES // 4
+    while i + lanes <= count:
+        store_halves(out + i, scaled_product(load_halves(a + i), load_halves(b + i), scale))
+        i += lanes
+    return i
+
+
+cdef inline void gain_products(
+    picture_t* out, const picture_t* a, const real_t* gains, Py_ssize_t count, double scale
+) noexcept nogil:
+    """Round to nearest and saturate."""
+    cdef double product, highest = <picture_t>-1
+    cdef Py_ssize_t i
+    for i in range(count):
+        product = <double>a[i] * gains[i] * scale
+        product = product if product > 0 else 0  # NaN too
+        out[i] = <picture_t><int32_t>rint(product if product < highest else highest)
+
+
+cdef inline void round_to_integers(double* values, Py_ssize_t count, Arithmetic how) noexcept nogil:
+    """Leave whole numbers that fit in int32."""
+    cdef double value, lowest = how.lowest, highest = how.highest, turn = 4294967296.0
+    cdef Py_ssize_t i
+    if how.rounding == NEAREST:
+        for i in range(count):
+            values[i] = rint(values[i])
+    elif how.rounding == ZERO:
+        for i in range(count):
+            values[i] = trunc(values[i])
+    else:
+        for i in range(count):  # adding 0.5 first could itself round
+            value = floor(values[i])
+            values[i] = value + 1 if values[i] - value >= 0.5 else value
+    if how.wrap:
+        for i in range(count):
+            value = values[i] - floor(values[i] / turn) * turn
+            value = value - turn if value >= turn / 2 else value
+            values[i] = value if value == value else 0
+    else:
+        for i in range(count):
+            value = values[i] if values[i] == values[i] else 0
+            values[i] = min(max(value, lowest), highest)

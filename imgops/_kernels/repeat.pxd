@@ -1,0 +1,76 @@
+# Repeat each pixel of a row: to upsample it, or to spread a mask over a picture's channels.
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
+from .simd cimport VECTOR_BYTES, load, shuffle_16, store
+
+
+cdef struct Repeater:
+    Py_ssize_t pixel_bytes, times
+    uint8_t order[16]  # for pixels of up to 16 bytes: the source of each byte of output
+
+
+cdef inline Repeater repeater(Py_ssize_t pixel_bytes, Py_ssize_t times) noexcept nogil:
+    cdef Repeater made
+    cdef int i
+    made.pixel_bytes = pixel_bytes
+    made.times = times
+    for i in range(16):
+        made.order[i] = i // (pixel_bytes * times) * pixel_bytes + i % pixel_bytes
+    return made
+
+
+cdef inline void copy_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t count) noexcept nogil:
+    """A memcpy for runs too short to be worth a call. The last piece overlaps the others."""
+    cdef Py_ssize_t i
+    if count >= VECTOR_BYTES:
+        for i in range((count - 1) // VECTOR_BYTES):
+            store(target + i * VECTOR_BYTES, load(source + i * VECTOR_BYTES))
+        store(target + count - VECTOR_BYTES, load(source + count - VECTOR_BYTES))
+    elif count >= 32:
+        copy_ends(target, source, count, 32)
+    elif count >= 16:
+        copy_ends(target, source, count, 16)
+    elif count >= 8:
+        copy_ends(target, source, count, 8)
+    elif count >= 4:
+        copy_ends(target, source, count, 4)
+    elif count >= 2:
+        copy_ends(target, source, count, 2)
+    else:
+        target[0] = source[0]
+
+
+cdef inline void copy_ends(
+    uint8_t* target, const uint8_t* source, Py_ssize_t count, Py_ssize_t end
+) noexcept nogil:
+    memcpy(target, source, end)
+    memcpy(target + count - end, source + count - end, end)
+
+
+cdef inline void repeat_pixels(
+    uint8_t* target, const uint8_t* source, Py_ssize_t pixels, Repeater how
+) noexcept nogil:
+    cdef Py_ssize_t i, size = how.pixel_bytes, repeated = size * how.times
+    cdef Py_ssize_t group = 16 // repeated, filled = 16 // size * size
+    cdef const uint8_t* stop = source + pixels * size
+    # A shuffle may write up to 15 bytes too many, which the next one overwrites.
+    if group:
+        while stop - source >= 16:
+            shuffle_16(target, source, how.order)
+            source += group * size
+            target += group * repeated
+    elif filled:
+        while stop - source >= 16 + size:
+            i = 0
+            while i < repeated:
+                shuffle_16(target + i, source, how.order)
+                i += filled
+            source += size
+            target += repeated
+    while source < stop:
+        for i in range(how.times):
+            copy_bytes(target + i * size, source, size)
+        source += size
+        target += repeated

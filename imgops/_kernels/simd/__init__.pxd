@@ -1,0 +1,77 @@
+# The only door to intrinsics. `size` is the bytes in a lane, and integer lanes are unsigned.
+
+from libc.stdint cimport int16_t, uint8_t, uint16_t, uint64_t
+
+
+cdef extern from "simd/vector.h" nogil:
+    enum: VECTOR_BYTES
+
+    ctypedef struct vec:
+        pass
+
+    # Memory. Any alignment will do, but for streaming stores, which bypass the cache.
+    vec load(const void* source)
+    void store(void* target, vec v)
+    vec load_part(const void* source, size_t count)
+    void store_part(void* target, vec v, size_t count)
+    void store_streaming(void* target, vec v)
+    void streaming_fence()
+    void prefetch(const void* address)
+
+    # Lane by lane.
+    vec splat(uint64_t value, int size)
+    vec add(vec a, vec b, int size)
+    vec subtract(vec a, vec b, int size)
+    vec bit_xor(vec a, vec b)
+    vec lesser(vec a, vec b, int size)
+    vec greater(vec a, vec b, int size)
+    vec greater_given(vec a, vec b, vec least, int size)  # where least = lesser(a, b)
+    vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size)
+    vec count_below(vec counts, vec a, vec b, int size)  # counts + (a < b)
+    vec add_product(vec total, vec samples, const void* weight, int size)  # floats, not fused
+    vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
+
+    # Across lanes.
+    int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
+    void transpose(vec* square, int size)  # size 4 or 8
+    void shuffle_16(void* target, const void* source, const uint8_t* order)
+    # A bit for each pair of int16 coordinates whose squared distance from centre is below limit.
+    uint64_t within_distance(vec points, vec centre, vec limit)
+
+    # Sixteen 16-bit counts.
+    ctypedef struct Bins:
+        pass
+
+    Bins add_bins(Bins a, Bins b)
+    Bins subtract_bins(Bins a, Bins b)
+    int bins_at_most(Bins bins, uint16_t limit)
+
+    int count_bits(uint64_t bits)
+    int nth_set_bit(uint64_t bits, int n)
+
+    # One vector of floats, from and to halves. Ties go to even.
+    vec load_halves(const uint16_t* source)
+    void store_halves(uint16_t* target, vec floats)
+
+    # Exact sums of bytes times 22-bit weights, two taps at a time, rounded as Pillow rounds.
+    ctypedef struct WeightPair:
+        int16_t low[2]
+        int16_t high[2]
+
+    # A sum for each 32-bit lane. pair_bytes takes one byte of every lane of a, and one of b.
+    ctypedef struct LaneSums:
+        pass
+
+    vec pair_bytes(vec a, int a_byte, vec b, int b_byte)
+    LaneSums lane_sums()
+    void add_pair(LaneSums* sums, vec pair, const WeightPair* weights)
+    vec lane_totals(const LaneSums* sums)
+    vec pack_bytes(const vec* totals)  # totals[i], clamped, becomes byte i of each lane
+
+    # A sum for each byte.
+    ctypedef struct ByteSums:
+        pass
+
+    ByteSums byte_sums()
+    void add_rows(ByteSums* sums, vec first, vec second, const WeightPair* weights)
+    vec byte_totals(const ByteSums* sums)

@@ -1,0 +1,115 @@
+/* The primitives for NEON on aarch64. */
+#pragma once
+
+#include <arm_neon.h>
+
+#include "plain.h"
+
+PRIMITIVE vec lesser(vec a, vec b, int size) {
+    return size == 1 ? (vec)vminq_u8((uint8x16_t)a, (uint8x16_t)b)
+         : size == 2 ? (vec)vminq_u16((uint16x8_t)a, (uint16x8_t)b)
+         : size == 4 ? (vec)vminq_u32((uint32x4_t)a, (uint32x4_t)b) : pick_below(a, b, a, b, 8);
+}
+
+PRIMITIVE vec greater(vec a, vec b, int size) {
+    return size == 1 ? (vec)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b)
+         : size == 2 ? (vec)vmaxq_u16((uint16x8_t)a, (uint16x8_t)b)
+         : size == 4 ? (vec)vmaxq_u32((uint32x4_t)a, (uint32x4_t)b) : pick_below(a, b, b, a, 8);
+}
+
+PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
+    vec above = is_below(limit, a, size);
+    return size == 2 ? 8 + vaddvq_s16((int16x8_t)above) : 4 + vaddvq_s32((int32x4_t)above);
+}
+
+PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
+    int16x8_t d = (int16x8_t)subtract(points, centre, 2);
+    int32x4_t squares = vpaddq_s32(vmull_s16(vget_low_s16(d), vget_low_s16(d)), vmull_high_s16(d, d));
+    return vaddvq_u32(vcltq_s32(squares, (int32x4_t)limit) & (uint32x4_t){1, 2, 4, 8});
+}
+
+PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
+    vst1q_u8(to, vqtbl1q_u8(vld1q_u8(from), vld1q_u8(order)));
+}
+
+PRIMITIVE void transpose(vec *v, int size) {
+    int step = size == 4 ? 2 : 1;
+    for (int i = 0; size == 4 && i < 4; i += 2) {
+        uint32x4x2_t mixed = vtrnq_u32((uint32x4_t)v[i], (uint32x4_t)v[i + 1]);
+        v[i] = (vec)mixed.val[0], v[i + 1] = (vec)mixed.val[1];
+    }
+    for (int i = 0; i < step; i++) {
+        uint64x2_t a = (uint64x2_t)v[i], b = (uint64x2_t)v[i + step];
+        v[i] = (vec)vtrn1q_u64(a, b), v[i + step] = (vec)vtrn2q_u64(a, b);
+    }
+}
+
+PRIMITIVE vec load_halves(const uint16_t *from) {
+    return (vec)vcvt_f32_f16((float16x4_t)vld1_u16(from));
+}
+
+PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+    vst1_u16(to, (uint16x4_t)vcvt_f16_f32((float32x4_t)floats));
+}
+
+/* Four 16-bit samples of the first tap, then four of the second. */
+PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
+    uint16x4_t lanes = {0xFF00, 0xFF04, 0xFF08, 0xFF0C};
+    uint16x8_t order = vcombine_u16(lanes + (uint16_t)a_byte, lanes + (uint16_t)(16 + b_byte));
+    return (vec)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)a, (uint8x16_t)b}}, (uint8x16_t)order);
+}
+
+typedef struct {
+    int32x4_t low, high;
+} LaneSums;
+
+PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){vdupq_n_s32(WEIGHT_HALF), vdupq_n_s32(0)}; }
+
+PRIMITIVE void add_taps(LaneSums *sums, int16x4_t first, int16x4_t second, const WeightPair *weights) {
+    int16x4_t w = vld1_s16((const int16_t *)weights);
+    sums->low = vmlal_lane_s16(vmlal_lane_s16(sums->low, first, w, 0), second, w, 1);
+    sums->high = vmlal_lane_s16(vmlal_lane_s16(sums->high, first, w, 2), second, w, 3);
+}
+
+PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
+    add_taps(sums, vget_low_s16((int16x8_t)pair), vget_high_s16((int16x8_t)pair), weights);
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums) {
+    return (vec)vshrq_n_s32(vaddq_s32(sums->low, vshlq_n_s32(sums->high, 16)), WEIGHT_BITS);
+}
+
+PRIMITIVE uint8x16_t clamp_to_bytes(const vec *totals) {
+    uint16x8_t first = vqmovun_high_s32(vqmovun_s32((int32x4_t)totals[0]), (int32x4_t)totals[1]);
+    uint16x8_t second = vqmovun_high_s32(vqmovun_s32((int32x4_t)totals[2]), (int32x4_t)totals[3]);
+    return vqmovn_high_u16(vqmovn_u16(first), second);
+}
+
+PRIMITIVE vec pack_bytes(const vec *totals) {
+    uint8x16_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return (vec)vqtbl1q_u8(clamp_to_bytes(totals), order);
+}
+
+typedef struct {
+    LaneSums quarters[4];
+} ByteSums;
+
+PRIMITIVE ByteSums byte_sums(void) {
+    return (ByteSums){{lane_sums(), lane_sums(), lane_sums(), lane_sums()}};
+}
+
+PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
+    uint8x16_t a = (uint8x16_t)first, b = (uint8x16_t)second;
+    for (int i = 0; i < 2; i++) {
+        int16x8_t x = (int16x8_t)(i ? vmovl_high_u8(a) : vmovl_u8(vget_low_u8(a)));
+        int16x8_t y = (int16x8_t)(i ? vmovl_high_u8(b) : vmovl_u8(vget_low_u8(b)));
+        add_taps(&sums->quarters[2 * i], vget_low_s16(x), vget_low_s16(y), weights);
+        add_taps(&sums->quarters[2 * i + 1], vget_high_s16(x), vget_high_s16(y), weights);
+    }
+}
+
+PRIMITIVE vec byte_totals(const ByteSums *sums) {
+    vec totals[4];
+    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->quarters[i]);
+    return (vec)clamp_to_bytes(totals);
+}

@@ -1,0 +1,53 @@
+/* Plain C for the primitives that only some instruction sets can do better. */
+#pragma once
+
+#ifndef __AVX512BW__
+PRIMITIVE vec load_part(const void *from, size_t bytes) {
+    vec v = {0};
+    memcpy(&v, from, bytes);
+    return v;
+}
+
+PRIMITIVE void store_part(void *to, vec v, size_t bytes) { memcpy(to, &v, bytes); }
+
+PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
+    return subtract(counts, is_below(a, b, size), size);
+}
+
+#define greater_given(a, b, least, size) greater(a, b, size)
+#endif
+
+#ifndef __AVX2__
+PRIMITIVE int nth_set_bit(uint64_t bits, int n) {
+    int position = 0;
+    for (int width = 32; width; width /= 2) {
+        int below = count_bits((bits >> position) & ((1ull << width) - 1));
+        int skip = -(below <= n);
+        position += width & skip;
+        n -= below & skip;
+    }
+    return position;
+}
+
+typedef struct {
+    vec low, high;
+} Bins;
+
+PRIMITIVE Bins add_bins(Bins a, Bins b) {
+    return (Bins){add(a.low, b.low, 2), add(a.high, b.high, 2)};
+}
+
+PRIMITIVE Bins subtract_bins(Bins a, Bins b) {
+    return (Bins){subtract(a.low, b.low, 2), subtract(a.high, b.high, 2)};
+}
+
+PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
+    vec limits = splat(limit, 2);
+    vec_u64 above = (vec_u64)count_below(count_below((vec){0}, limits, bins.low, 2), limits, bins.high, 2);
+    return 16 - ((above[0] + above[1]) * 0x0001000100010001u >> 48);
+}
+
+PRIMITIVE void store_streaming(void *to, vec v) { store(to, v); }
+
+PRIMITIVE void streaming_fence(void) {}
+#endif

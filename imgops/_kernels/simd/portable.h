@@ -1,0 +1,124 @@
+/* The primitives without intrinsics: the baseline build, and the plainest statement of each. */
+#pragma once
+
+#include "plain.h"
+
+/* Compilers find their own min and max instructions in this loop, and not in pick_below. */
+#define EACH_LANE(bits, OPERATOR)                                                              \
+    ({                                                                                         \
+        vec_u##bits x = (vec_u##bits)a, y = (vec_u##bits)b;                                    \
+        for (int i = 0; i < 128 / bits; i++) x[i] = x[i] OPERATOR y[i] ? x[i] : y[i];          \
+        (vec)x;                                                                                \
+    })
+
+PRIMITIVE vec lesser(vec a, vec b, int size) {
+    return size == 1 ? EACH_LANE(8, <) : pick_below(a, b, a, b, size);
+}
+
+PRIMITIVE vec greater(vec a, vec b, int size) {
+    return size == 1 ? EACH_LANE(8, >) : pick_below(a, b, b, a, size);
+}
+
+PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
+    vec_u64 ones = (vec_u64)add(is_below(limit, a, size), splat(1, size), size);
+    return ((ones[0] + ones[1]) * 0x0101010101010101u) >> 56;
+}
+
+PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
+    vec_u16 offsets = (vec_u16)subtract(points, centre, 2);
+    uint64_t bits = 0;
+    for (int i = 0; i < 4; i++) {
+        int dx = (int16_t)offsets[2 * i], dy = (int16_t)offsets[2 * i + 1];
+        bits |= (uint64_t)(dx * dx + dy * dy < ((vec_i32)limit)[i]) << i;
+    }
+    return bits;
+}
+
+PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
+    for (int i = 0; i < 16; i++) ((uint8_t *)to)[i] = ((const uint8_t *)from)[order[i]];
+}
+
+PRIMITIVE void transpose(vec *v, int size) {
+    if (size == 8) {
+        vec a = v[0], b = v[1];
+        v[0] = (vec){a[0], b[0]}, v[1] = (vec){a[1], b[1]};
+        return;
+    }
+    vec_u32 a = (vec_u32)v[0], b = (vec_u32)v[1], c = (vec_u32)v[2], d = (vec_u32)v[3];
+    for (int i = 0; i < 4; i++) v[i] = (vec)(vec_u32){a[i], b[i], c[i], d[i]};
+}
+
+PRIMITIVE vec load_halves(const uint16_t *from) {
+    vec_u32 half = {from[0], from[1], from[2], from[3]};
+    vec_u32 magnitude = (half & 0x7FFF) << 13;
+    vec_u32 normal = magnitude + ((127 - 15) << 23);
+    /* A subnormal is its mantissa times 2^-24. */
+    vec_f32 subnormal = __builtin_convertvector((vec_i32)(half & 0x3FF), vec_f32) * 0x1p-24f;
+    vec finite = pick_below((vec)magnitude, splat(1 << 23, 4), (vec)subnormal, (vec)normal, 4);
+    vec quiet = is_below(splat(31 << 23, 4), (vec)magnitude, 4) & splat(1 << 22, 4);
+    vec special = (vec)(magnitude | 0xFFu << 23) | quiet;
+    return pick_below((vec)magnitude, splat(31 << 23, 4), finite, special, 4)
+         | (vec)((half & 0x8000) << 16);
+}
+
+PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+    vec_u32 magnitude = (vec_u32)floats & 0x7FFFFFFF;
+    /* Just under half a step, plus the last kept bit, carries on the right side of a tie. */
+    vec_u32 normal = (magnitude - ((127 - 15) << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+    /* Floats near 0.5 are 2^-24 apart, as subnormal halves are, so this addition rounds. */
+    vec_u32 subnormal = (vec_u32)((vec_f32)magnitude + 0.5f) - (126 << 23);
+    vec_u32 nan = 0x7E00 | (magnitude >> 13 & 0x3FF);
+    vec half = pick_below((vec)magnitude, splat(113 << 23, 4), (vec)subnormal, (vec)normal, 4);
+    half = pick_below((vec)magnitude, splat(143 << 23, 4), half, splat(0x7C00, 4), 4);
+    half = pick_below(splat(255 << 23, 4), (vec)magnitude, (vec)nan, half, 4);
+    vec_u32 signed_half = (vec_u32)half | ((vec_u32)floats >> 16 & 0x8000);
+    for (int i = 0; i < 4; i++) to[i] = signed_half[i];
+}
+
+PRIMITIVE int32_t whole_weight(const WeightPair *weights, int tap) {
+    return weights->high[tap] * 65536 + weights->low[tap];
+}
+
+PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
+    return (vec)(((vec_u32)a >> 8 * a_byte & 0xFF) | ((vec_u32)b >> 8 * b_byte & 0xFF) << 16);
+}
+
+typedef struct {
+    vec_i32 lanes;
+} LaneSums;
+
+PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){(vec_i32)splat(WEIGHT_HALF, 4)}; }
+
+PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
+    sums->lanes += ((vec_i32)pair & 0xFF) * whole_weight(weights, 0)
+                 + ((vec_i32)pair >> 16) * whole_weight(weights, 1);
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums) { return (vec)(sums->lanes >> WEIGHT_BITS); }
+
+PRIMITIVE vec pack_bytes(const vec *totals) {
+    vec_u32 bytes = {0};
+    for (int i = 0; i < 4; i++) {
+        vec_i32 total = (vec_i32)totals[i];
+        bytes |= (vec_u32)(((total & (total > 0)) | (total > 255)) & 0xFF) << 8 * i;
+    }
+    return (vec)bytes;
+}
+
+typedef struct {
+    LaneSums bytes[4];
+} ByteSums;
+
+PRIMITIVE ByteSums byte_sums(void) {
+    return (ByteSums){{lane_sums(), lane_sums(), lane_sums(), lane_sums()}};
+}
+
+PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
+    for (int i = 0; i < 4; i++) add_pair(&sums->bytes[i], pair_bytes(first, i, second, i), weights);
+}
+
+PRIMITIVE vec byte_totals(const ByteSums *sums) {
+    vec totals[4];
+    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->bytes[i]);
+    return pack_bytes(totals);
+}

@@ -1,0 +1,104 @@
+/* A vector as wide as the instruction set being compiled for, and the operations on it that
+ * GCC and Clang can express for any CPU. The rest come from one of the three headers included
+ * at the end, which define the same names. __init__.pxd says what each one does.
+ *
+ * `size` is the bytes in a lane. It is always a constant, so each switch folds away. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512BW__)
+#define VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#else
+#define VECTOR_BYTES 16
+#endif
+
+#define PRIMITIVE static inline __attribute__((always_inline, unused))
+#define VECTOR_OF(type, name) typedef type name __attribute__((vector_size(VECTOR_BYTES), may_alias))
+
+VECTOR_OF(long long, vec);
+VECTOR_OF(uint8_t, vec_u8);
+VECTOR_OF(uint16_t, vec_u16);
+VECTOR_OF(uint32_t, vec_u32);
+VECTOR_OF(uint64_t, vec_u64);
+VECTOR_OF(int32_t, vec_i32);
+VECTOR_OF(float, vec_f32);
+VECTOR_OF(double, vec_f64);
+
+#define BY_SIZE(size, RESULT)            \
+    switch (size) {                      \
+    case 1: return (vec)(RESULT(8));     \
+    case 2: return (vec)(RESULT(16));    \
+    case 4: return (vec)(RESULT(32));    \
+    default: return (vec)(RESULT(64));   \
+    }
+
+/* Two 22-bit fixed-point weights, each split as high * 65536 + low. */
+typedef struct {
+    int16_t low[2], high[2];
+} WeightPair;
+
+#define WEIGHT_BITS 22
+#define WEIGHT_HALF (1 << (WEIGHT_BITS - 1))
+
+PRIMITIVE vec load(const void *from) {
+    vec v;
+    memcpy(&v, from, sizeof v);
+    return v;
+}
+
+PRIMITIVE void store(void *to, vec v) { memcpy(to, &v, sizeof v); }
+
+PRIMITIVE void prefetch(const void *address) { __builtin_prefetch(address); }
+
+PRIMITIVE vec splat(uint64_t value, int size) {
+#define SPLAT(bits) (vec_u##bits){0} + (uint##bits##_t)value
+    BY_SIZE(size, SPLAT)
+}
+
+PRIMITIVE vec add(vec a, vec b, int size) {
+#define ADD(bits) (vec_u##bits)a + (vec_u##bits)b
+    BY_SIZE(size, ADD)
+}
+
+PRIMITIVE vec subtract(vec a, vec b, int size) {
+#define SUBTRACT(bits) (vec_u##bits)a - (vec_u##bits)b
+    BY_SIZE(size, SUBTRACT)
+}
+
+PRIMITIVE vec bit_xor(vec a, vec b) { return a ^ b; }
+
+PRIMITIVE vec is_below(vec a, vec b, int size) {
+#define IS_BELOW(bits) (vec_u##bits)a < (vec_u##bits)b
+    BY_SIZE(size, IS_BELOW)
+}
+
+PRIMITIVE vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size) {
+    vec below = is_below(a, b, size);
+    return (if_below & below) | (otherwise & ~below);
+}
+
+PRIMITIVE vec add_product(vec sum, vec samples, const void *weight, int size) {
+    if (size == 4) return (vec)((vec_f32)sum + (vec_f32)samples * *(const float *)weight);
+    return (vec)((vec_f64)sum + (vec_f64)samples * *(const double *)weight);
+}
+
+PRIMITIVE vec scaled_product(vec a, vec b, float scale) {
+    vec product = (vec)((vec_f32)a * (vec_f32)b * scale);
+    vec is_nan = (vec)((vec_f32)product != (vec_f32)product);
+    return (product & ~is_nan) | (splat(0x7FC00000, 4) & is_nan);
+}
+
+PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
+
+#if defined(__AVX2__)
+#include "x86.h"
+#elif defined(__aarch64__)
+#include "neon.h"
+#else
+#include "portable.h"
+#endif

@@ -1,0 +1,221 @@
+/* The primitives for AVX2 and AVX-512. */
+#pragma once
+
+#include <immintrin.h>
+
+#include "plain.h"
+
+#ifdef __AVX512BW__
+
+#define MM(name) _mm512_##name
+#define EVERY_128(v) _mm512_broadcast_i32x4(v)
+
+PRIMITIVE vec load_part(const void *from, size_t bytes) {
+    return _mm512_maskz_loadu_epi8(_bzhi_u64(~0ull, bytes), from);
+}
+
+PRIMITIVE void store_part(void *to, vec v, size_t bytes) {
+    _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ull, bytes), v);
+}
+
+PRIMITIVE vec lesser_64(vec a, vec b) { return _mm512_min_epu64(a, b); }
+PRIMITIVE vec greater_64(vec a, vec b) { return _mm512_max_epu64(a, b); }
+
+/* Intel has one port for 512-bit min and max, and two for logic. */
+#define greater_given(a, b, least, size) _mm512_ternarylogic_epi32(a, b, least, 0x96)
+
+PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
+#define COUNT_BELOW(bits) \
+    _mm512_mask_add_epi##bits(counts, _mm512_cmpgt_epu##bits##_mask(b, a), counts, splat(1, size))
+    BY_SIZE(size, COUNT_BELOW)
+}
+
+PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
+    return count_bits(size == 2 ? _mm512_cmple_epu16_mask(a, limit)
+                                : _mm512_cmple_epu32_mask(a, limit));
+}
+
+PRIMITIVE uint64_t bits_below(vec a, vec b) { return _mm512_cmplt_epi32_mask(a, b); }
+
+/* Transposes the 128-bit blocks of v[0], v[step], ... */
+PRIMITIVE void transpose_blocks(vec *v, int step) {
+    vec a = _mm512_shuffle_i32x4(v[0], v[step], 0x44);
+    vec b = _mm512_shuffle_i32x4(v[0], v[step], 0xEE);
+    vec c = _mm512_shuffle_i32x4(v[2 * step], v[3 * step], 0x44);
+    vec d = _mm512_shuffle_i32x4(v[2 * step], v[3 * step], 0xEE);
+    v[0] = _mm512_shuffle_i32x4(a, c, 0x88);
+    v[step] = _mm512_shuffle_i32x4(a, c, 0xDD);
+    v[2 * step] = _mm512_shuffle_i32x4(b, d, 0x88);
+    v[3 * step] = _mm512_shuffle_i32x4(b, d, 0xDD);
+}
+
+PRIMITIVE vec load_halves(const uint16_t *from) {
+    return (vec)_mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+}
+
+PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+    _mm256_storeu_si256((void *)to, _mm512_cvtps_ph((__m512)floats, _MM_FROUND_TO_NEAREST_INT));
+}
+
+PRIMITIVE void store_streaming(void *to, vec v) { _mm512_stream_si512(to, v); }
+
+#else
+
+#define MM(name) _mm256_##name
+#define EVERY_128(v) _mm256_broadcastsi128_si256(v)
+
+PRIMITIVE vec lesser_64(vec a, vec b) { return _mm256_blendv_epi8(b, a, is_below(a, b, 8)); }
+PRIMITIVE vec greater_64(vec a, vec b) { return _mm256_blendv_epi8(a, b, is_below(a, b, 8)); }
+
+PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
+    vec at_most = size == 2 ? _mm256_cmpeq_epi16(_mm256_min_epu16(a, limit), a)
+                            : _mm256_cmpeq_epi32(_mm256_min_epu32(a, limit), a);
+    return (unsigned)count_bits((uint32_t)_mm256_movemask_epi8(at_most)) / size;
+}
+
+PRIMITIVE uint64_t bits_below(vec a, vec b) {
+    return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(b, a));
+}
+
+PRIMITIVE void transpose_blocks(vec *v, int step) {
+    vec a = v[0], b = v[step];
+    v[0] = _mm256_permute2x128_si256(a, b, 0x20);
+    v[step] = _mm256_permute2x128_si256(a, b, 0x31);
+}
+
+PRIMITIVE vec load_halves(const uint16_t *from) {
+    return (vec)_mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
+}
+
+PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+    _mm_storeu_si128((void *)to, _mm256_cvtps_ph((__m256)floats, _MM_FROUND_TO_NEAREST_INT));
+}
+
+PRIMITIVE void store_streaming(void *to, vec v) { _mm256_stream_si256(to, v); }
+
+#endif
+
+PRIMITIVE void streaming_fence(void) { _mm_sfence(); }
+
+PRIMITIVE vec lesser(vec a, vec b, int size) {
+    return size == 1 ? MM(min_epu8)(a, b)
+         : size == 2 ? MM(min_epu16)(a, b)
+         : size == 4 ? MM(min_epu32)(a, b) : lesser_64(a, b);
+}
+
+PRIMITIVE vec greater(vec a, vec b, int size) {
+    return size == 1 ? MM(max_epu8)(a, b)
+         : size == 2 ? MM(max_epu16)(a, b)
+         : size == 4 ? MM(max_epu32)(a, b) : greater_64(a, b);
+}
+
+typedef struct {
+    __m256i counts;
+} Bins;
+
+PRIMITIVE Bins add_bins(Bins a, Bins b) { return (Bins){_mm256_add_epi16(a.counts, b.counts)}; }
+PRIMITIVE Bins subtract_bins(Bins a, Bins b) { return (Bins){_mm256_sub_epi16(a.counts, b.counts)}; }
+
+PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
+    __m256i capped = _mm256_min_epu16(bins.counts, _mm256_set1_epi16(limit));
+    return count_bits((uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi16(capped, bins.counts))) >> 1;
+}
+
+PRIMITIVE int nth_set_bit(uint64_t bits, int n) { return _tzcnt_u64(_pdep_u64(1ull << n, bits)); }
+
+PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
+    vec offsets = subtract(points, centre, 2);
+    return bits_below(MM(madd_epi16)(offsets, offsets), limit);
+}
+
+PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
+    _mm_storeu_si128(to, _mm_shuffle_epi8(_mm_loadu_si128(from), _mm_loadu_si128((void *)order)));
+}
+
+PRIMITIVE void transpose(vec *v, int size) {
+    int per_block = 16 / size;
+    for (vec *q = v; q < v + VECTOR_BYTES / size; q += per_block) {
+        if (size == 4) {
+            vec a = MM(unpacklo_epi32)(q[0], q[1]), b = MM(unpackhi_epi32)(q[0], q[1]);
+            vec c = MM(unpacklo_epi32)(q[2], q[3]), d = MM(unpackhi_epi32)(q[2], q[3]);
+            q[0] = MM(unpacklo_epi64)(a, c), q[1] = MM(unpackhi_epi64)(a, c);
+            q[2] = MM(unpacklo_epi64)(b, d), q[3] = MM(unpackhi_epi64)(b, d);
+        } else {
+            vec a = q[0], b = q[1];
+            q[0] = MM(unpacklo_epi64)(a, b), q[1] = MM(unpackhi_epi64)(a, b);
+        }
+    }
+    for (int i = 0; i < per_block; i++) transpose_blocks(v + i, per_block);
+}
+
+PRIMITIVE vec splat_pair(const int16_t *pair) {
+    uint32_t both;
+    memcpy(&both, pair, sizeof both);
+    return splat(both, 4);
+}
+
+/* A shuffle that moves byte `from` of each 32-bit lane to byte `to`, and clears the others. */
+PRIMITIVE vec byte_mover(int from, int to) {
+    uint32_t lane = (0x80808080u & ~(0xFFu << 8 * to)) | (uint32_t)from << 8 * to;
+    return add(splat(lane, 4), EVERY_128(_mm_setr_epi32(0, 0x04040404, 0x08080808, 0x0C0C0C0C)), 4);
+}
+
+PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
+    return MM(shuffle_epi8)(a, byte_mover(a_byte, 0)) | MM(shuffle_epi8)(b, byte_mover(b_byte, 2));
+}
+
+typedef struct {
+    vec low, high;
+} LaneSums;
+
+PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){splat(WEIGHT_HALF, 4), splat(0, 4)}; }
+
+PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
+    sums->low = add(sums->low, MM(madd_epi16)(pair, splat_pair(weights->low)), 4);
+    sums->high = add(sums->high, MM(madd_epi16)(pair, splat_pair(weights->high)), 4);
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums) {
+    return MM(srai_epi32)(add(sums->low, MM(slli_epi32)(sums->high, 16), 4), WEIGHT_BITS);
+}
+
+PRIMITIVE vec pack_bytes(const vec *totals) {
+    vec grouped = MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
+                                   MM(packs_epi32)(totals[2], totals[3]));
+    return MM(shuffle_epi8)(
+        grouped, EVERY_128(_mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)));
+}
+
+/* The high halves of the weights only reach the top 16 bits of a sum, so their products go in
+ * 16-bit lanes, twice as many at a time. pmaddubsw cannot saturate while two neighbouring
+ * weights add up to less than 2, and no filter's exceed 1.3. */
+typedef struct {
+    vec low[4], high[2];
+} ByteSums;
+
+PRIMITIVE ByteSums byte_sums(void) {
+    vec half = splat(WEIGHT_HALF, 4), zero = {0};
+    return (ByteSums){{half, half, half, half}, {zero, zero}};
+}
+
+PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
+    vec low = splat_pair(weights->low), high = splat_pair(weights->high), zero = {0};
+    vec high_bytes = MM(packs_epi16)(high, high);
+    vec pairs[2] = {MM(unpacklo_epi8)(first, second), MM(unpackhi_epi8)(first, second)};
+    for (int i = 0; i < 2; i++) {
+        vec *lows = sums->low + 2 * i;
+        sums->high[i] = add(sums->high[i], MM(maddubs_epi16)(pairs[i], high_bytes), 2);
+        lows[0] = add(lows[0], MM(madd_epi16)(MM(unpacklo_epi8)(pairs[i], zero), low), 4);
+        lows[1] = add(lows[1], MM(madd_epi16)(MM(unpackhi_epi8)(pairs[i], zero), low), 4);
+    }
+}
+
+PRIMITIVE vec byte_totals(const ByteSums *sums) {
+    vec words[2];
+    for (int i = 0; i < 2; i++) {
+        vec carried = MM(packs_epi32)(MM(srai_epi32)(sums->low[2 * i], 16),
+                                      MM(srai_epi32)(sums->low[2 * i + 1], 16));
+        words[i] = MM(srai_epi16)(add(sums->high[i], carried, 2), WEIGHT_BITS - 16);
+    }
+    return MM(packus_epi16)(words[0], words[1]);
+}

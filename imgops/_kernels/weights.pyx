@@ -1,0 +1,198 @@
+"""Resampling weights, computed in the order of operations that gives Pillow's, to the last bit.
+
+The Magic Kernel Sharp filters are John Costella's.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport M_PI, cos, fabs, sin
+from libc.stdint cimport int16_t, int32_t
+
+
+ctypedef double (*Kernel)(double x) noexcept nogil
+
+
+cdef double box(double x) noexcept nogil:
+    return -0.5 < x <= 0.5
+
+
+cdef double bilinear(double x) noexcept nogil:
+    return max(1 - fabs(x), 0.0)
+
+
+cdef double sinc(double x) noexcept nogil:
+    return sin(x * M_PI) / (x * M_PI) if x else 1
+
+
+cdef double hamming(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t == 0 or t >= 1:
+        return t == 0
+    return sinc(t) * (<float>0.54 + <float>0.46 * cos(t * M_PI))
+
+
+cdef double bicubic(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 1:
+        return (1.5 * t - 2.5) * t * t + 1
+    return (((t - 5) * t + 8) * t - 4) * -0.5 if t < 2 else 0
+
+
+cdef double lanczos(double x) noexcept nogil:
+    return sinc(x) * sinc(x / 3) if -3 <= x < 3 else 0
+
+
+cdef double mks2013(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 0.5:
+        return 17.0 / 16 - 7.0 / 4 * (t * t)
+    if t < 1.5:
+        return (1 - t) * (7.0 / 4 - t)
+    return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
+
+
+cdef double mks2021(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 0.5:
+        return 577.0 / 576 - 239.0 / 144 * (t * t)
+    if t < 1.5:
+        return 35.0 / 36 * (t - 1) * (t - 239.0 / 140)
+    if t < 2.5:
+        return 1.0 / 6 * (t - 2) * (65.0 / 24 - t)
+    if t < 3.5:
+        return 1.0 / 36 * (t - 3) * (t - 15.0 / 4)
+    return -1.0 / 288 * ((t - 4.5) * (t - 4.5)) if t < 4.5 else 0
+
+
+cdef Kernel[8] KERNELS = [NULL, lanczos, bilinear, bicubic, box, hamming, mks2013, mks2021]
+SUPPORTS = (0.0, 3.0, 1.0, 2.0, 0.5, 1.0, 2.5, 4.5)  # both by Pillow's constant
+
+
+cdef struct Sampling:
+    Kernel kernel
+    Py_ssize_t cells  # source samples, or groups of them
+    double origin, scale, radius, squeeze
+
+
+cdef inline (Py_ssize_t, Py_ssize_t) reach(const Sampling* how, Py_ssize_t output) noexcept nogil:
+    cdef double centre = how.origin + (output + 0.5) * how.scale
+    return (
+        max(<Py_ssize_t>(centre - how.radius + 0.5), 0),
+        min(<Py_ssize_t>(centre + how.radius + 0.5), how.cells),
+    )
+
+
+cdef void weigh(
+    double* weights, const Sampling* how, Py_ssize_t output, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef double total = 0, centre = how.origin + (output + 0.5) * how.scale
+    cdef Py_ssize_t i
+    for i in range(stop - start):
+        weights[i] = how.kernel((start + i - centre + 0.5) * how.squeeze)
+        total += weights[i]
+    if total:
+        for i in range(stop - start):
+            weights[i] /= total
+
+
+cdef inline void put(uint8_t* weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
+    cdef int16_t* halves = <int16_t*>weights + tap // 2 * 4 + tap % 2
+    cdef int32_t fixed
+    if form == FLOAT64:
+        (<double*>weights)[tap] = weight
+    elif form == FLOAT32:
+        (<float*>weights)[tap] = weight
+    else:
+        fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
+        halves[0] = <int16_t>fixed
+        halves[2] = (fixed - <int16_t>fixed) >> 16
+
+
+cdef void* allocate(Py_ssize_t count, Py_ssize_t size) except NULL:
+    cdef void* memory = PyMem_Calloc(count, size)
+    if not memory:
+        raise MemoryError(f"cannot allocate resampling weights for {count:,} samples")
+    return memory
+
+
+@cython.final
+cdef class Taps:
+    """The source samples in `region` are averaged in groups of `group`, as a reducing gap does.
+
+    `origin` and `extent` give the box, in those groups.
+    """
+
+    def __cinit__(
+        self,
+        (Py_ssize_t, Py_ssize_t) region,
+        Py_ssize_t group,
+        double origin,
+        double extent,
+        Py_ssize_t outputs,
+        int filter,
+        bint antialias,
+        Form form,
+    ):
+        cdef double scale = extent / outputs, widening = max(scale, 1.0) if antialias else 1.0
+        cdef Sampling how = Sampling(
+            kernel=KERNELS[filter],
+            cells=(region[1] - region[0] + group - 1) // group,
+            origin=origin,
+            scale=scale,
+            radius=SUPPORTS[filter] * widening,
+            squeeze=1 / widening,
+        )
+        cdef Axis* axis = &self.axis
+        axis.first = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
+        axis.count = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
+        place_runs(axis, &how, outputs, region, group, form)
+        self.longest = axis.longest
+        axis.stride = (axis.longest + 1) // 2 * (16 if form == FLOAT64 else 8)
+        axis.weights = <uint8_t*>allocate(outputs, axis.stride)
+
+        cdef double* weights = <double*>allocate(axis.longest, sizeof(double))
+        cdef Py_ssize_t output, start, stop, cell, sample, first, last
+        with nogil:
+            for output in range(outputs):
+                start, stop = reach(&how, output)
+                weigh(weights, &how, output, start, stop)
+                for cell in range(start, stop):
+                    first = region[0] + cell * group
+                    last = min(first + group, region[1])
+                    for sample in range(first, last):
+                        put(
+                            axis.weights + output * axis.stride,
+                            sample - axis.first[output],
+                            weights[cell - start] / (last - first),
+                            form,
+                        )
+        PyMem_Free(weights)
+
+    def __dealloc__(self):
+        PyMem_Free(self.axis.first)
+        PyMem_Free(self.axis.count)
+        PyMem_Free(self.axis.weights)
+
+
+cdef void place_runs(
+    Axis* axis,
+    const Sampling* how,
+    Py_ssize_t outputs,
+    (Py_ssize_t, Py_ssize_t) region,
+    Py_ssize_t group,
+    Form form,
+) noexcept nogil:
+    cdef Py_ssize_t output, start, stop
+    for output in range(outputs):
+        start, stop = reach(how, output)
+        # An empty box on the far edge reaches nothing, and gets one tap of no weight.
+        start = min(region[0] + start * group, region[1] - 1)
+        stop = max(min(region[0] + stop * group, region[1]), start + 1)
+        if form == FIXED_ALIGNED:
+            start, stop = start - start % 2, stop + stop % 2
+        axis.first[output], axis.count[output] = start, stop - start
+        axis.longest = max(axis.longest, stop - start)
+    if form == FIXED_ALIGNED:
+        for output in range(outputs):
+            axis.first[output] = min(axis.first[output], region[1] + region[1] % 2 - axis.longest)
+            axis.count[output] = axis.longest
