@@ -36,7 +36,8 @@ FLAGS = [
     "-ffp-contract=off",  # a fused multiply-add would round differently on some levels
     "-fno-math-errno",  # these two let sqrt, floor and selects vectorise, and change no value
     "-fno-trapping-math",
-    "-Wno-unused-function",
+    "-Wno-unused-function",  # Cython's own helpers raise these two
+    "-Wno-uninitialized",
     # Kernels specialise by passing constants to inline functions, so inline must mean it.
     "-DCYTHON_INLINE=inline __attribute__((always_inline, unused))",
     f"-I{KERNELS}",

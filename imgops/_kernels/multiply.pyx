@@ -226,8 +226,8 @@ def run(
     job.keep_alpha = keep_alpha
     job.piece_pixels = round_up(ceil_div(PIECE_SAMPLES, job.a.lanes), 64)
 
-    cdef Py_ssize_t width = job.a.width
-    if job.a.planes * job.a.height < threads:
+    cdef Py_ssize_t width = job.out.width
+    if job.out.planes * job.out.height < threads:
         width = ceil_div(width, threads)
     cdef Arena arena = Arena(0, 0)
     cdef Piece piece

@@ -50,8 +50,8 @@ ctypedef fused real_t:
 cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) noexcept nogil:
     """Scale, round and clamp without leaving the product's type, so that vectors hold the most."""
     cdef int bits = 8 * sizeof(product_t), shift = how.shift & (bits - 1)
-    cdef bint signed = <product_t>-1 < 0
-    cdef product_t negative = product >> (bits - 1) if signed else 0
+    cdef bint is_signed = <product_t>-1 < 0
+    cdef product_t negative = product >> (bits - 1) if is_signed else 0
     cdef product_t step = <product_t>1 << shift, bias, to_even, to_zero
     if divisor:  # it is odd, so there are no ties
         bias = 0 if how.rounding == ZERO else divisor // 2
@@ -62,8 +62,8 @@ cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) no
         bias = 0 if how.rounding == ZERO else step // 2 - to_even
         product += bias + (<product_t>(product >> shift) & to_even) + (negative & to_zero)
         product >>= shift
-    cdef product_t type_lowest = <product_t>(<int64_t>-1 << (bits - 1)) if signed else 0
-    cdef product_t lowest = type_lowest if how.wrap or not signed else how.lowest
+    cdef product_t type_lowest = <product_t>(<int64_t>-1 << (bits - 1)) if is_signed else 0
+    cdef product_t lowest = type_lowest if how.wrap or not is_signed else how.lowest
     cdef product_t highest = <product_t>~type_lowest if how.wrap else how.highest
     return min(max(product, lowest), highest)
 

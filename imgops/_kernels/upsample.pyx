@@ -53,7 +53,7 @@ cdef void upsample_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
         streaming_fence()
 
 
-def run(Raster source not None, Raster target not None, bint streaming, int threads):
+def run(Raster source not None, Raster target not None, int threads, bint streaming=False):
     """Fill a target whose sides are whole multiples of the source's."""
     cdef const Rows* rows = &source.rows
     cdef Py_ssize_t across = target.rows.width // rows.width

@@ -20,4 +20,3 @@ cdef struct Axis:
 
 cdef class Taps:
     cdef Axis axis
-    cdef readonly Py_ssize_t longest

@@ -146,7 +146,6 @@ cdef class Taps:
         axis.first = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
         axis.count = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
         place_runs(axis, &how, outputs, region, group, form)
-        self.longest = axis.longest
         axis.stride = (axis.longest + 1) // 2 * (16 if form == FLOAT64 else 8)
         axis.weights = <uint8_t*>allocate(outputs, axis.stride)
 

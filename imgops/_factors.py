@@ -1,0 +1,109 @@
+"""Turn multiply's `b` into samples that kernels take, lined up with the axes of `a`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from math import prod
+
+import numpy as np
+from PIL import Image
+
+from . import _arguments, _layouts, _sample_types
+from ._arrays import Grid, as_array
+from ._images import in_colours
+from ._sample_types import MULTIPLIED, Array, DType
+
+MOST_LANES = 64  # a longer last axis makes a good row
+
+
+def natural_scale(dtype: DType) -> float:
+    """A picture of uint8 or uint16 is read as a fraction of its range."""
+    return 1 / (256**dtype.itemsize - 1) if dtype.kind == "u" and dtype.itemsize <= 2 else 1.0
+
+
+def read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
+    """Return the factors, and their scale if the caller gives none."""
+    if isinstance(b, Image.Image):
+        b = b if b.mode == "1" else in_colours(b)
+    elif isinstance(b, int) and not -(2**63) <= b < 2**63:
+        b = _arguments.number("b", b)
+    elif b is None or isinstance(b, str):
+        raise TypeError(_arguments.refusal("b", "a number, an array or an Image", b))
+    factors = as_array("b", b)  # type: ignore[arg-type]
+    if factors.dtype == bool:
+        return factors.astype(np.uint8), 1.0
+    is_plain = not factors.ndim or isinstance(b, Sequence)
+    if factors.dtype.kind in "ui" and (is_plain or factors.dtype.newbyteorder("=") not in MULTIPLIED):
+        return _narrowest(factors, a_type, np.dtype(np.int32)), 1.0
+    scale = natural_scale(_sample_types.check("b", factors.dtype, MULTIPLIED))
+    if is_plain and a_type.kind == "f":
+        if result_type.kind == "f" and result_type.itemsize < 8:
+            with np.errstate(over="ignore"):
+                factors = factors.astype(np.float32)  # as the kernel would
+        return _narrowest(factors, a_type), scale
+    return factors, scale
+
+
+def _narrowest(factors: Array, *candidates: DType) -> Array:
+    """Equal types have the fastest loops, so take the first type that loses nothing."""
+    wide = factors.astype(np.float64)
+    with np.errstate(all="ignore"):
+        for dtype in candidates:
+            if np.array_equal(converted := wide.astype(dtype), wide):
+                return converted
+    return wide
+
+
+def line_up(factors: Array, shape: tuple[int, ...], layout: str | None, is_image: bool) -> Array:
+    """Give the factors as many dimensions as `shape`, each equal to it or 1."""
+    given = factors.shape
+    if layout is not None or is_image or factors.ndim not in (0, len(shape)):
+        layout = _layouts.resolve(layout, shape, "with a b of other dimensions, a")
+    if not factors.ndim:
+        return factors.reshape((1,) * len(shape))
+    if layout and (is_image or factors.ndim != len(shape)):
+        factors = _by_meaning(factors, shape, layout, is_image)
+    if factors.ndim != len(shape) or any(
+        length not in (1, wanted) for length, wanted in zip(factors.shape, shape, strict=True)
+    ):
+        raise ValueError(
+            "b must be a number, one for each channel, one for each pixel, or have a's dimensions"
+            f" each equal or 1; not shape {given} where a has shape {shape}"
+        )
+    return factors
+
+
+def _by_meaning(factors: Array, shape: tuple[int, ...], layout: str, is_image: bool) -> Array:
+    """Anything that does not fit comes back with no dimensions."""
+    at, misfit = layout.index("H"), np.empty(())
+    if factors.ndim > 2 + is_image or (is_image and factors.shape[:2] != shape[at : at + 2]):
+        return misfit
+    grid = factors[None, None] if factors.ndim == 1 else np.atleast_3d(factors)
+    height, width, channels = grid.shape
+    if channels not in (1, _layouts.channels(layout, shape)):
+        return misfit
+    lengths = {"N": 1, "H": height, "W": width, "C": 1, "c": 1}
+    if channels != 1:
+        lengths.update((axis, shape[layout.index(axis)]) for axis in "Cc" if axis in layout)
+    order = _layouts.channels_last(layout)
+    return grid.reshape([lengths[layout[axis]] for axis in order]).transpose(np.argsort(order))
+
+
+def grids(shape: tuple[int, ...], factors: Array) -> tuple[Grid, Grid, Array]:
+    """Fold the axes of `a`, and of its factors, into planes, height, width and lanes."""
+    if factors.shape == shape or factors.size == 1:
+        return (1, 1, prod(shape), 1), (1, 1, factors.size, 1), factors
+    axes = [(length, own) for length, own in zip(shape, factors.shape, strict=True) if length != 1]
+    runs = [
+        (total := prod(length for length, _ in run), total if varies else 1)
+        for varies, run in groupby(axes, lambda axis: axis[1] != 1)
+    ]
+    if len(runs) == 1 or runs[-1][0] > MOST_LANES:
+        runs.append((1, 1))
+    if len(runs) > 4:
+        return grids(shape, np.broadcast_to(factors, shape))
+    planes, height, width, lanes = [(1, 1)] * (4 - len(runs)) + runs
+    return (
+        (planes[0], height[0], width[0], lanes[0]),
+        (planes[1], height[1], width[1], lanes[1]),
+        factors,
+    )

@@ -1,0 +1,75 @@
+"""The cells of a rank filter's window."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _arguments
+from ._arrays import as_array
+from ._sample_types import Array
+
+SHAPES = ("box", "cross", "disk")
+LONGEST_SIDE = 2001
+
+
+class Footprint(NamedTuple):
+    shape: str  # the first of SHAPES that gives this mask, or "custom"
+    mask: Array  # of 0 and 1
+    cells: int
+    width: int
+    height: int
+
+
+def resolve(footprint: str | ArrayLike, size: object) -> Footprint:
+    if not isinstance(footprint, str):
+        return _from_mask(_checked_mask(footprint))
+    shape = _arguments.choice("footprint", footprint, SHAPES)
+    width, height = _arguments.integer_pair("size", size, LONGEST_SIDE, or_one=True)
+    if shape == "disk" and not _can_be_disk(width, height):
+        raise ValueError(_arguments.refusal("size", "one odd number for a disk", size))
+    return named(shape, width, height)
+
+
+@lru_cache(maxsize=8)
+def named(shape: str, width: int, height: int) -> Footprint:
+    return _from_mask(_draw(shape, width, height))
+
+
+def _can_be_disk(width: int, height: int) -> bool:
+    return width == height and width % 2 == 1
+
+
+def _draw(shape: str, width: int, height: int) -> Array:
+    if shape == "box":
+        return np.ones((height, width), bool)
+    dx, dy = np.arange(width) - width // 2, np.arange(height)[:, None] - height // 2
+    mask: Array = (dx == 0) | (dy == 0) if shape == "cross" else dx**2 <= width**2 // 4 - dy**2
+    return mask
+
+
+def _checked_mask(footprint: ArrayLike) -> Array:
+    accepted = f"{', '.join(map(repr, SHAPES))} or a 2-D mask of numbers"
+    if footprint is None or np.isscalar(footprint):
+        raise TypeError(_arguments.refusal("footprint", accepted, footprint))
+    mask = as_array("footprint", footprint)
+    if mask.dtype.kind not in "buif":
+        raise TypeError(f"footprint must be {accepted}, not an array of {mask.dtype}")
+    if mask.ndim != 2 or max(mask.shape) > LONGEST_SIDE:
+        raise ValueError(
+            f"footprint must be 2-D with sides of at most {LONGEST_SIDE}, not of shape {mask.shape}"
+        )
+    if not mask.any():
+        raise ValueError("footprint must have a non-zero cell, not be empty")
+    return mask.astype(bool)
+
+
+def _from_mask(mask: Array) -> Footprint:
+    height, width = mask.shape
+    candidates = SHAPES if _can_be_disk(width, height) else SHAPES[:2]
+    shape = next(
+        (name for name in candidates if np.array_equal(mask, _draw(name, width, height))), "custom"
+    )
+    flags = mask.astype(np.uint8, order="C")
+    return Footprint(shape, flags, int(np.count_nonzero(flags)), width, height)

@@ -1,0 +1,3 @@
+from .raster import Raster
+
+def run(source: Raster, target: Raster, threads: int) -> None: ...

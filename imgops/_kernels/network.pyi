@@ -1,0 +1,3 @@
+from .window import RankJob
+
+def run(rank_job: RankJob, name: str, threads: int) -> None: ...

@@ -1,0 +1,3 @@
+from .window import RankJob
+
+def run(rank_job: RankJob, disk: bool, width: int, height: int, threads: int) -> None: ...

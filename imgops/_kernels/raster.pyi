@@ -1,0 +1,23 @@
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+@final
+class Raster:
+    @property
+    def size(self) -> tuple[int, int]: ...
+    @property
+    def planes(self) -> int: ...
+    @property
+    def lanes(self) -> int: ...
+    @property
+    def bands(self) -> int: ...
+    @property
+    def sample_bytes(self) -> int: ...
+    @property
+    def nbytes(self) -> int: ...
+
+def array_raster(
+    data: NDArray[np.uint8], lanes: int, bands: int, sample_bytes: int, kind: str
+) -> Raster: ...

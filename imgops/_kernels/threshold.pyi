@@ -1,0 +1,3 @@
+from .raster import Raster
+
+def run(source: Raster, medians: Raster, threshold: float, threads: int) -> None: ...

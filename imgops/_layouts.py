@@ -1,0 +1,48 @@
+"""What the axes of an array mean, and how they map to planes, rows and pixels."""
+
+from math import prod
+
+from . import _arguments
+
+LAYOUTS = ("HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "NCHWc")
+MOST_UNNAMED_CHANNELS = 16
+
+
+def resolve(layout: str | None, shape: tuple[int, ...], name: str) -> str:
+    if layout is None:
+        if len(shape) == 2:
+            return "HW"
+        if len(shape) == 3 and shape[2] <= MOST_UNNAMED_CHANNELS:
+            return "HWC"
+    elif len(_arguments.choice("layout", layout, LAYOUTS)) == len(shape):
+        return layout
+    fitting = [repr(known) for known in LAYOUTS if len(known) == len(shape)]
+    if not fitting:
+        raise ValueError(f"{name} must have 2 to 5 dimensions, not shape {shape}")
+    raise ValueError(
+        f"layout must be {_arguments.listing(fitting)} for an array of shape {shape},"
+        f" not {layout!r}"
+    )
+
+
+def channels(layout: str, shape: tuple[int, ...]) -> int:
+    return prod(length for axis, length in zip(layout, shape, strict=True) if axis in "Cc")
+
+
+def with_sides(layout: str, shape: tuple[int, ...], size: tuple[int, int]) -> tuple[int, ...]:
+    at = layout.index("H")
+    return (*shape[:at], size[1], size[0], *shape[at + 2 :])
+
+
+def with_channels(layout: str, shape: tuple[int, ...], count: int) -> tuple[int, ...]:
+    """A channel-blocked layout keeps its block, which must divide the count."""
+    block = shape[-1] if "c" in layout else 1
+    if not block or count % block:
+        raise ValueError(f"{count} channels do not fill blocks of {block}, as 'NCHWc' requires")
+    at = layout.index("C")
+    return (*shape[:at], count // block, *shape[at + 1 :])
+
+
+def channels_last(layout: str) -> tuple[int, ...]:
+    """The order of axes that brings all the channels of a pixel together."""
+    return tuple(layout.index(axis) for axis in "NHWCc" if axis in layout)

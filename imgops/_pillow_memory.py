@@ -1,0 +1,80 @@
+"""Reach the pixels of a Pillow image in place, where its version and a self-check allow."""
+
+import sys
+from functools import cache
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from . import _pillow_versions
+from ._arrays import raster_of
+from ._dispatch import kernels
+from ._kernels.pillow_rows import image_raster, prefer_huge_pages
+from ._kernels.raster import Raster
+from ._sample_types import DType
+
+Core = Any  # Pillow's ImagingCore
+
+_BYTE_MODES = ("1", "L", "P", "LA", "La", "PA", "RGB", "RGBA", "RGBa", "RGBX")
+_BYTE_MODES += ("CMYK", "YCbCr", "HSV", "LAB")
+
+STORED_TYPES: dict[str, DType] = {
+    **dict.fromkeys(_BYTE_MODES, np.dtype("u1")),
+    "I;16": np.dtype("<u2"),
+    "I;16L": np.dtype("<u2"),
+    "I;16B": np.dtype(">u2"),
+    "I;16N": np.dtype("=u2"),
+    "I": np.dtype("i4"),
+    "F": np.dtype("f4"),
+}
+BYTE_MODES = frozenset(_BYTE_MODES)
+
+_LARGE_PIXELS = 1 << 26
+
+
+@cache
+def is_reachable() -> bool:
+    if _pillow_versions.INSTALLED is None or sys.maxsize < 2**32:
+        return False
+    try:
+        return all(_reads_and_writes(mode) for mode in ("L", "RGB", "I;16N"))
+    except (RuntimeError, ValueError, AttributeError):
+        return False
+
+
+def _reads_and_writes(mode: str) -> bool:
+    size, dtype = (5, 3), STORED_TYPES[mode]
+    bands = Image.getmodebands(mode)
+    data = bytes(range(15 * bands * dtype.itemsize))
+    source = raster(Image.frombytes(mode, size, data).im)
+    copied = np.zeros((3, 5, source.lanes), dtype)
+    kernels.upsample.run(source, raster_of(copied, (1, 3, 5, source.lanes)), 1)
+    if copied[..., :bands].tobytes() != data:
+        return False
+    written = Image.new(mode, size)
+    kernels.upsample.run(source, raster(written.im), 1)
+    return written.tobytes() == data
+
+
+def raster(core: Core) -> Raster:
+    assert _pillow_versions.INSTALLED is not None
+    dtype = STORED_TYPES[core.mode]
+    return image_raster(core, _pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
+
+
+def fresh_raster(core: Core) -> Raster:
+    """The raster of a new image that is about to be filled."""
+    made = raster(core)
+    prefer_huge_pages(made)
+    return made
+
+
+def ensure_room(mode: str, size: tuple[int, int]) -> None:
+    """Raise MemoryError now for an image that cannot fit in memory.
+
+    Pillow allocates in small blocks, all of which the system grants, and kills the process later.
+    """
+    if size[0] * size[1] > _LARGE_PIXELS:
+        pixel_bytes = 4 if Image.getmodebands(mode) > 1 else STORED_TYPES[mode].itemsize
+        np.empty((size[1], size[0], pixel_bytes), np.uint8)

@@ -1,0 +1,55 @@
+"""Choose the algorithm for a rank filter, and the size of its tiles."""
+
+from collections.abc import Callable
+from math import isqrt
+
+from ._dispatch import kernels
+from ._footprints import Footprint
+from ._kernels.raster import Raster
+from ._kernels.window import RankJob
+from ._threads import threads_for
+
+BORDERS = ("replicate", "reflect", "mirror", "wrap", "constant")  # as in window.pxd
+NETWORKS = {"box": (3, 5, 7, 9, 11), "cross": (3, 5), "disk": (5,), "custom": ()}
+
+
+def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
+    """The algorithms that can do this filter at all."""
+    box, cells = window.shape == "box", window.cells
+    has_network = window.width == window.height and window.width in NETWORKS[window.shape]
+    able = {
+        "extrema": box and rank in (0, cells - 1),
+        "network": has_network and rank == cells // 2,
+        "selection": cells < 256**sample_bytes,
+        "histogram": box and sample_bytes == 1 and cells < 65536,
+        "bitset": box or window.shape == "cross",
+        "pivot": True,
+    }
+    return [name for name, can in able.items() if can]
+
+
+def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
+    names = capable(window, rank, sample_bytes)
+    if "selection" in names and window.cells > 50:
+        names.remove("selection")
+    return names[0]
+
+
+def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: int) -> None:
+    threads = threads_for(source.nbytes * min(window.cells, 100) / 100)
+    if window.mask.size == 1:
+        kernels.upsample.run(source, target, threads)
+        return
+    algorithm = choose(window, rank, source.sample_bytes)
+    if algorithm == "network":
+        kernels.network.run(job, f"{window.shape}{window.width}", threads)
+    elif algorithm in ("bitset", "pivot"):
+        w = min(max(64, window.width), source.size[0])
+        h = min(max(64, window.height), source.size[1])
+        if algorithm == "pivot":
+            kernels.pivot.run(job, window.shape == "disk", w, h, threads)
+        else:
+            n = (w + window.width - 1) * (h + window.height - 1)
+            kernels.bitset.run(job, window.shape == "cross", w, h, max(6, (n // 32).bit_length()), threads)
+    else:
+        getattr(kernels, algorithm).run(job, threads)
