@@ -1,0 +1,149 @@
+"""What the command and the scripts share: the options about files, signals and exit codes."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import get_args
+
+from imgops.batch import _formats
+from imgops.batch._job import Job, Steps
+from imgops.batch._metadata import Policy
+from imgops.batch._options import MAX_PIXELS, Options
+from imgops.batch._report import Reporter, printable
+from imgops.batch._result import explain
+
+_DONE, _FAILED, _WRONG_USAGE, _INTERRUPTED = 0, 1, 2, 130
+
+
+def run_command(
+    parser: argparse.ArgumentParser,
+    make_steps: Callable[[argparse.Namespace], Steps],
+    argv: Sequence[str] | None = None,
+) -> int:
+    """Be the main function of a batch program, and return its exit code.
+
+    Adds INPUT, -o and the other options about files to `parser`, and runs the steps that
+    `make_steps` builds from the parsed arguments. A ValueError from it counts as wrong usage.
+    """
+    _add_options(parser)
+
+    def stop(code: int, message: str) -> int:
+        print(printable(f"{parser.prog}: {message}"), file=sys.stderr)
+        return code
+
+    try:
+        with _stopping_cleanly(), _libraries_silenced():
+            arguments = _parse(parser, sys.argv[1:] if argv is None else argv)
+            options = Options(**{f.name: getattr(arguments, f.name) for f in fields(Options)})
+            job = Job(arguments.inputs, arguments.output, make_steps(arguments), options)
+            with Reporter(len(job), quiet=arguments.quiet, as_json=arguments.json) as reporter:
+                job.run(reporter)
+    except KeyboardInterrupt:
+        return stop(_INTERRUPTED, "interrupted")
+    except BrokenPipeError:
+        # The reader has gone. Python would complain again when it flushes stdout at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _FAILED
+    except ValueError as error:
+        return stop(_WRONG_USAGE, f"error: {error}")
+    except Exception as error:
+        return stop(_FAILED, f"error: {explain(error)}")
+    return _FAILED if reporter.any_failed else _DONE
+
+
+def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
+    """Take inputs from anywhere among the options, and everything after "--" as an input."""
+    end = argv.index("--") if "--" in argv else len(argv)
+    arguments, unknown = parser.parse_known_intermixed_args(argv[:end])
+    if unknown:
+        parser.error(printable(f"unknown option {unknown[0]} (put -- before a file of that name)"))
+    arguments.inputs = [*arguments.inputs, *argv[end + 1 :]]
+    if not arguments.inputs:
+        parser.error("name at least one INPUT")
+    if arguments.output is None and not arguments.in_place:
+        parser.error("give -o DIR, or --in-place")
+    return arguments
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    files = parser.add_argument_group("files")
+    add = files.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="a picture, or a folder of them")
+    add("-r", "--recursive", action="store_true", help="search subfolders too")
+    add = files.add_mutually_exclusive_group().add_argument
+    add("-o", "--output", metavar="DIR", help="the folder to write; it mirrors the input folder")
+    add("--in-place", action="store_true", help="replace each input, atomically")
+    add = files.add_mutually_exclusive_group().add_argument
+    for flag, action, purpose in (
+        ("--overwrite", "overwrite", "replace outputs that exist"),
+        ("--skip-existing", "skip", "leave outputs that exist, which resumes a job"),
+    ):
+        add(flag, dest="existing", action="store_const", const=action, default="fail", help=purpose)
+
+    add = parser.add_argument_group("reading and writing").add_argument
+    add("--format", help=f"one of {_formats.NAMES} (default: as the input)")
+    add("--quality", type=int, metavar="Q", help="1 to 100, for lossy formats")
+    add(
+        "--background",
+        default="white",
+        metavar="COLOUR",
+        help="what shows through where a format has no transparency (default: white)",
+    )
+    add(
+        "--metadata",
+        choices=get_args(Policy),
+        default="keep",
+        help="web keeps only credits and the colour profile; none converts to sRGB (default: keep)",
+    )
+    add(
+        "--max-pixels",
+        type=int,
+        default=MAX_PIXELS,
+        metavar="N",
+        help="refuse larger files, all frames counted (default: %(default)s)",
+    )
+    add("--full-decode", action="store_true", help="never decode a JPEG at reduced size")
+
+    add = parser.add_argument_group("running").add_argument
+    add("-j", "--jobs", type=int, metavar="N", help="files at a time (default: one for each CPU)")
+    add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that shares these folders")
+    add("--dry-run", action="store_true", help="list what would be written, and write nothing")
+    add("--json", action="store_true", help="print a line of JSON for each file")
+    add("-q", "--quiet", action="store_true", help="print only errors")
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let the first Ctrl-C or SIGTERM wait for the workers and tidy up, and a second one kill."""
+    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def interrupt(*_: object) -> None:
+        for number in before:
+            signal.signal(number, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    for number in before:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
+def _libraries_silenced() -> Iterator[None]:
+    """Hide warnings and logs, which name no file; what matters comes back in each result."""
+    discard = logging.NullHandler()
+    logging.root.addHandler(discard)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.root.removeHandler(discard)

@@ -1,0 +1,101 @@
+"""A worker's task: read one file, run the steps, and stage each output."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from imgops.batch import _formats, _staging
+from imgops.batch._adapt import adapt
+from imgops.batch._document import Document, Frame, Reading, Shrink, TooManyPixelsError
+from imgops.batch._formats import Format
+from imgops.batch._options import MAX_PIXELS, Options
+from imgops.batch._pictures import Picture, Step, by_colour, settle, size_of
+from imgops.batch._result import explain
+from imgops.batch._steps import Resize, Upsample
+
+
+class Outcome(NamedTuple):
+    staged: Path | None = None
+    error: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Converter:
+    """All that a worker needs. `recipes` has the steps for each subfolder of the output."""
+
+    recipes: Mapping[str, Sequence[Step]]
+    options: Options
+
+    def __call__(self, source: Path, targets: Mapping[str, Path]) -> dict[str, Outcome]:
+        # Codecs and users' steps may raise anything, and no file's failure may stop the others.
+        try:
+            format, document = _formats.read(
+                source, Reading(self.options.max_pixels, self._shrink())
+            )
+        except Exception as error:
+            return dict.fromkeys(targets, Outcome(error=explain(error)))
+        outcomes = {}
+        for recipe, target in targets.items():
+            try:
+                outcomes[recipe] = self._stage(
+                    self._process(document, self.recipes[recipe]), format, target
+                )
+            except Exception as error:
+                outcomes[recipe] = Outcome(error=explain(error))
+        return outcomes
+
+    def _shrink(self) -> Shrink | None:
+        steps, *other_recipes = self.recipes.values()
+        if self.options.full_decode or other_recipes or not steps:
+            return None
+        if isinstance(first := steps[0], Resize) and first._hides_reduced_decode:
+            return Shrink(first._size_for, first._filter)
+        return None
+
+    def _process(self, document: Document, steps: Sequence[Step]) -> Document:
+        frames = list(document.frames)
+        for step in steps[1:] if document.already_shrunk else steps:
+            if isinstance(step, (Resize, Upsample)):
+                sizes = (step._size_for(size_of(frame.picture)) for frame in frames)
+                if sum(width * height for width, height in sizes) > self.options.max_pixels:
+                    raise TooManyPixelsError(self.options.max_pixels, "the result would have")
+            for index, frame in enumerate(frames):
+                frames[index] = _apply(step, frame)
+        return replace(document, frames=frames, notices=list(document.notices))
+
+    def _stage(self, document: Document, source_format: Format, target: Path) -> Outcome:
+        # In place, a misnamed file stays what it is: going by the name could cost depth or alpha.
+        by_name = None if self.options.in_place else _formats.for_suffix(target.suffix)
+        format = by_name or source_format
+        if format != source_format and not self.options.format:
+            document.notices.append(f"a {source_format.name} file, written as its name says")
+        adapt(document, format, self.options)
+        data = format.codec().write(document, self.options)
+        try:
+            staged = _staging.stage(data, target)
+        except OSError as error:
+            raise OSError(f"cannot write in {target.parent}: {explain(error)}") from error
+        return Outcome(staged, notices=tuple(dict.fromkeys(document.notices)))
+
+
+def _apply(step: Step, frame: Frame) -> Frame:
+    # Copying pixels can keep a palette, whose indices may be class labels.
+    picture = frame.picture if isinstance(step, (Resize, Upsample)) else by_colour(frame.picture)
+    result = settle(step(picture), like=picture)
+    metadata = frame.metadata.resized(size_of(picture), size_of(result))
+    return replace(frame, picture=result, metadata=metadata)
+
+
+def read(path: str | os.PathLike[str], *, max_pixels: int = MAX_PIXELS) -> Picture:
+    """Read a file of one picture as a step would get it: upright, and at its full depth."""
+    try:
+        with _formats.pixel_limit(max_pixels):
+            _, document = _formats.read(Path(path), Reading(max_pixels))
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{os.fspath(path)}: {explain(error)}") from error
+    if len(document.frames) > 1:
+        raise ValueError(f"{os.fspath(path)}: has {len(document.frames)} pictures, not one")
+    return by_colour(document.frames[0].picture)

@@ -1,0 +1,60 @@
+"""A file's contents between reading and writing, whatever its format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from imgops.batch._metadata import Metadata
+from imgops.batch._pictures import Picture, Size
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A still picture, a frame of an animation, a page, or a plane of a stack."""
+
+    picture: Picture
+    metadata: Metadata
+    milliseconds: float = 0
+
+
+@dataclass(frozen=True)
+class Animation:
+    plays: int  # 0 is forever
+    has_poster: bool = False  # the first frame is only for viewers that do not animate
+
+
+@dataclass
+class Document:
+    frames: list[Frame]
+    animation: Animation | None = None
+    # How the source was coded, for a writer that can do the same; each codec has its own keys.
+    coding: dict[str, Any] = field(default_factory=dict)
+    already_shrunk: bool = False  # the reader has carried out `Reading.shrink`
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Shrink:
+    """A job's opening resize, which a decoder may fuse with its own scaling."""
+
+    size_for: Callable[[Size], Size]
+    filter: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    max_pixels: int
+    shrink: Shrink | None = None
+
+    def admit(self, pixels: int) -> None:
+        if pixels > self.max_pixels:
+            raise TooManyPixelsError(self.max_pixels)
+
+
+class RefusedError(ValueError):
+    """A file that is sound, but that cannot be processed as asked."""
+
+
+class TooManyPixelsError(RefusedError):
+    def __init__(self, limit: int, subject: str = "it has") -> None:
+        super().__init__(f"{subject} more than {limit:,} pixels; --max-pixels raises the limit")

@@ -1,0 +1,106 @@
+"""JPEG, through Pillow."""
+
+import io
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+from PIL import Image, JpegImagePlugin
+from PIL.ExifTags import Base
+
+import imgops
+from imgops.batch import _exif
+from imgops.batch._document import Document, Frame, Reading, Shrink
+from imgops.batch._formats import pillow
+from imgops.batch._options import Options
+from imgops.batch._pictures import swaps_axes
+
+_DEFAULT_QUALITY = 90
+_LONGEST_SEGMENT = 65533 - 29  # less XMP's identifier, the longest of them
+_IPTC_RESOURCE = 0x0404
+
+# A reduced decode aliases fine detail, so it stops this far above the final size. Files dense
+# with detail, in bytes a pixel, need the wider margin to stay within 40 dB of a full decode.
+_MARGIN, _DENSE_MARGIN = 1.9, 4
+_DENSE = 0.4
+
+
+def read(file: BinaryIO, reading: Reading) -> Document:
+    length = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    image: Any = pillow.open_image(file, "JPEG", reading)
+    document = Document([], coding={"jpeg_subsampling": JpegImagePlugin.get_sampling(image)})
+    if any(data.startswith(b"MPF\0") for _, data in image.applist):
+        document.notices.append("only the first picture kept, not its previews, depth or HDR maps")
+    metadata = pillow.read_metadata(image, document.notices)
+    records = image.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
+    metadata = replace(metadata, iptc=records, credits=_credits(image) if records else {})
+
+    # Each block is a turn at the GIL, which other workers would have to wait for.
+    image.decodermaxblock = 1 << 22
+    full_size = image.size
+    picture = None
+    if reading.shrink:
+        picture = _shrunk(image, reading.shrink, metadata.orientation, length)
+    if picture is None:
+        image.load()
+        picture = image
+    else:
+        document.already_shrunk = True
+        metadata = metadata.resized(full_size, picture.size)
+    document.frames.append(Frame(pillow.bare(picture), metadata))
+    return document
+
+
+def _credits(image: JpegImagePlugin.JpegImageFile) -> _exif.Tags:
+    from PIL import IptcImagePlugin
+
+    try:
+        records = IptcImagePlugin.getiptcinfo(image) or {}
+    except _exif.ERRORS:
+        return {}
+    found = {Base.Artist: records.get((2, 80)), Base.Copyright: records.get((2, 116))}
+    return {
+        tag: b"; ".join(value) if isinstance(value, list) else value
+        for tag, value in found.items()
+        if value
+    }
+
+
+def _shrunk(
+    image: Image.Image, shrink: Shrink, orientation: int, length: int
+) -> Image.Image | None:
+    """Resize by way of a reduced decode, still unturned; None if that would save nothing."""
+    if swaps_axes(orientation):
+        height, width = shrink.size_for((image.height, image.width))
+    else:
+        width, height = shrink.size_for(image.size)
+    margin = _DENSE_MARGIN if length > _DENSE * image.width * image.height else _MARGIN
+    least = round(width * margin), round(height * margin)
+    if image.width < 2 * least[0] or image.height < 2 * least[1]:
+        return None
+    draft = image.draft(None, least)
+    image.load()
+    return imgops.resize(image, (width, height), shrink.filter, box=draft[1] if draft else None)
+
+
+def write(document: Document, options: Options) -> bytes:
+    (frame,) = document.frames
+    settings = pillow.metadata_options(frame.metadata)
+    settings["comment"] = pillow.comment(frame.metadata)
+    settings["extra"] = frame.metadata.iptc
+    for key, name in {"exif": "EXIF", "xmp": "XMP", "comment": "text", "extra": "IPTC"}.items():
+        if len(settings.get(key, b"")) > _LONGEST_SEGMENT:
+            settings[key] = b""
+            document.notices.append(f"{name} not kept: JPEG holds at most 64 kB of it")
+    if settings["extra"]:
+        settings["extra"] = _photoshop_segment(settings["extra"])
+    quality = options.quality or _DEFAULT_QUALITY
+    subsampling = document.coding.get("jpeg_subsampling", "4:4:4" if quality >= 90 else "4:2:0")
+    image = pillow.image_of(frame.picture)
+    return pillow.encode(image, "JPEG", quality=quality, subsampling=subsampling, **settings)
+
+
+def _photoshop_segment(records: bytes) -> bytes:
+    resource = b"8BIM" + _IPTC_RESOURCE.to_bytes(2) + b"\0\0" + len(records).to_bytes(4) + records
+    body = b"Photoshop 3.0\0" + resource + b"\0" * (len(records) % 2)
+    return b"\xff\xed" + (len(body) + 2).to_bytes(2) + body

@@ -1,0 +1,132 @@
+"""Carrying out a plan: keep a few files in flight, and commit each as it finishes."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from pathlib import Path
+from typing import TypeAlias
+
+from imgops.batch import _engines, _staging
+from imgops.batch._convert import Converter, Outcome
+from imgops.batch._options import Options
+from imgops.batch._pictures import Step
+from imgops.batch._plan import Plan
+from imgops.batch._result import Result, explain
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Steps: TypeAlias = Sequence[Step] | Mapping[str, Sequence[Step]]
+Report: TypeAlias = Callable[[Result], None]
+
+# One file in hand and one waiting keeps a worker busy; a waiting file holds no pixels.
+_FILES_PER_WORKER = 2
+
+_EXISTS = "exists: use --overwrite to replace it, or --skip-existing"
+
+
+class Job:
+    def __init__(
+        self, inputs: Iterable[PathLike], output: PathLike | None, steps: Steps, options: Options
+    ) -> None:
+        named = steps if isinstance(steps, Mapping) else {"": steps}
+        recipes = {name: tuple(recipe) for name, recipe in named.items()}
+        if not recipes:
+            raise ValueError("a mapping of steps must name at least one subfolder")
+        if not all(callable(step) for recipe in recipes.values() for step in recipe):
+            raise TypeError("steps must be functions from picture to picture")
+        paths = [_path(path) for path in inputs]
+        self._options = options
+        self._converter = Converter(recipes, options)
+        self._plan = Plan(paths, None if output is None else _path(output), [*recipes], options)
+
+    def __len__(self) -> int:
+        """The number of results to come."""
+        return len(self._plan) * len(self._converter.recipes) + len(self._plan.unreadable)
+
+    def run(self, report: Report) -> None:
+        for result in self._plan.unreadable:
+            report(result)
+        if self._options.dry_run:
+            for source, targets in self._plan:
+                for target in self._still_to_do(source, targets, report).values():
+                    report(Result(source, target, "planned"))
+            return
+        if self._options.scheduler:
+            starting = _engines.cluster(self._converter, self._options.scheduler)
+        else:
+            starting = _engines.local(self._converter, len(self._plan))
+        try:
+            with starting as engine:
+                self._feed(engine, report)
+        finally:
+            _staging.sweep(target for _, targets in self._plan for target in targets.values())
+
+    def _feed(self, engine: _engines.Engine, report: Report) -> None:
+        in_flight: dict[Future[dict[str, Outcome]], tuple[Path, dict[str, Path]]] = {}
+
+        def commit_finished() -> None:
+            for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
+                source, targets = in_flight.pop(future)
+                for recipe, outcome in _outcomes(future, targets).items():
+                    report(self._commit(source, targets[recipe], outcome))
+
+        for source, all_targets in self._plan:
+            if targets := self._still_to_do(source, all_targets, report):
+                # A cluster's workers have another working directory.
+                absolute = {recipe: target.absolute() for recipe, target in targets.items()}
+                in_flight[engine.submit(source.absolute(), absolute)] = source, targets
+                while len(in_flight) >= _FILES_PER_WORKER * engine.workers():
+                    commit_finished()
+        while in_flight:
+            commit_finished()
+
+    def _still_to_do(
+        self, source: Path, targets: dict[str, Path], report: Report
+    ) -> dict[str, Path]:
+        remaining = {}
+        for recipe, target in targets.items():
+            if obstacle := self._obstacle(source, target):
+                report(obstacle)
+            else:
+                remaining[recipe] = target
+        return remaining
+
+    def _obstacle(self, source: Path, target: Path) -> Result | None:
+        """Return the result for a target that must be left alone."""
+        if not os.path.lexists(target):
+            return None
+        if self._options.existing == "skip":
+            return Result(source, target, "skipped")
+        if self._options.existing == "fail" and not self._options.in_place:
+            return Result(source, target, "failed", f"{target} {_EXISTS}")
+        # A rename would get round the file's own protection.
+        if os.access(target, os.F_OK) and not os.access(target, os.W_OK):
+            return Result(source, target, "failed", f"{target} is read-only")
+        return None
+
+    def _commit(self, source: Path, target: Path, outcome: Outcome) -> Result:
+        if outcome.staged is None:
+            return Result(source, target, "failed", outcome.error)
+        try:
+            # Asked again: another run, or a name that differs only in case, may have come first.
+            if obstacle := self._obstacle(source, target):
+                return obstacle
+            outcome.staged.replace(target)
+        except OSError as error:
+            return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
+        finally:
+            _staging.discard(outcome.staged)
+        return Result(source, target, "written", notices=outcome.notices)
+
+
+def _outcomes(future: Future[dict[str, Outcome]], recipes: Iterable[str]) -> dict[str, Outcome]:
+    try:
+        return future.result()
+    except Exception as error:  # a converter raises nothing, so the cluster lost the task
+        return dict.fromkeys(recipes, Outcome(error=f"failed on the cluster: {explain(error)}"))
+
+
+def _path(path: PathLike) -> Path:
+    # Path("") is the current folder, which an unset shell variable must not select.
+    if not os.fspath(path):
+        raise ValueError("a path is empty; write . for the current folder")
+    return Path(path)

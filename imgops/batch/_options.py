@@ -1,0 +1,60 @@
+"""The settings of a job, checked once."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from PIL import ImageColor
+
+from imgops.batch import _formats
+from imgops.batch._metadata import Policy
+
+Existing = Literal["fail", "overwrite", "skip"]
+
+MAX_PIXELS = 500_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    recursive: bool
+    in_place: bool
+    existing: Existing
+    format: str | None
+    quality: int | None
+    background: str
+    metadata: Policy
+    max_pixels: int
+    full_decode: bool
+    jobs: int | None
+    scheduler: str | None
+    dry_run: bool
+
+    def __post_init__(self) -> None:
+        require_choice("existing", self.existing, get_args(Existing))
+        require_choice("metadata", self.metadata, get_args(Policy))
+        _require_count("max_pixels", self.max_pixels)
+        if self.jobs is not None:
+            _require_count("jobs", self.jobs)
+        if self.quality is not None and self.quality not in range(1, 101):
+            raise ValueError(f"quality must be from 1 to 100, not {self.quality!r}")
+        if self.format is not None:
+            _formats.named(self.format).codec()  # a missing library stops the job, not each file
+        if self.in_place and self.format:
+            raise ValueError("a file cannot change format in place: give an output folder")
+        if self.in_place and self.existing == "skip":
+            raise ValueError("in place every output exists, so skipping them would do nothing")
+        try:
+            ImageColor.getrgb(self.background)
+        except ValueError:
+            raise ValueError(
+                f"background must be a colour such as white or #336699, not {self.background!r}"
+            ) from None
+
+
+def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _require_count(name: str, value: object) -> None:
+    if not isinstance(value, int) or value < 1:
+        raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}")

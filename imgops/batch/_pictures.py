@@ -1,0 +1,112 @@
+"""Pictures as the batch layer holds them.
+
+Up to 8 bits a sample, a picture is a Pillow Image. Deeper ones, which Pillow cannot hold in
+colour, are arrays: (H, W) for grey, or (H, W, C) for grey and alpha, RGB, or RGBA.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Array: TypeAlias = NDArray[Any]
+Picture: TypeAlias = Image.Image | Array
+Step: TypeAlias = Callable[[Picture], Picture]
+Size: TypeAlias = tuple[int, int]
+
+_HELD_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "CMYK"}
+
+# By EXIF orientation: Pillow's operation, and the same as (swap axes, row step, column step).
+_TURNS = {
+    2: (Image.Transpose.FLIP_LEFT_RIGHT, False, 1, -1),
+    3: (Image.Transpose.ROTATE_180, False, -1, -1),
+    4: (Image.Transpose.FLIP_TOP_BOTTOM, False, -1, 1),
+    5: (Image.Transpose.TRANSPOSE, True, 1, 1),
+    6: (Image.Transpose.ROTATE_270, True, 1, -1),
+    7: (Image.Transpose.TRANSVERSE, True, -1, -1),
+    8: (Image.Transpose.ROTATE_90, True, -1, 1),
+}
+
+
+def size_of(picture: Picture) -> Size:
+    if isinstance(picture, Image.Image):
+        return picture.size
+    return picture.shape[1], picture.shape[0]
+
+
+def has_alpha(picture: Picture) -> bool:
+    if isinstance(picture, Image.Image):
+        return picture.has_transparency_data
+    return picture.ndim == 3 and picture.shape[2] in (2, 4)
+
+
+def colour_space(picture: Picture) -> str:
+    """Return "GRAY", "RGB" or "CMYK", as an ICC profile names them."""
+    if isinstance(picture, Image.Image):
+        return {"1": "GRAY", "L": "GRAY", "LA": "GRAY", "CMYK": "CMYK"}.get(picture.mode, "RGB")
+    return "GRAY" if picture.ndim == 2 or picture.shape[2] == 2 else "RGB"
+
+
+def settle(picture: object, like: Picture | None = None) -> Picture:
+    """Bring a decoder's or a step's result into the form described above.
+
+    Four 8-bit channels are read as CMYK if the picture that they came from, `like`, was.
+    """
+    if isinstance(picture, Image.Image):
+        if picture.mode in _HELD_MODES:
+            return picture
+        if picture.mode == "F" or picture.mode.startswith("I"):
+            return np.asarray(picture)
+        return picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    if not isinstance(picture, np.ndarray):
+        raise TypeError(f"a step must return an Image or an array, not {type(picture).__name__}")
+    if picture.ndim not in (2, 3) or picture.size == 0 or np.atleast_3d(picture).shape[2] > 4:
+        raise ValueError(f"a picture's shape must be (H, W) or (H, W, 1 to 4), not {picture.shape}")
+    array = picture[..., 0] if picture.shape[2:] == (1,) else picture
+    if array.dtype not in (np.uint8, np.bool_):
+        return array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.shape[2:] == (4,) and like is not None and colour_space(like) == "CMYK":
+        return cmyk_image(array)
+    return Image.fromarray(array)
+
+
+def cmyk_image(inks: Array) -> Image.Image:
+    return Image.frombytes("CMYK", size_of(inks), inks.tobytes())
+
+
+def by_colour(picture: Picture) -> Picture:
+    """Replace a palette by its colours, and a transparent colour by an alpha channel."""
+    if not isinstance(picture, Image.Image):
+        return picture
+    if picture.mode != "P" and "transparency" not in picture.info:
+        return picture
+    base = "L" if colour_space(picture) == "GRAY" else "RGB"
+    return picture.convert(base + "A" if has_alpha(picture) else base)
+
+
+def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
+    """Return the colours as (H, W, C), and the alpha, if any, as (H, W, 1)."""
+    picture = by_colour(picture)
+    if isinstance(picture, Image.Image) and picture.mode == "1":
+        picture = picture.convert("L")
+    samples = np.atleast_3d(np.asarray(picture))
+    return (samples[..., :-1], samples[..., -1:]) if has_alpha(picture) else (samples, None)
+
+
+def join_alpha(colours: Array, alpha: Array | None, like: Picture | None = None) -> Picture:
+    return settle(colours if alpha is None else np.dstack([colours, alpha]), like)
+
+
+def swaps_axes(orientation: int) -> bool:
+    return orientation in _TURNS and _TURNS[orientation][1]
+
+
+def turn_upright(picture: Picture, orientation: int) -> Picture:
+    if orientation not in _TURNS:
+        return picture
+    method, swap, row_step, column_step = _TURNS[orientation]
+    if isinstance(picture, Image.Image):
+        return picture.transpose(method)
+    return (picture.swapaxes(0, 1) if swap else picture)[::row_step, ::column_step]

@@ -1,0 +1,65 @@
+"""Telling people, and programs, how a job is going."""
+
+import json
+import sys
+import time
+from collections import Counter
+from dataclasses import asdict
+from typing import Self
+
+from tqdm import tqdm
+
+from imgops.batch._result import Result
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would obey or choke on, such as a file name's control characters."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+class Reporter:
+    """A progress bar, messages and a summary on stderr; JSON or a dry run's plan on stdout."""
+
+    def __init__(self, total: int, *, quiet: bool = False, as_json: bool = False) -> None:
+        self._total = total
+        self._quiet = quiet
+        self._as_json = as_json
+        self._counts: Counter[str] = Counter()
+        self._start = time.monotonic()
+        # With disable=None, the bar shows only on a terminal.
+        self._bar = tqdm(total=total, unit="file", leave=False, disable=quiet or None)
+
+    @property
+    def any_failed(self) -> bool:
+        return self._counts["failed"] > 0
+
+    def __call__(self, result: Result) -> None:
+        self._counts[result.status] += 1
+        self._bar.update()
+        if result.error:
+            self._tell(f"error: {result.source}: {result.error}")
+        for notice in () if self._quiet else result.notices:
+            self._tell(f"notice: {result.source}: {notice}")
+        if self._as_json:
+            self._emit(json.dumps(asdict(result), default=str))
+        elif result.status == "planned":
+            self._emit(printable(f"{result.source} -> {result.output}"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._bar.close()
+        if self._quiet or not self._counts:
+            return
+        self._counts["not done"] = self._total - self._counts.total()
+        statuses = ("planned", "written", "skipped", "failed", "not done")
+        counts = [f"{self._counts[status]} {status}" for status in statuses if self._counts[status]]
+        self._tell(f"{', '.join(counts)} in {time.monotonic() - self._start:.1f} s")
+
+    def _tell(self, message: str) -> None:
+        self._bar.write(printable(message), file=sys.stderr)
+
+    def _emit(self, line: str) -> None:
+        self._bar.write(line, file=sys.stdout)
+        sys.stdout.flush()

@@ -1,0 +1,32 @@
+"""What became of one file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Status = Literal["written", "skipped", "failed", "planned"]
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """The outcome for one output file.
+
+    `error` says why the status is "failed". `notices` name what the output could not keep.
+    """
+
+    source: Path
+    output: Path
+    status: Status
+    error: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+def explain(error: BaseException) -> str:
+    """Word an exception for a user, who is already told which file it concerns."""
+    if isinstance(error, MemoryError):
+        return "not enough memory"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    if isinstance(error, (OSError, ValueError, ImportError)) and str(error):
+        return str(error)
+    return f"{type(error).__name__}: {error}"

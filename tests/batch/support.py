@@ -1,0 +1,102 @@
+"""Fixtures made on the spot, and ways to look at the results."""
+
+import os
+import struct
+import subprocess
+import sys
+import time
+import zlib
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from PIL import Image, ImageSequence
+
+ROOT = Path(__file__).parents[2]
+
+
+def noise(*shape, dtype=np.uint8, seed=0):
+    return np.random.default_rng(seed).integers(np.iinfo(dtype).max, size=shape, dtype=dtype)
+
+
+def photo(size=None):
+    with Image.open(ROOT / "data" / "coffee.png") as image:
+        return Image.fromarray(np.asarray(image.convert("RGB").resize(size or image.size)))
+
+
+def load(path):
+    with Image.open(path) as image:
+        image.load()
+        return image
+
+
+def pixels(path, mode=None):
+    return np.asarray(load(path).convert(mode) if mode else load(path))
+
+
+def frames(path):
+    """Return the RGBA frames that a viewer shows, their delays, and the stored loop count."""
+    with Image.open(path) as image:
+        loop = image.info.get("loop")
+        shown = [(each.convert("RGBA"), each.info.copy()) for each in ImageSequence.Iterator(image)]
+    return (
+        [np.asarray(each) for each, _ in shown],
+        [info.get("duration") for _, info in shown],
+        loop,
+    )
+
+
+def write_png(path, samples):
+    Path(path).write_bytes(imagecodecs.png_encode(samples))
+
+
+def read_png(path):
+    return imagecodecs.png_decode(Path(path).read_bytes())
+
+
+def png_chunk(name, body):
+    return struct.pack(">I4s", len(body), name) + body + zlib.crc32(name + body).to_bytes(4)
+
+
+def raw_png(size, depth, colour_type, rows, extra=b""):
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", *size, depth, colour_type, 0, 0, 0))
+    data = png_chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row for row in rows)))
+    return b"\x89PNG\r\n\x1a\n" + header + extra + data + png_chunk(b"IEND", b"")
+
+
+def fill(count, size=(32, 24), suffix="png"):
+    for index in range(count):
+        Image.fromarray(noise(size[1], size[0], 3, seed=index)).save(f"in/{index:03}.{suffix}")
+
+
+def tree(folder):
+    """Return every file under a folder, hidden ones included, with its bytes."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def python(*arguments, **options):
+    """Start Python on this checkout, wherever the working directory is."""
+    import imgops
+
+    path = [str(Path(imgops.__file__).parents[1]), *os.environ.get("PYTHONPATH", "").split(":")]
+    defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    environment = os.environ | {"PYTHONPATH": ":".join(filter(None, path))}
+    return subprocess.Popen([sys.executable, *arguments], env=environment, **defaults | options)
+
+
+def finish(process, code=0):
+    try:
+        output, errors = process.communicate(timeout=300)
+    finally:
+        process.kill()
+    assert process.returncode == code, errors
+    assert "Traceback" not in (errors or "")
+    return output, errors
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)

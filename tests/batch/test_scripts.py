@@ -1,0 +1,61 @@
+"""The scripts, run as users run them."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from tests.batch.support import ROOT, finish, load, photo, pixels, python, read_png, write_png
+
+
+def script(name, arguments, code=0):
+    return finish(python(ROOT / "scripts" / f"{name}.py", *arguments.split()), code)
+
+
+@pytest.mark.parametrize("name", ["batch_median", "batch_resize", "batch_multiply", "clean_scans"])
+def test_help_and_wrong_usage(name):
+    assert "INPUT" in script(name, "--help")[0]
+    assert "error" in script(name, "in -o out", code=2)[1]
+
+
+def test_batch_median_removes_specks_or_only_hot_pixels():
+    write_png("in/a.png", np.uint16([[100, 100, 100, 100], [100, 103, 9000, 100], [100] * 4]))
+    script("batch_median", "in -o all")
+    script("batch_median", "in -o hot --threshold 50")
+    assert read_png("all/a.png")[1].tolist() == [100] * 4
+    assert read_png("hot/a.png")[1].tolist() == [100, 103, 100, 100]
+
+
+def test_batch_resize_makes_each_size():
+    photo((200, 100)).save("in/a.jpg")
+    script("batch_resize", "in -o out --sizes 20,50 --format webp")
+    assert [load(f"out/{side}/a.webp").size for side in (20, 50)] == [(20, 10), (50, 25)]
+
+
+def test_batch_multiply_applies_a_mask():
+    Image.new("RGB", (2, 1), (200, 100, 50)).save("in/a.png")
+    write_png("mask.png", np.uint8([[255, 51]]))
+    script("batch_multiply", "in -o out --mask mask.png")
+    assert pixels("out/a.png").tolist() == [[[200, 100, 50], [40, 20, 10]]]
+
+
+def test_batch_multiply_recovers_a_scene_from_dark_current_and_vignetting():
+    scene = np.array([[4000, 8000, 12000, 0]])
+    dark, response = np.array([[100, 300, 200, 500]]), np.array([[0.5, 1.0, 1.5, 1.0]])
+    exposures = {"in/a": scene * response + dark - 40 * (scene == 0), "dark": dark}
+    for name, samples in (exposures | {"flat": 20000 * response + dark}).items():
+        tifffile.imwrite(f"{name}.tif", samples.astype(np.uint16))
+    script("batch_multiply", "in -o out --dark dark.tif --flat flat.tif")
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), np.uint16(scene), strict=True)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_clean_scans_whitens_the_paper_and_keeps_the_ink(mode):
+    page = np.tile(np.linspace(90, 220, 200), (60, 1))
+    ink = np.zeros(page.shape, bool)
+    ink[10:50:10, 20:180] = True
+    Image.fromarray(np.uint8(np.where(ink, page / 5, page))).convert(mode).save("in/a.png")
+    script("clean_scans", "in -o out --window 21")
+    assert load("out/a.png").mode == mode
+    assert pixels("out/a.png", "L")[~ink].min() >= 245
+    assert pixels("out/a.png", "L")[ink].max() <= 60
