@@ -78,7 +78,18 @@ def in_floats(
     )
     treatment = linear, alpha, alpha
     forms = form, form
-    _run(source, target, across, down, filter, antialias, forms, work_bytes, vertical_first, treatment)
+    _run(
+        source,
+        target,
+        across,
+        down,
+        filter,
+        antialias,
+        forms,
+        work_bytes,
+        vertical_first,
+        treatment,
+    )
 
 
 def _taps(span: Span, filter: int, antialias: bool) -> float:

@@ -32,7 +32,9 @@ def read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
     if factors.dtype == bool:
         return factors.astype(np.uint8), 1.0
     is_plain = not factors.ndim or isinstance(b, Sequence)
-    if factors.dtype.kind in "ui" and (is_plain or factors.dtype.newbyteorder("=") not in MULTIPLIED):
+    if factors.dtype.kind in "ui" and (
+        is_plain or factors.dtype.newbyteorder("=") not in MULTIPLIED
+    ):
         return _narrowest(factors, a_type, np.dtype(np.int32)), 1.0
     scale = natural_scale(_sample_types.check("b", factors.dtype, MULTIPLIED))
     if is_plain and a_type.kind == "f":

@@ -25,9 +25,7 @@ FEWEST_COPIED_PIXELS = 0
 _PREMULTIPLIED = ("LA", "RGBA")
 
 
-def resize(
-    image: Image.Image, size: Any, resample: Any, box: Any, gap: Any
-) -> Image.Image | None:
+def resize(image: Image.Image, size: Any, resample: Any, box: Any, gap: Any) -> Image.Image | None:
     traits, mode, source_size = _pillow_versions.INSTALLED, image.mode, image.size
     filter = FILTERS["bicubic"] if resample is None else resample
     whole = (0, 0, *source_size)

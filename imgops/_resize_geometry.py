@@ -49,7 +49,9 @@ def _span(first: int, stop: int, group: int, origin: float, end: float, outputs:
 def spans(source: Size, size: Size, box: Box, filter: int, gap: float | None) -> tuple[Span, Span]:
     """Across and down. A gap that groups samples on either axis also crops both."""
     axes = (source[0], box[0], box[2], size[0]), (source[1], box[1], box[3], size[1])
-    groups = [int((end - origin) / outputs / gap) or 1 if gap else 1 for _, origin, end, outputs in axes]
+    groups = [
+        int((end - origin) / outputs / gap) or 1 if gap else 1 for _, origin, end, outputs in axes
+    ]
     made = []
     for (length, origin, end, outputs), group in zip(axes, groups, strict=True):
         first, stop = 0, length

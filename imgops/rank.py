@@ -144,7 +144,14 @@ def _filter(
     pixels = source.raster
     if pixels.nbytes:
         job = RankJob(
-            pixels, target.raster, window.mask, window.cells, rank, border_number, fill_bits, omit_nan
+            pixels,
+            target.raster,
+            window.mask,
+            window.cells,
+            rank,
+            border_number,
+            fill_bits,
+            omit_nan,
         )
         _rank_plan.run(job, pixels, target.raster, window, rank)
         if threshold is not None:

@@ -75,7 +75,9 @@ def _move(
     (width, height), channels = source.size, _layouts.channels(layout, array.shape)
     if to_space:
         if channels % block**2:
-            raise ValueError(f"block {block} needs a multiple of {block**2} channels, not {channels}")
+            raise ValueError(
+                f"block {block} needs a multiple of {block**2} channels, not {channels}"
+            )
         size, new_channels = (width * block, height * block), channels // block**2
     else:
         if width % block or height % block:

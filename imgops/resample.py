@@ -126,4 +126,6 @@ def _weighs_alpha(source: Source[Any], alpha: bool | None) -> bool:
 def _check_srgb(source: Source[Any]) -> None:
     _sample_types.check("with linear=True, image", source.dtype, LINEARISED)
     if isinstance(source, ImageSource) and source.mode in _NOT_SRGB_MODES:
-        raise ValueError(f"linear=True needs sRGB values: convert mode {source.mode} to RGB or RGBA")
+        raise ValueError(
+            f"linear=True needs sRGB values: convert mode {source.mode} to RGB or RGBA"
+        )

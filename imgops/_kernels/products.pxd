@@ -57,7 +57,7 @@ cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) no
         bias = 0 if how.rounding == ZERO else divisor // 2
         product = <product_t>(product + (bias ^ negative) - negative) // <product_t>divisor
     else:
-        to_even = how.rounding == NEAREST and shift
+        to_even = how.rounding == NEAREST and shift > 0
         to_zero = step - 1 if how.rounding == ZERO else 0
         bias = 0 if how.rounding == ZERO else step // 2 - to_even
         product += bias + (<product_t>(product >> shift) & to_even) + (negative & to_zero)

@@ -1,0 +1,54 @@
+"""Prove each network by the 0/1 principle: min and max that rank all 0/1 inputs rank any input.
+
+A network is a tree of merges. Sorted 0/1 runs differ only in their number of ones, so trying
+every pair of those numbers on every merge covers every input of the whole network.
+"""
+
+import numpy as np
+import pytest
+
+from imgops import _rank_plan
+
+from ..support.rank_reference import mask_of
+
+networks = pytest.importorskip("imgops._kernels.codegen.networks", reason="not in a wheel")
+
+
+def evaluate(wire, known):
+    if wire not in known:
+        assert wire.inputs, "a merge reads a sample that is in neither of its runs"
+        a, b = (evaluate(source, known) for source in wire.inputs)
+        known[wire] = a & b if wire.operation == "min" else a | b
+    return known[wire]
+
+
+def prove(run):
+    if not run.parts:
+        assert run.wires == {0: networks.sample(*run.cells)}
+        return
+    a, b = run.parts
+    assert a.cells.isdisjoint(b.cells) and a.cells | b.cells == run.cells
+    zeros = np.meshgrid(*(np.arange(len(part.cells) + 1) for part in run.parts))
+    known = {
+        wire: rank >= part_zeros
+        for part, part_zeros in zip(run.parts, zeros, strict=True)
+        for rank, wire in part.wires.items()
+    }
+    for rank, wire in run.wires.items():
+        np.testing.assert_array_equal(evaluate(wire, known), rank >= sum(zeros))
+    prove(a)
+    prove(b)
+
+
+@pytest.mark.parametrize("network", networks.all_networks(), ids=lambda network: network.name)
+def test_network_finds_the_median(network):
+    mask = mask_of(network.name.rstrip("0123456789"), network.side, network.side)
+    for top, run in enumerate((network.upper, network.lower)):
+        assert run.cells == {(top + y, x) for y, x in np.argwhere(mask)}
+        assert list(run.wires) == [mask.sum() // 2]
+        prove(run)
+
+
+def test_the_plan_lists_the_networks_that_are_built():
+    planned = {f"{shape}{side}" for shape, sides in _rank_plan.NETWORKS.items() for side in sides}
+    assert planned == {network.name for network in networks.all_networks()}

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+import imgops
+from imgops import _footprints, _rank_plan
+from imgops._sample_types import RANKED
+
+from ..support import rank_reference
+from ..support.buffers import assert_gives, assert_same_bits
+from ..support.rank_reference import PAD_MODES, mask_of
+from ..support.samples import VECTOR_WIDTHS, awkward, extremes, noise, pick
+
+TYPES = list(RANKED)
+NETWORKS = [(shape, side) for shape, sides in _rank_plan.NETWORKS.items() for side in sides]
+
+
+def check_every_algorithm(monkeypatch, image, mask, rank, **options):
+    expected = rank_reference.rank_filter(image, mask, rank, **options)
+    window = _footprints.resolve(mask, None)
+    for algorithm in _rank_plan.capable(window, rank, image.itemsize):
+        monkeypatch.setattr(_rank_plan, "choose", lambda *_, forced=algorithm: forced)
+        try:
+            assert_gives(expected, imgops.rank_filter, image, 0, rank, footprint=mask, **options)
+        except AssertionError as error:
+            error.add_note(f"with the algorithm {algorithm}")
+            raise
+
+
+def random_options(rng, dtype):
+    return {
+        "border": pick(rng, list(PAD_MODES)),
+        "fill": pick(rng, extremes(dtype)),
+        "nan": pick(rng, ("propagate", "omit")),
+    }
+
+
+def random_mask(rng, longest):
+    """Of two cells or more, since a window of one only copies."""
+    width, height = rng.permutation([rng.integers(1, longest + 1), rng.integers(2, longest + 1)])
+    shape = pick(rng, ("box", "box", "cross", "disk", "custom"))
+    if shape == "disk":
+        width = height = max(width, height) | 1
+    if shape != "custom":
+        return mask_of(shape, width, height)
+    mask = rng.random((height, width)) < rng.random()
+    mask.flat[rng.integers(mask.size)] = True
+    return mask
+
+
+def random_rank(rng, mask):
+    cells = int(mask.sum())
+    return pick(rng, (0, cells - 1, cells // 2, int(rng.integers(cells))))
+
+
+@pytest.mark.parametrize("dtype", TYPES, ids=str)
+def test_small_medians_at_every_vector_boundary(every_build, monkeypatch, rng, dtype):
+    for number, width in enumerate(VECTOR_WIDTHS):
+        shape, side = NETWORKS[(number + TYPES.index(dtype)) % len(NETWORKS)]
+        mask = mask_of(shape, side, side)
+        image = awkward(rng, (rng.integers(1, 14), width, pick(rng, (1, 1, 3))), dtype)
+        rank = int(mask.sum()) // 2
+        check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
+
+
+@pytest.mark.parametrize("dtype", TYPES, ids=str)
+def test_any_rank_of_any_footprint(every_build, monkeypatch, rng, dtype):
+    for width in VECTOR_WIDTHS:
+        mask = random_mask(rng, 14)
+        image = awkward(rng, (rng.integers(1, 12), width, pick(rng, (1, 1, 2, 5))), dtype)
+        rank = random_rank(rng, mask)
+        check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+def test_windows_larger_than_the_picture(every_build, monkeypatch, rng, dtype):
+    for _ in range(10):
+        mask, image = random_mask(rng, 70), awkward(rng, rng.integers(1, 8, 2), dtype)
+        rank = random_rank(rng, mask)
+        check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((5, 4500), "u1"), ((7, 2100), "f4"), ((290, 150), "u2")]
+)
+def test_pictures_of_several_tiles(every_build, monkeypatch, rng, shape, dtype):
+    image = awkward(rng, shape, dtype)
+    for footprint, side, rank in [("box", 5, 12), ("box", 6, 0), ("disk", 7, 9), ("cross", 9, 8)]:
+        mask = mask_of(footprint, side, side)
+        check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
+
+
+@pytest.mark.parametrize("side", [255, 257])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_counts_near_16_bits(isa, monkeypatch, rng, side, dtype):
+    mask = np.ones((side, side), bool)
+    for image in (noise(rng, (4, 9), dtype), np.full((3, 3), 200, dtype)):
+        for rank in (1, side * side // 2, side * side - 2):
+            check_every_algorithm(monkeypatch, image, mask, rank, border="reflect")
+
+
+@pytest.mark.parametrize("dtype", TYPES, ids=str)
+def test_threshold(every_build, rng, dtype):
+    image = awkward(rng, (5, 400, 3), dtype)
+    medians = rank_reference.rank_filter(image, np.ones((3, 3)), 4)
+    with np.errstate(all="ignore"):
+        distance = np.abs(image.astype(np.float64) - medians)
+    for threshold in (0, 1, float(np.sort(distance[np.isfinite(distance)])[500])):
+        expected = np.where(distance <= threshold, image, medians)
+        assert_gives(expected, imgops.median_filter, image, threshold=threshold)
+
+
+def test_each_function_takes_its_rank(rng):
+    image, mask = noise(rng, (9, 11), "i2"), np.ones((4, 5))
+    for rank, actual in [
+        (0, imgops.min_filter(image, (5, 4))),
+        (19, imgops.max_filter(image, (5, 4))),
+        (10, imgops.median_filter(image, (5, 4))),
+        (17, imgops.rank_filter(image, (5, 4), -3)),
+        (0, imgops.percentile_filter(image, (5, 4), 4.9)),
+        (1, imgops.percentile_filter(image, (5, 4), 5)),
+        (19, imgops.percentile_filter(image, (5, 4), 100)),
+    ]:
+        assert_same_bits(actual, rank_reference.rank_filter(image, mask, rank))
+
+
+@pytest.mark.parametrize(("size", "cells"), [(1, 1), (3, 9), (5, 21), (7, 37), (9, 69)])
+def test_disks(size, cells):
+    dot = np.zeros((11, 11), bool)
+    dot[5, 5] = True
+    assert imgops.max_filter(dot, size, footprint="disk").sum() == cells
+
+
+def test_size_one_copies_every_bit(rng):
+    image = np.frombuffer(rng.bytes(4000), "f2").reshape(40, 50)
+    assert_same_bits(imgops.median_filter(image, 1), image)

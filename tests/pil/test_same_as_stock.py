@@ -1,0 +1,207 @@
+"""Make each call with stock Pillow and again after install(), and compare all that can be seen."""
+
+import io
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image, ImageChops, ImageFilter, ImageOps
+
+from imgops import pil
+
+from ..support.samples import ALL_MODES, noise_image, photo, pick, random_box
+
+FILTERS = [None, *Image.Resampling]
+
+
+def outcome(call, *images):
+    try:
+        result = call(*(image() if callable(image) else image.copy() for image in images))
+    except Exception as error:
+        return type(error), str(error)
+    palette = result.palette and (result.palette.mode, bytes(result.palette.palette))
+    return (
+        type(result),
+        result.mode,
+        result.size,
+        result.info,
+        palette,
+        result.getpalette(),
+        result.tobytes(),
+    )
+
+
+def compare(call, *images):
+    expected = outcome(call, *images)
+    pil.install()
+    actual = outcome(call, *images)
+    pil.uninstall()
+    assert actual == expected, (call, images)
+
+
+def method(name, *args):
+    return partial(lambda *args: getattr(args[-1], name)(*args[:-1]), *args)
+
+
+def random_size(rng):
+    if rng.random() < 0.1:
+        return int(rng.integers(1, 5)), int(rng.integers(200, 900))  # tall: some versions differ
+    return tuple(rng.integers(1, pick(rng, (5, 40, 150)), 2).tolist())
+
+
+@pytest.mark.parametrize("mode", ALL_MODES)
+def test_resize(isa, rng, mode):
+    for _ in range(200):
+        image = noise_image(rng, mode, random_size(rng))
+        size, box = pick(rng, [random_size(rng)] * 9 + [image.size]), random_box(rng, image.size)
+        if box and rng.random() < 0.1:
+            size = int(box[2] - box[0]), int(box[3] - box[1])
+        gap = pick(rng, (None, None, 1, 1.5, 3.0))
+        compare(method("resize", size, pick(rng, FILTERS), box, gap), image)
+
+
+@pytest.mark.parametrize("mode", ALL_MODES)
+def test_reduce(isa, rng, mode):
+    for _ in range(80):
+        image = noise_image(rng, mode, random_size(rng))
+        across, down = rng.integers(1, pick(rng, (6, 40)), 2).tolist()
+        factor = pick(rng, (across, (across, down), [across, down]))
+        compare(method("reduce", factor, random_box(rng, image.size)), image)
+
+
+@pytest.mark.parametrize("mode", ALL_MODES)
+def test_multiply(isa, rng, mode):
+    for other_mode in ALL_MODES + (mode,) * 5:
+        a = noise_image(rng, mode, random_size(rng))
+        b = noise_image(rng, other_mode, pick(rng, (a.size, random_size(rng))))
+        compare(lambda a, b: ImageChops.multiply(a, b), a, b)
+
+
+@pytest.mark.parametrize("mode", ALL_MODES)
+def test_rank_filters(isa, rng, mode):
+    for size in (3, 5, 7, 9, 13, 21):
+        image = noise_image(rng, mode, tuple(rng.integers(1, 40, 2).tolist()))
+        rank = int(rng.integers(size * size))
+        for name, args in [
+            ("Median", [size]),
+            ("Min", [size]),
+            ("Max", [size]),
+            ("Rank", [size, rank]),
+        ]:
+            stock, ours = (getattr(module, f"{name}Filter")(*args) for module in (ImageFilter, pil))
+            compare(method("filter", stock), image)
+            if not mode.startswith("I;16") and mode != "PA":
+                assert outcome(method("filter", ours), image) == outcome(
+                    method("filter", stock), image
+                )
+
+
+@pytest.mark.parametrize("tie", [np.nan, -0.0])
+def test_floats_that_pillow_ranks_by_position(rng, tie):
+    image = Image.fromarray(rng.choice(np.array([tie, 0, 1, -1], "f4"), (20, 20)))
+    compare(method("filter", ImageFilter.MedianFilter(3)), image)
+
+
+def test_other_filters(rng):
+    class Inverse(ImageFilter.MedianFilter):
+        def filter(self, band):
+            assert band.bands == 1
+            return super().filter(band).chop_invert()
+
+    for filter in (
+        ImageFilter.BLUR,
+        ImageFilter.MedianFilter,
+        ImageFilter.ModeFilter(),
+        Inverse(),
+        3,
+    ):
+        compare(method("filter", filter), noise_image(rng, "RGB", (20, 20)))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(
+            method("resize", size)
+            for size in [(0, 5), (-1, 5), (2.0, 5), (2**31, 1), (3,), 5, None]
+        ),
+        *(
+            method("resize", size)
+            for size in [[4, 5], np.array([4, 5]), (True, 2), (np.int8(4), 5)]
+        ),
+        *(method("resize", (4, 5), filter) for filter in [-1, 6, 9, 1.0, "lanczos", True]),
+        *(method("resize", (4, 5), 1, None, gap) for gap in [0.5, np.nan, np.inf, "2", True]),
+        *(
+            method("resize", size, filter, box, gap)
+            for box in [
+                (-1, 0, 5, 5),
+                (0, 0, 31, 5),
+                (5, 5, 4, 9),
+                (30, 0, 30, 20),
+                (3, 3, 3, 3),
+                (0, 0, 30 + 1e-9, 20),
+                (-1e-60, 0, 9, 9),
+                [0, 0, 30, 20],
+                (0, 0, 5),
+                (),
+            ]
+            for size, filter, gap in [((4, 5), 0, None), ((30, 20), 1, None), ((4, 5), 3, 1)]
+        ),
+        *(
+            method("reduce", factor)
+            for factor in [0, -1, 1, 2.0, (2,), (1, 1), [1, 1], 1000, 2**31]
+        ),
+        *(method("reduce", 2, box) for box in [(0, 0, 31, 5), (3, 3, 3, 9), (0.0, 0, 4, 4), ()]),
+        *(
+            lambda image, args=args: image.filter(ImageFilter.RankFilter(*args))
+            for args in [(4, 0), (3, 9), (3, -1), (-3, 0), (3.0, 4), (3, 4.0), (np.int64(3), 4)]
+        ),
+        lambda image: ImageChops.multiply(image, None),
+    ],
+)
+@pytest.mark.parametrize("mode", ["L", "RGBA"])
+def test_odd_arguments(rng, mode, call):
+    compare(call, noise_image(rng, mode, (30, 20)))
+
+
+def thumbnail(image):
+    image.thumbnail((70, 50))
+    return image
+
+
+EVERYDAY_CALLS = [
+    thumbnail,
+    method("resize", (211, 97), Image.Resampling.LANCZOS),
+    method("resize", (211, 97), Image.Resampling.NEAREST),
+    method("reduce", 3),
+    lambda image: ImageOps.fit(image, (90, 100), bleed=0.03),
+    lambda image: ImageOps.contain(image, (90, 100)),
+    lambda image: ImageOps.cover(image, (90, 100)),
+    lambda image: ImageOps.pad(image, (90, 100)),
+    lambda image: ImageOps.scale(image, 0.3),
+    lambda image: ImageChops.multiply(image, image),
+]
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [("RGB", "jpg"), ("L", "bmp"), ("P", "bmp"), ("RGBA", "tif"), ("P", "gif"), ("RGBA", "ico")],
+)
+def test_files_that_are_unloaded_or_mapped(tmp_path, mode, suffix):
+    path = tmp_path / f"photo.{suffix}"
+    photo().crop((0, 0, 301, 203)).convert(mode).save(path, transparency=3)
+    for call in [*EVERYDAY_CALLS, method("filter", ImageFilter.MedianFilter(3))]:
+        compare(call, partial(Image.open, path))
+
+
+def test_a_truncated_file():
+    saved = io.BytesIO()
+    photo().save(saved, "JPEG")
+    for call in EVERYDAY_CALLS:
+        compare(call, lambda: Image.open(io.BytesIO(saved.getvalue()[:5000])))
+
+
+def test_a_picture_in_several_blocks():
+    image = photo().resize((2500, 2000), Image.Resampling.NEAREST).convert("RGBA")
+    for call in EVERYDAY_CALLS:
+        compare(call, image)

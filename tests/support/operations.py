@@ -1,0 +1,13 @@
+"""One call of each kind that takes any picture, for tests of what they have in common."""
+
+import imgops
+
+OPERATIONS = {
+    "median": lambda image, **options: imgops.median_filter(image, 3, **options),
+    "large rank": lambda image, **options: imgops.rank_filter(image, (19, 17), 99, **options),
+    "min": lambda image, **options: imgops.min_filter(image, 4, **options),
+    "resize": lambda image, **options: imgops.resize(image, (11, 6), **options),
+    "nearest": lambda image, **options: imgops.resize(image, (11, 6), "nearest", **options),
+    "multiply": lambda image, **options: imgops.multiply(image, 0.7, **options),
+    "upsample": lambda image, **options: imgops.upsample(image, (2, 3), **options),
+}
