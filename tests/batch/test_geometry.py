@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from PIL.ExifTags import Base
 
 import imgops
 from imgops.batch import Resize
 from tests.batch.support import load, noise, photo, pixels
+
+ERROR_AT_40_DB = 255**2 / 10**4
 
 
 @pytest.mark.parametrize(
@@ -49,18 +51,42 @@ def static():
     return (noise(1197, 1603) > 127) * np.uint8(255)
 
 
-@pytest.mark.parametrize(
-    ("make", "side", "orientation"),
-    [(mosaic, 410, 1), (mosaic, 200, 6), (mosaic, 90, 3), (static, 190, 1)],
-)
-def test_a_reduced_decode_is_within_40_db_of_a_full_one(command, make, side, orientation):
+def printed_page(paper="white"):
+    page = Image.new("RGB", (1603, 1197), paper)
+    for top in range(0, page.height, 30):
+        ImageDraw.Draw(page).text(
+            (0, top),
+            "The quick brown fox. " * 12,
+            "white" if paper == "red" else "black",
+            font_size=16,
+        )
+    return np.asarray(page)
+
+
+def red_poster():
+    return printed_page("red")
+
+
+def error_of_a_reduced_decode(command, samples, side, orientation=1):
     exif = Image.Exif()
     exif[Base.Orientation] = orientation
-    Image.fromarray(make()).save("in/a.jpg", quality=90, exif=exif)
+    Image.fromarray(samples).save("in/a.jpg", quality=90, exif=exif)
     command(f"--resize {side}x{side} --format png")
     command(f"--resize {side}x{side} --format png --full-decode", files="in -o full")
-    error = np.mean((pixels("out/a.png").astype(float) - pixels("full/a.png")) ** 2)
-    assert 0 < error < 255**2 / 10**4
+    return np.mean((pixels("out/a.png").astype(float) - pixels("full/a.png")) ** 2)
+
+
+@pytest.mark.parametrize(("side", "orientation"), [(410, 1), (200, 6), (90, 3), (1, 1)])
+def test_a_photo_is_decoded_at_reduced_size_within_40_db(command, side, orientation):
+    error = error_of_a_reduced_decode(command, mosaic(), side, orientation)
+    assert error < ERROR_AT_40_DB
+    assert error > 0 or side == 1
+
+
+@pytest.mark.parametrize("make", [static, printed_page, red_poster])
+@pytest.mark.parametrize("side", [410, 200, 100])
+def test_fine_detail_stays_within_40_db_too(command, make, side):
+    assert error_of_a_reduced_decode(command, make(), side) < ERROR_AT_40_DB
 
 
 @pytest.mark.parametrize(

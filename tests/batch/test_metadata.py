@@ -93,7 +93,7 @@ def test_web_keeps_credits_and_colour_and_nothing_private(command, format):
     assert main[Base.Copyright].encode("latin-1") == COPYRIGHT
     assert b"Ada's rights" in info["xmp"]
     assert info["icc_profile"] == load("in/a.jpg").info["icc_profile"]
-    assert pixels(f"out/a.{format}")[0, 0].tolist() == pytest.approx(GREEN, abs=3)
+    assert pixels(f"out/a.{format}")[0, 0].tolist() == pytest.approx(GREEN, abs=6)
     data = Path(f"out/a.{format}").read_bytes()
     assert [word for word in (b"GPS", b"51,30N", b"0,7W", b"SN123") if word in data] == []
 

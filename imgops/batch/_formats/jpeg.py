@@ -1,16 +1,14 @@
 """JPEG, through Pillow."""
 
-import io
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from PIL import Image, JpegImagePlugin
+from PIL import JpegImagePlugin
 from PIL.ExifTags import Base
 
-import imgops
 from imgops.batch import _exif
-from imgops.batch._document import Document, Frame, Reading, Shrink
-from imgops.batch._formats import pillow
+from imgops.batch._document import Document, Frame, Reading
+from imgops.batch._formats import pillow, reduced_decode
 from imgops.batch._options import Options
 from imgops.batch._pictures import swaps_axes
 
@@ -18,15 +16,8 @@ _DEFAULT_QUALITY = 90
 _LONGEST_SEGMENT = 65533 - 29  # less XMP's identifier, the longest of them
 _IPTC_RESOURCE = 0x0404
 
-# A reduced decode aliases fine detail, so it stops this far above the final size. Files dense
-# with detail, in bytes a pixel, need the wider margin to stay within 40 dB of a full decode.
-_MARGIN, _DENSE_MARGIN = 1.9, 4
-_DENSE = 0.4
-
 
 def read(file: BinaryIO, reading: Reading) -> Document:
-    length = file.seek(0, io.SEEK_END)
-    file.seek(0)
     image: Any = pillow.open_image(file, "JPEG", reading)
     document = Document([], coding={"jpeg_subsampling": JpegImagePlugin.get_sampling(image)})
     if any(data.startswith(b"MPF\0") for _, data in image.applist):
@@ -35,18 +26,20 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     records = image.info.get("photoshop", {}).get(_IPTC_RESOURCE, b"")
     metadata = replace(metadata, iptc=records, credits=_credits(image) if records else {})
 
-    # Each block is a turn at the GIL, which other workers would have to wait for.
-    image.decodermaxblock = 1 << 22
-    full_size = image.size
     picture = None
-    if reading.shrink:
-        picture = _shrunk(image, reading.shrink, metadata.orientation, length)
+    if shrink := reading.shrink:
+        # Sizes are meant for the upright picture, but turning is cheaper after shrinking.
+        if swaps_axes(metadata.orientation):
+            height, width = shrink.size_for((image.height, image.width))
+        else:
+            width, height = shrink.size_for(image.size)
+        picture = reduced_decode.shrink(file, image.size, (width, height), shrink.filter)
     if picture is None:
-        image.load()
+        reduced_decode.load(image)
         picture = image
     else:
         document.already_shrunk = True
-        metadata = metadata.resized(full_size, picture.size)
+        metadata = metadata.resized(image.size, picture.size)
     document.frames.append(Frame(pillow.bare(picture), metadata))
     return document
 
@@ -64,23 +57,6 @@ def _credits(image: JpegImagePlugin.JpegImageFile) -> _exif.Tags:
         for tag, value in found.items()
         if value
     }
-
-
-def _shrunk(
-    image: Image.Image, shrink: Shrink, orientation: int, length: int
-) -> Image.Image | None:
-    """Resize by way of a reduced decode, still unturned; None if that would save nothing."""
-    if swaps_axes(orientation):
-        height, width = shrink.size_for((image.height, image.width))
-    else:
-        width, height = shrink.size_for(image.size)
-    margin = _DENSE_MARGIN if length > _DENSE * image.width * image.height else _MARGIN
-    least = round(width * margin), round(height * margin)
-    if image.width < 2 * least[0] or image.height < 2 * least[1]:
-        return None
-    draft = image.draft(None, least)
-    image.load()
-    return imgops.resize(image, (width, height), shrink.filter, box=draft[1] if draft else None)
 
 
 def write(document: Document, options: Options) -> bytes:
