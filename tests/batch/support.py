@@ -10,9 +10,16 @@ from pathlib import Path
 
 import imagecodecs
 import numpy as np
-from PIL import Image, ImageSequence
+import pytest
+from PIL import Image, ImageSequence, features
+
+import imgops
 
 ROOT = Path(__file__).parents[2]
+
+needs_avif = pytest.mark.skipif(
+    "avif" not in features.get_supported_modules(), reason="this Pillow has no AVIF"
+)
 
 
 def noise(*shape, dtype=np.uint8, seed=0):
@@ -77,8 +84,6 @@ def tree(folder):
 
 def python(*arguments, **options):
     """Start Python on this checkout, wherever the working directory is."""
-    import imgops
-
     path = [str(Path(imgops.__file__).parents[1]), *os.environ.get("PYTHONPATH", "").split(":")]
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     environment = os.environ | {"PYTHONPATH": ":".join(filter(None, path))}

@@ -6,12 +6,18 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, features
+from PIL import Image
 
-from tests.batch.support import load, noise, photo, pixels, png_chunk, raw_png, read_png, write_png
-
-needs_avif = pytest.mark.skipif(
-    "avif" not in features.get_supported_modules(), reason="this Pillow has no AVIF"
+from tests.batch.support import (
+    load,
+    needs_avif,
+    noise,
+    photo,
+    pixels,
+    png_chunk,
+    raw_png,
+    read_png,
+    write_png,
 )
 
 

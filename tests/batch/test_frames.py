@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image
 
 import imgops
-from tests.batch.support import frames, noise, pixels
+from tests.batch.support import frames, needs_avif, noise, pixels
 
 DELAYS = [50, 120, 300, 70]
 
@@ -47,6 +47,15 @@ def test_a_gif_plays_once_or_forever_as_before(command, options):
     save_animation("in/a.gif", moving_square(0), **options)
     command("--resize 50%")
     assert frames("out/a.gif")[1:] == (DELAYS, options.get("loop"))
+
+
+@needs_avif
+def test_an_avif_animation_keeps_frames_and_delays(command):
+    save_animation("in/a.png", moving_square(0))
+    command("--format avif")
+    command("--upsample 2", files="out -o again")
+    shown, delays, _ = frames("again/a.avif")
+    assert (np.shape(shown), delays) == ((4, 24, 32, 4), DELAYS)
 
 
 def test_a_lossless_webp_animation_stays_lossless(command):

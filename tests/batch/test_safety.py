@@ -60,6 +60,14 @@ def test_a_stack_cut_in_half_does_not_pass_for_a_shorter_one(command, options):
     assert "damaged" in command("--median 3", code=1).err
 
 
+@pytest.mark.parametrize(("tag", "value"), [("ImageWidth", 0), ("PhotometricInterpretation", 2)])
+def test_a_tiff_whose_tags_make_no_picture_is_called_damaged(command, tag, value):
+    tifffile.imwrite("in/a.tif", noise(8, 8), metadata=None)
+    with tifffile.TiffFile("in/a.tif", mode="r+b") as tiff:
+        tiff.pages.first.tags[tag].overwrite(value)
+    assert "damaged" in command("--median 3", code=1).err
+
+
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
 @pytest.mark.parametrize("mode", MODES)
 def test_a_write_that_runs_out_of_room_leaves_the_old_file(command, mode, suffix):

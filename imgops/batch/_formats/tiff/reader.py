@@ -138,6 +138,8 @@ def _parts(tiff: Any, notices: list[str]) -> list[tuple[Any, Any, Series]]:
         if page.photometric not in _COLOUR_SAMPLES or is_raw_ycbcr:
             name = getattr(page.photometric, "name", page.photometric)
             raise RefusedError(f"TIFF in the colour space {name} is not supported")
+        if page.size == 0 or page.samplesperpixel < _COLOUR_SAMPLES[page.photometric]:
+            raise ValueError("a page lacks its pixels, or some of their colours")
         if page.subifds:
             notices.append("reduced-size previews not kept")
         if page.bitspersample in range(9, 16):
@@ -205,6 +207,7 @@ def _metadata(tiff: Any, file: BinaryIO, page: Any, series: Series, notices: lis
     kept = {*_exif.DESCRIPTIVE, *_exif.SUBDIRECTORIES}
     if series.kind != "page" or series.ome_xml:
         kept -= {Base.ImageDescription, Base.Software}  # they describe the stack's structure
+    # tifffile writes one pixel for each unnamed unit where it was given no resolution.
     has_resolution = Base.XResolution in page.tags and (
         page.resolution != (1, 1) or page.resolutionunit != 1 or series.kind == "imagej"
     )
