@@ -79,7 +79,8 @@ def _blank_storage(mode: str, size: tuple[int, int]) -> Array:
 
 
 def _storage_raster(storage: Array, mode: str) -> Raster:
-    return raster_of(storage, (1, *storage.shape), Image.getmodebands(mode))
+    height, width, lanes = storage.shape
+    return raster_of(storage, (1, height, width, lanes), Image.getmodebands(mode))
 
 
 def _copy_storage(image: Image.Image) -> Array:

@@ -15,12 +15,14 @@ from ._kernels.raster import Raster
 from ._sample_types import DType
 
 Core = Any  # Pillow's ImagingCore
+imaging: Any = vars(Image)["core"]  # and the module that makes them
 
-_BYTE_MODES = ("1", "L", "P", "LA", "La", "PA", "RGB", "RGBA", "RGBa", "RGBX")
-_BYTE_MODES += ("CMYK", "YCbCr", "HSV", "LAB")
+BYTE_MODES = frozenset(
+    {"1", "L", "P", "LA", "La", "PA", "RGB", "RGBA", "RGBa", "RGBX", "CMYK", "YCbCr", "HSV", "LAB"}
+)
 
 STORED_TYPES: dict[str, DType] = {
-    **dict.fromkeys(_BYTE_MODES, np.dtype("u1")),
+    **dict.fromkeys(sorted(BYTE_MODES), np.dtype("u1")),
     "I;16": np.dtype("<u2"),
     "I;16L": np.dtype("<u2"),
     "I;16B": np.dtype(">u2"),
@@ -28,7 +30,6 @@ STORED_TYPES: dict[str, DType] = {
     "I": np.dtype("i4"),
     "F": np.dtype("f4"),
 }
-BYTE_MODES = frozenset(_BYTE_MODES)
 
 _LARGE_PIXELS = 1 << 26
 

@@ -11,7 +11,7 @@ from . import _convolve, _multiply, _pillow_versions, _resize_geometry, _weights
 from ._arrays import scratch_like
 from ._dispatch import kernels
 from ._kernels.raster import Raster
-from ._pillow_memory import BYTE_MODES, Core, ensure_room, fresh_raster, raster
+from ._pillow_memory import BYTE_MODES, Core, ensure_room, fresh_raster, imaging, raster
 from ._resize_geometry import Box, Size, Span
 from ._threads import threads_for_bytes
 from ._weights import FILTERS, NEAREST
@@ -147,11 +147,11 @@ def _loads_unchanged(image: Image.Image) -> bool:
     """A few formats learn their true size or mode only as they load."""
     mode, size = image.mode, image.size
     image.load()
-    return image.im.mode == mode and image.im.size == size
+    return (image.im.mode, image.im.size) == (mode, size)
 
 
 def _blank(image: Image.Image, size: Size, keep_palette: bool = False) -> Core:
     ensure_room(image.mode, size)
     if keep_palette and image.mode in ("P", "PA"):
         return image.im.crop((-size[0], -size[1], 0, 0))  # wholly outside, so only the palette
-    return Image.core.new(image.mode, size)
+    return imaging.new(image.mode, size)

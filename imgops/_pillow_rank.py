@@ -6,7 +6,7 @@ from PIL import Image, ImageFilter
 from . import _footprints, _rank_plan
 from ._images import ImageSource
 from ._kernels.window import RankJob
-from ._pillow_memory import STORED_TYPES, Core
+from ._pillow_memory import STORED_TYPES, Core, imaging
 
 _stock_filter_band = ImageFilter.RankFilter.filter
 
@@ -27,11 +27,11 @@ def filter_core(
         and (takes_16_bits or not mode.startswith("I;16"))
     )
     if is_ordinary and (size == 1 or 0 in core.size):
-        return Image.core.new(mode, core.size) if 0 in core.size else core.copy()
+        return imaging.new(mode, core.size) if 0 in core.size else core.copy()
     image = Image.Image()._new(core)
     if not is_ordinary or not (matches_pillow or mode.startswith("I;16")) or _has_ties(image):
         bands = [_stock_filter_band(filter, band) for band in _bands(core)]
-        return bands[0] if len(bands) == 1 else Image.core.merge(mode, *bands)
+        return bands[0] if len(bands) == 1 else imaging.merge(mode, *bands)
 
     window = _footprints.named("box", int(size), int(size))
     source = ImageSource(image, None)

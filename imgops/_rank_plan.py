@@ -1,8 +1,5 @@
 """Choose the algorithm for a rank filter, and the size of its tiles."""
 
-from collections.abc import Callable
-from math import isqrt
-
 from ._dispatch import kernels
 from ._footprints import Footprint
 from ._kernels.raster import Raster

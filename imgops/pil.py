@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import PIL
 from PIL import Image, ImageChops, ImageFilter
 
 from . import _pillow_match, _pillow_pixels, _pillow_rank
@@ -38,7 +39,7 @@ def _matches_pillow() -> bool:
     matches = _pillow_match.holds()
     if not matches:
         warnings.warn(
-            f"imgops.pil cannot promise the results of Pillow {Image.__version__},"
+            f"imgops.pil cannot promise the results of Pillow {PIL.__version__},"
             " so Pillow does the work at its usual speed",
             RuntimeWarning,
             stacklevel=3,
@@ -114,7 +115,7 @@ _REPLACEMENTS: dict[tuple[object, str], Callable[..., Any]] = {
 
 
 def install() -> None:
-    """Speed up Pillow's resize, reduce, rank filters and multiply, and all that is built on them."""
+    """Speed up Pillow's resize, reduce, rank filters and multiply, and all built on them."""
     if _matches_pillow():
         for (owner, name), replacement in _REPLACEMENTS.items():
             _replaced.setdefault((owner, name), vars(owner)[name])

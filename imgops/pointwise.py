@@ -1,6 +1,6 @@
 """Operations on each sample alone: multiply, and conversion to and from float16."""
 
-from typing import NamedTuple, Generic
+from typing import Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -136,10 +136,10 @@ def _array_factors(
     if has_alpha and factors.ndim in (1, 3) and factors.shape[-1] == bands - 1:
         bands -= 1
     factors = _factors.line_up(factors, (*a.size[::-1], bands), "HWC", is_image=False)
-    channels = factors.shape[2]
+    height, width, channels = factors.shape
     if 1 < channels < 4:
         factors = factors[..., [0, 0, 0, 1] if channels == 2 else [0, 1, 2, 2]]
-    return raster_of(factors, (1, *factors.shape)), scale, channels
+    return raster_of(factors, (1, height, width, factors.shape[2])), scale, channels
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:

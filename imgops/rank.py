@@ -117,7 +117,7 @@ def percentile_filter(
     layout: str | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take number floor(n * percentile / 100) of the n sorted values in each window, or the last."""
+    """Take number floor(n * percentile / 100) of each window's n sorted values, or the last."""
     window = _footprints.resolve(footprint, size)
     rank = int(window.cells * _arguments.number("percentile", percentile, 0, 100) / 100)
     return _filter(image, window, min(rank, window.cells - 1), border, fill, nan, layout, out)

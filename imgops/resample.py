@@ -7,6 +7,7 @@ from PIL import Image
 from . import _arguments, _convolve, _pictures, _resize_geometry, _sample_types, _weights
 from ._dispatch import kernels
 from ._images import ImageSource
+from ._kernels.raster import Raster
 from ._pictures import Picture, Source
 from ._resize_geometry import Box, Size
 from ._sample_types import LINEARISED, RESAMPLED, Array
@@ -57,10 +58,10 @@ def resize(
     copies = filter in (NEAREST, _NEAREST_FLOOR)
     types = None if copies else RESAMPLED
     source = _pictures.read(image, layout, types, interleave=bool(alpha) and not copies)
-    pixels = source.raster
+    pixels: Raster = source.raster
     if not pixels.nbytes:
         raise ValueError("image must have at least one sample to be resized, not be empty")
-    whole = (0, 0, *pixels.size)
+    whole: Box = (0, 0, *pixels.size)
     box = whole if box is None else _checked_box(box, pixels.size)
     if not copies:
         alpha = _weighs_alpha(source, alpha)

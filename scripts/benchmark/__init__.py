@@ -1,0 +1,1 @@
+"""Time imgops beside its peers: python -m scripts.benchmark --help"""

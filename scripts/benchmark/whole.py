@@ -1,0 +1,103 @@
+"""Whole jobs: a tiny call, an import, and a folder of photos."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from . import inputs
+from .case import Case, Section, Trial
+
+FILES = 24
+
+_LIBVIPS_JOB = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+import pyvips
+source, target = map(Path, sys.argv[1:])
+def shrink(path):
+    small = pyvips.Image.thumbnail(str(path), 1024, height=1024)
+    small.write_to_file(str(target / path.name), Q=90)
+list(ThreadPoolExecutor(2).map(shrink, source.iterdir()))
+"""
+
+
+def _tiny(by_imgops: bool) -> Trial:
+    import cv2
+
+    import imgops
+
+    source = inputs.array((8, 8))
+    call = partial(imgops.median_filter if by_imgops else cv2.medianBlur, source, 3)
+    return Trial(call, partial(np.array_equal, cv2.medianBlur(source, 3)))
+
+
+def _python(*arguments: object) -> None:
+    environment = {
+        name: value for name, value in os.environ.items() if name != "IMGOPS_NUM_THREADS"
+    }
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, env=environment)
+
+
+def _importing(modules: str) -> Trial:
+    return Trial(partial(_python, "-c", f"import {modules}"))
+
+
+@cache
+def _workspace() -> tempfile.TemporaryDirectory[str]:
+    workspace = tempfile.TemporaryDirectory()
+    for name in ("in", "out"):
+        Path(workspace.name, name).mkdir()
+    photo = inputs.image(inputs.TWELVE_MP, "RGB")
+    for number in range(FILES):
+        photo.save(Path(workspace.name, "in", f"{number}.jpg"), quality=90)
+    return workspace
+
+
+def _folder(by_imgops: bool) -> Trial:
+    source, target = (Path(_workspace().name, name) for name in ("in", "out"))
+    ours = ["--resize", "1024x1024", "--quality", "90", "-j", "2", "--overwrite", "--quiet"]
+    arguments = (
+        ["-m", "imgops", source, "-o", target, *ours]
+        if by_imgops
+        else ["-c", _LIBVIPS_JOB, source, target]
+    )
+
+    def all_shrunk(_: None) -> bool:
+        expected = np.asarray(inputs.image(inputs.TWELVE_MP, "RGB").resize((1024, 768)), float)
+        errors = [
+            np.abs(np.asarray(Image.open(path)) - expected).mean() for path in target.iterdir()
+        ]
+        return len(errors) == FILES and max(errors) < 5
+
+    return Trial(partial(_python, *arguments), all_shrunk)
+
+
+WHOLE = Section(
+    "Whole jobs",
+    f"The folder holds {FILES} JPEGs of 12 MP, shrunk to 1024 pixels by two workers on each side."
+    " It and the import are timed as whole processes.",
+    [
+        Case("call on 8×8", partial(_tiny, True), {"OpenCV": partial(_tiny, False)}, 0.1, False),
+        Case(
+            "import",
+            partial(_importing, "imgops"),
+            {"NumPy and Pillow": partial(_importing, "numpy, PIL.Image")},
+            None,
+            False,
+        ),
+        Case(
+            "folder",
+            partial(_folder, True),
+            {"libvips thumbnail": partial(_folder, False)},
+            1.3,
+            False,
+        ),
+    ],
+)

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Test the checkout's x86-64 build on a CPU without AVX, and on one with only AVX2 (qemu-user).
+source "$(dirname "$0")/common.sh"
+cd "$root"
+
+for cpu_and_isa in Nehalem:baseline Haswell,check=off:avx2; do
+    isa=${cpu_and_isa#*:}
+    emulated=(qemu-x86_64 -cpu "${cpu_and_isa%:*}" "$(command -v python)")
+    "${emulated[@]}" -c "import imgops; assert imgops.info()['isas'][-1] == '$isa'"
+    same_bytes "${emulated[@]}"
+    "${emulated[@]}" -m pytest -q tests/kernels -k "$isa and not (1threads or 3threads) or properties"
+done
