@@ -7,16 +7,28 @@ from ._kernels.window import RankJob
 from ._threads import threads_for
 
 BORDERS = ("replicate", "reflect", "mirror", "wrap", "constant")  # as in window.pxd
-NETWORKS = {"box": (3, 5, 7, 9, 11), "cross": (3, 5), "disk": (5,), "custom": ()}
+NETWORKS = {  # as in codegen/networks.py
+    (shape, side, rank): f"{shape}{side}_rank{rank}"
+    for shape, side, ranks in [
+        ("box", 3, (0, 4, 8)),
+        ("box", 5, (0, 12, 24)),
+        ("box", 7, (24,)),
+        ("box", 9, (40,)),
+        ("box", 11, (60,)),
+        ("cross", 3, (2,)),
+        ("cross", 5, (4,)),
+        ("disk", 5, (10,)),
+    ]
+    for rank in ranks
+}
 
 
 def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     """The algorithms that can do this filter at all."""
     box, cells = window.shape == "box", window.cells
-    has_network = window.width == window.height and window.width in NETWORKS[window.shape]
     able = {
+        "network": window.width == window.height and (window.shape, window.width, rank) in NETWORKS,
         "extrema": box and rank in (0, cells - 1),
-        "network": has_network and rank == cells // 2,
         "selection": cells < 256**sample_bytes,
         "histogram": box and sample_bytes == 1 and cells < 65536,
         "bitset": box or window.shape == "cross",
@@ -39,7 +51,7 @@ def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: i
         return
     algorithm = choose(window, rank, source.sample_bytes)
     if algorithm == "network":
-        kernels.network.run(job, f"{window.shape}{window.width}", threads)
+        kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
     elif algorithm in ("bitset", "pivot"):
         w = min(max(64, window.width), source.size[0])
         h = min(max(64, window.height), source.size[1])

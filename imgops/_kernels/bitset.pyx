@@ -145,6 +145,7 @@ cdef inline void find_buckets(
     cdef uint32_t* buckets = search.words
     cdef uint32_t* remaining = search.remaining
     cdef const count_t* one
+    cdef const count_t* bins
     cdef const vec* columns
     cdef vec total, window
     for x in range(width):
@@ -167,7 +168,8 @@ cdef inline void find_buckets(
             histograms.windows[x * histograms.vectors + vector] = window
             buckets[x] += lanes_at_most(window, splat(ranks[x], size), size)
     for x in range(width):
-        remaining[x] = ranks[x] - (<count_t*>(histograms.windows + x * histograms.vectors))[buckets[x]]
+        bins = <const count_t*>(histograms.windows + x * histograms.vectors)
+        remaining[x] = ranks[x] - bins[buckets[x]]
         buckets[x] <<= bits - 6
 
 
@@ -176,7 +178,9 @@ cdef inline uint64_t members_of(
 ) noexcept nogil:
     cdef Py_ssize_t own = x * sets.words + word
     if cross:
-        return sets.columns[own] & sets.centre_row[word] | sets.centre_columns[own] & sets.rows[word]
+        return (
+            sets.columns[own] & sets.centre_row[word] | sets.centre_columns[own] & sets.rows[word]
+        )
     return sets.columns[own] & sets.rows[word]
 
 

@@ -77,7 +77,8 @@ cdef inline void read_block(
 ) noexcept nogil:
     cdef int row, rows = strip_height(sizeof(work_t))
     cdef Py_ssize_t pixel_bytes = lanes * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t i, pair, band, first, second, offset = (x - strip.source_left) * pixel_bytes
+    cdef Py_ssize_t i, _four_pixels, pair, band, first, second
+    cdef Py_ssize_t offset = (x - strip.source_left) * pixel_bytes
     cdef Py_ssize_t row_bytes = strip.source_width * pixel_bytes
     cdef vec* transposed = strip.transposed if work_t is uint8_t else held
     cdef vec square[MOST_ROWS]
@@ -94,7 +95,7 @@ cdef inline void read_block(
             transposed[i * rows + row] = square[row]
         offset += VECTOR_BYTES
     if work_t is uint8_t:
-        for i in range(block // 4):
+        for _four_pixels in range(block // 4):
             for pair in range(2):
                 for band in range(bands):
                     first = 2 * pair * lanes + band

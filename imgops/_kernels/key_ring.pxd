@@ -2,15 +2,15 @@
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from .keys cimport ALL_LANES, Coding, key_t, read_keys
+from .keys cimport key_t
 from .simd cimport VECTOR_BYTES, add, bit_xor, count_below, load, pick_below, splat, store, vec
-from .tiles cimport Arena, Tile, round_up, CACHE_LINE, take
+from .tiles cimport CACHE_LINE, Arena, round_up, take
 from .window cimport Window, rank_without_nan
 
 
 cdef struct KeyRing:
-    uint8_t** rows  # oldest first
-    Py_ssize_t length
+    uint8_t** rows  # oldest first: a view that slides along a list of all the rows, twice over
+    Py_ssize_t length, turns
     Py_ssize_t rows_since_nan
     const uint8_t** cells  # see point_at_cells
     vec* samples  # one vector for each cell
@@ -19,33 +19,33 @@ cdef struct KeyRing:
 cdef inline KeyRing key_ring(
     Arena* arena, const Window* window, Py_ssize_t width, Py_ssize_t length
 ) noexcept nogil:
-    cdef Py_ssize_t i, row_bytes = round_up(
-        (width + window.width - 1) * window.source.pixel_bytes + VECTOR_BYTES, CACHE_LINE
+    # The centre cells are aligned, which makes their loads and stores cheaper.
+    cdef Py_ssize_t i, lead = -(window.width // 2 * window.source.pixel_bytes) & (CACHE_LINE - 1)
+    cdef Py_ssize_t row_bytes = round_up(
+        lead + (width + window.width - 1) * window.source.pixel_bytes + VECTOR_BYTES, CACHE_LINE
     )
     cdef uint8_t* keys = <uint8_t*>take(arena, length * row_bytes)
     cdef KeyRing ring
-    ring.rows = <uint8_t**>take(arena, length * sizeof(void*))
+    ring.rows = <uint8_t**>take(arena, 2 * length * sizeof(void*))
     ring.length = ring.rows_since_nan = length
+    ring.turns = 0
     ring.cells = <const uint8_t**>take(arena, window.cells * sizeof(void*))
     ring.samples = <vec*>take(arena, window.cells * sizeof(vec))
     if arena.start:
         for i in range(length):
-            ring.rows[i] = keys + i * row_bytes
+            ring.rows[i] = ring.rows[length + i] = keys + i * row_bytes + lead
     return ring
 
 
-cdef inline void push_row(
-    KeyRing* ring, const Window* window, Coding coding, Tile tile, Py_ssize_t row, key_t _
-) noexcept nogil:
-    """Replace the oldest row."""
-    cdef uint8_t* keys = ring.rows[0]
-    cdef uint8_t* moved = keys
-    cdef Py_ssize_t i
-    for i in reversed(range(ring.length)):
-        ring.rows[i], moved = moved, ring.rows[i]
+cdef inline uint8_t* recycle_row(KeyRing* ring) noexcept nogil:
+    """Make the oldest row the newest, and return it to be filled."""
+    ring.rows += 1
+    ring.turns += 1
+    if ring.turns == ring.length:
+        ring.rows -= ring.length
+        ring.turns = 0
     ring.rows_since_nan += 1
-    if read_keys(<key_t*>keys, window, coding, tile, row, ALL_LANES):
-        ring.rows_since_nan = 0
+    return ring.rows[ring.length - 1]
 
 
 cdef inline bint holds_nan(const KeyRing* ring) noexcept nogil:

@@ -82,33 +82,39 @@ cdef enum:
     ALL_LANES = -1
 
 
-cdef inline bint read_keys(
-    key_t* keys, const Window* window, Coding coding, Tile tile, Py_ssize_t row, Py_ssize_t lane
+cdef inline const uint8_t* source_row(
+    const Window* window, Tile tile, Py_ssize_t row
 ) noexcept nogil:
-    """Read one lane, or all, of the pixels under the tile's windows. Return whether any is NaN.
+    """Row 0 is the top of the tile's first window. A row of the constant border is NULL."""
+    cdef Py_ssize_t y = tile.top + row - (window.height >> 1)
+    y = border_index(y, window.source.height, window.border)
+    return pixel_at(&window.source, tile.plane, y, 0) if y >= 0 else NULL
 
-    Row 0 is the top of the first window, and there are tile.width + window.width - 1 pixels.
-    """
+
+cdef inline bint read_columns(
+    key_t* keys,
+    const Window* window,
+    Coding coding,
+    const uint8_t* row,
+    Py_ssize_t x,
+    Py_ssize_t stop,
+    Py_ssize_t lane,
+) noexcept nogil:
+    """Read one lane, or all, of the pixels from x to stop. Return whether any is NaN."""
     cdef const Rows* source = &window.source
-    cdef Py_ssize_t lanes = source.lanes if lane == ALL_LANES else 1
-    cdef Py_ssize_t y = tile.top + row - window.height // 2
-    cdef Py_ssize_t x = tile.left - window.width // 2
-    cdef Py_ssize_t stop = x + tile.width + window.width - 1
-    cdef Py_ssize_t run, column
-    cdef const key_t* samples = NULL
+    cdef Py_ssize_t run, column, lanes = source.lanes if lane == ALL_LANES else 1
+    cdef const key_t* samples = <const key_t*>row + max(lane, 0) if row else NULL
     cdef key_t fill = window.fill
     cdef bint found_nan = False
-
-    y = border_index(y, source.height, window.border)
-    if y >= 0:
-        samples = <const key_t*>pixel_at(source, tile.plane, y, 0) + max(lane, 0)
     while x < stop:
         column = border_index(x, source.width, window.border)
         run = min(stop, source.width) - x if column == x and x >= 0 else 1
-        if y < 0 or column < 0:
+        if not samples or column < 0:
             found_nan |= encode(keys, &fill, 0, run * lanes, coding)
         elif lanes != source.lanes:
             found_nan |= encode(keys, samples + column * source.lanes, source.lanes, run, coding)
+        elif run * lanes == 1:
+            found_nan |= encode(keys, samples + column, 1, 1, coding)
         elif coding.flip or run == 1:
             found_nan |= encode(keys, samples + column * lanes, 1, run * lanes, coding)
         else:
@@ -116,6 +122,14 @@ cdef inline bint read_keys(
         keys += run * lanes
         x += run
     return found_nan
+
+
+cdef inline bint read_keys(
+    key_t* keys, const Window* window, Coding coding, Tile tile, Py_ssize_t row, Py_ssize_t lane
+) noexcept nogil:
+    """Read the tile.width + window.width - 1 pixels of a row under the tile's windows."""
+    cdef Py_ssize_t x = tile.left - (window.width >> 1), stop = x + tile.width + window.width - 1
+    return read_columns(keys, window, coding, source_row(window, tile, row), x, stop, lane)
 
 
 cdef inline void write_keys(

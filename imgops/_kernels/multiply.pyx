@@ -146,8 +146,9 @@ cdef Loop choose_loop(const Job* job) noexcept:
         same_b |= holds(&job.a, UNSIGNED, 2) and holds(&job.b, UNSIGNED, 1)
         same_out |= holds(&job.a, UNSIGNED, 1) and holds(&job.out, SIGNED, 2)
         # Beyond these scales, rounding could overflow a product of twice the sample's width.
-        if same_b and same_out and job.how.shift <= 8 * size and job.how.divisor < 1 << 8 * min(size, 2):
-            return equal_integers
+        if job.how.shift <= 8 * size and job.how.divisor < 1 << 8 * min(size, 2):
+            if same_b and same_out:
+                return equal_integers
         return any_in_int64
 
     if job.a.kind == UNSIGNED and same_out and job.b.kind == FLOAT and job.b.sample_bytes > 2:

@@ -21,7 +21,9 @@ cdef inline Repeater repeater(Py_ssize_t pixel_bytes, Py_ssize_t times) noexcept
     return made
 
 
-cdef inline void copy_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t count) noexcept nogil:
+cdef inline void copy_bytes(
+    uint8_t* target, const uint8_t* source, Py_ssize_t count
+) noexcept nogil:
     """A memcpy for runs too short to be worth a call. The last piece overlaps the others."""
     cdef Py_ssize_t i
     if count >= VECTOR_BYTES:

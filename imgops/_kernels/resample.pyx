@@ -55,7 +55,8 @@ cdef uint8_t** take_rows(
 
 cdef void carve(Buffers* buffers, Arena* arena, const Job* job) noexcept nogil:
     cdef Py_ssize_t pixel_bytes = job.source.lanes * job.work_bytes
-    cdef Py_ssize_t span_bytes = job.widest_span * pixel_bytes, panel_bytes = job.panel * pixel_bytes
+    cdef Py_ssize_t span_bytes = job.widest_span * pixel_bytes
+    cdef Py_ssize_t panel_bytes = job.panel * pixel_bytes
     cdef int rows = strip_height(job.work_bytes)
     carve_strip(&buffers.strip, arena, &job.across, job.source.lanes, job.work_bytes)
     buffers.strip_rows = take_rows(
@@ -109,7 +110,9 @@ cdef void finish_row(
     if work_t is uint8_t:
         unpremultiply_bytes(<uint32_t*>samples, <const uint32_t*>staged, tile.width)
     else:
-        from_working(samples, staged, <work_t*>buffers.spare, tile.width, &job.target, job.treatment)
+        from_working(
+            samples, staged, <work_t*>buffers.spare, tile.width, &job.target, job.treatment
+        )
 
 
 cdef void horizontal_pass(const Strip* strip, const Rows* source, work_t work) noexcept nogil:
@@ -187,7 +190,9 @@ cdef void vertical_first(const Job* job, Buffers* buffers, Tile tile, work_t wor
         top += rows
 
 
-cdef inline void both_passes(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
+cdef inline void both_passes(
+    const Job* job, Buffers* buffers, Tile tile, work_t work
+) noexcept nogil:
     if job.vertical_first:
         vertical_first(job, buffers, tile, work)
     else:

@@ -7,11 +7,11 @@ Others are found by bisection on the key's bits, at one pass for each bit.
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from .key_ring cimport (
-    KeyRing, bisect, gather_cells, holds_nan, key_ring, mend_nans, point_at_cells, push_row
+    KeyRing, bisect, gather_cells, holds_nan, key_ring, mend_nans, point_at_cells, recycle_row
 )
-from .keys cimport ALL_LANES, Coding, ascending, key_t, write_keys
+from .keys cimport ALL_LANES, Coding, ascending, key_t, read_keys, write_keys
 from .simd cimport VECTOR_BYTES, bit_xor, greater_given, lesser, splat, vec
-from .tiles cimport Arena, Tile, TileKernel, Tiling, band_height, ceil_div, even_part, run_tiles, take
+from .tiles cimport Arena, Tile, Tiling, band_height, ceil_div, even_part, run_tiles, take
 from .window cimport RankJob, Window
 
 
@@ -44,7 +44,7 @@ cdef inline vec bubble(vec* samples, Py_ssize_t cells, Py_ssize_t rank, int size
     return least
 
 
-cdef void filter_tile(const Window* window, Tile tile, Arena scratch, key_t key) noexcept nogil:
+cdef void filter_tile(const Window* window, Tile tile, Arena scratch, key_t _) noexcept nogil:
     cdef Buffers buffers = carve(&scratch, window, tile.width)
     cdef KeyRing* ring = &buffers.ring
     cdef Coding coding = ascending(&window.source)
@@ -56,7 +56,8 @@ cdef void filter_tile(const Window* window, Tile tile, Arena scratch, key_t key)
     cdef vec found, flip = splat(0 if rank == window.rank else ~<uint64_t>0, size)
 
     for row in range(tile.height + window.height - 1):
-        push_row(ring, window, coding, tile, row, key)
+        if read_keys(<key_t*>recycle_row(ring), window, coding, tile, row, ALL_LANES):
+            ring.rows_since_nan = 0
         if row < window.height - 1:
             continue
         point_at_cells(ring, window, 0)
@@ -69,7 +70,9 @@ cdef void filter_tile(const Window* window, Tile tile, Arena scratch, key_t key)
             buffers.results[i] = bit_xor(found, flip)
         if holds_nan(ring):
             mend_nans(<key_t*>buffers.results, vectors, ring, window, 0)
-        write_keys(<key_t*>buffers.results, window, coding, tile, row - window.height + 1, ALL_LANES)
+        write_keys(
+            <key_t*>buffers.results, window, coding, tile, row - window.height + 1, ALL_LANES
+        )
 
 
 cdef void filter_any_tile(const void* job, Tile tile, Arena scratch) noexcept nogil:

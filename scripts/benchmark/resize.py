@@ -32,10 +32,10 @@ class Job:
         return np.asarray(picture.resize(self.size, _FILTERS[self.filter]))
 
     def is_close(self, result: Any) -> bool:
-        """Within 1% of the range on average, for results that are not meant to be Pillow's."""
+        """For results that are not meant to be Pillow's: libvips even enlarges with a shift."""
         expected = self.by_pillow().astype(np.float64)
         error = np.abs(np.asarray(result).reshape(expected.shape) - expected).mean()
-        return bool(error < 0.01 * expected.max())
+        return bool(error < 0.02 * expected.max())
 
     def imgops(self) -> Trial:
         import imgops
@@ -45,14 +45,19 @@ class Job:
             return Trial(
                 lambda: imgops.pil.resize(source, self.size, _FILTERS[self.filter]), self.is_exact
             )
-        is_plain = self.dtype in (None, "uint8") and self.mode != "RGBA" and not self.linear
+        is_plain = self.mode != "RGBA" and not self.linear
         return Trial(
             lambda: imgops.resize(source, self.size, self.filter, linear=self.linear),
             self.is_exact if is_plain else self.is_close,
         )
 
     def is_exact(self, result: Any) -> bool:
-        return np.array_equal(result, self.by_pillow())
+        """To the bit, or to the precision of a deeper type."""
+        expected = self.by_pillow()
+        if self.dtype == "uint16":
+            expected = expected.clip(0, 65535)
+        tolerance = {"uint16": 1, "float16": 1e-3, "float32": 1e-5}.get(self.dtype or "", 0)
+        return np.allclose(result, expected, rtol=0, atol=tolerance)
 
     def pillow(self) -> Trial:
         source = inputs.image(self.source, self.mode)

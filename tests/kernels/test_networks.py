@@ -41,14 +41,14 @@ def prove(run):
 
 
 @pytest.mark.parametrize("network", networks.all_networks(), ids=lambda network: network.name)
-def test_network_finds_the_median(network):
-    mask = mask_of(network.name.rstrip("0123456789"), network.side, network.side)
+def test_network_finds_its_rank(network):
+    mask = mask_of(network.shape, network.side, network.side)
     for top, run in enumerate((network.upper, network.lower)):
         assert run.cells == {(top + y, x) for y, x in np.argwhere(mask)}
-        assert list(run.wires) == [mask.sum() // 2]
+        assert list(run.wires) == [network.rank]
         prove(run)
 
 
 def test_the_plan_lists_the_networks_that_are_built():
-    planned = {f"{shape}{side}" for shape, sides in _rank_plan.NETWORKS.items() for side in sides}
-    assert planned == {network.name for network in networks.all_networks()}
+    built = {(net.shape, net.side, net.rank): net.name for net in networks.all_networks()}
+    assert built == _rank_plan.NETWORKS

@@ -11,7 +11,7 @@ from ..support.rank_reference import PAD_MODES, mask_of
 from ..support.samples import VECTOR_WIDTHS, awkward, extremes, noise, pick
 
 TYPES = list(RANKED)
-NETWORKS = [(shape, side) for shape, sides in _rank_plan.NETWORKS.items() for side in sides]
+NETWORKS = list(_rank_plan.NETWORKS)
 
 
 def check_every_algorithm(monkeypatch, image, mask, rank, **options):
@@ -53,12 +53,11 @@ def random_rank(rng, mask):
 
 
 @pytest.mark.parametrize("dtype", TYPES, ids=str)
-def test_small_medians_at_every_vector_boundary(every_build, monkeypatch, rng, dtype):
+def test_networks_at_every_vector_boundary(every_build, monkeypatch, rng, dtype):
     for number, width in enumerate(VECTOR_WIDTHS):
-        shape, side = NETWORKS[(number + TYPES.index(dtype)) % len(NETWORKS)]
+        shape, side, rank = NETWORKS[(number + TYPES.index(dtype)) % len(NETWORKS)]
         mask = mask_of(shape, side, side)
         image = awkward(rng, (rng.integers(1, 14), width, pick(rng, (1, 1, 3))), dtype)
-        rank = int(mask.sum()) // 2
         check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
 
 

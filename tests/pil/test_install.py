@@ -47,7 +47,7 @@ def test_install_is_idempotent_and_reversible():
         ("reduce", lambda image: image.reduce(2)),
         ("multiply", lambda image: ImageChops.multiply(image, image)),
         ("network", lambda image: image.filter(ImageFilter.MedianFilter(5))),
-        ("extrema", lambda image: image.filter(ImageFilter.MinFilter(5))),
+        ("extrema", lambda image: image.filter(ImageFilter.MinFilter(7))),
     ],
 )
 def test_our_kernel_does_the_work(monkeypatch, rng, mode, kernel, call):

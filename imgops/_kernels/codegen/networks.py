@@ -1,7 +1,7 @@
-"""Selection networks for the medians of two windows, one just above the other.
+"""Selection networks for one rank of two windows, one just above the other.
 
 Runs of samples are sorted and merged with Batcher's odd-even merge ("Sorting networks and their
-applications", 1968), ranks that cannot be the median are dropped, and the cells common to both
+applications", 1968), ranks that cannot be the answer are dropped, and the cells common to both
 windows are merged once (after Perrot, Domas and Couturier, "Fine-tuned high-speed implementation
 of a GPU-based median filter", 2014).
 """
@@ -9,7 +9,7 @@ of a GPU-based median filter", 2014).
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import count
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Cell = tuple[int, int]  # row, column
 
@@ -48,11 +48,21 @@ class Run:
 
 @dataclass(frozen=True)
 class Network:
-    name: str
+    shape: str
     side: int
+    rank: int
     upper: Run
     lower: Run
     remembers: bool  # whether work on earlier rows is kept for the next windows, or redone
+
+    @property
+    def name(self) -> str:
+        return f"{self.shape}{self.side}_rank{self.rank}"
+
+
+class Goal(NamedTuple):
+    cells: int
+    rank: int
 
 
 def _odd_even_merge(a: list[Wire], b: list[Wire]) -> list[Wire]:
@@ -68,63 +78,74 @@ def _odd_even_merge(a: list[Wire], b: list[Wire]) -> list[Wire]:
     return merged + odds[len(evens) :] + evens[len(odds) :]
 
 
-def _merge(a: Run, b: Run, total: int) -> Run:
-    """Merge two runs from a window of `total` cells."""
-    cells, median = a.cells | b.cells, total // 2
-    if len(cells) == total:
-        # Each way to take median + 1 samples from the runs' starts bounds the median from above.
+def _merge(a: Run, b: Run, goal: Goal) -> Run:
+    cells, rank = a.cells | b.cells, goal.rank
+    if len(cells) == goal.cells:
+        # Each way to take rank + 1 samples from the runs' starts bounds the answer from above.
         bounds = []
-        for from_a in range(max(0, median + 1 - len(b.cells)), min(len(a.cells), median + 1) + 1):
-            ends = [run.wires[n - 1] for run, n in ((a, from_a), (b, median + 1 - from_a)) if n]
+        for from_a in range(max(0, rank + 1 - len(b.cells)), min(len(a.cells), rank + 1) + 1):
+            ends = [run.wires[n - 1] for run, n in ((a, from_a), (b, rank + 1 - from_a)) if n]
             bounds.append(gate("max", *ends) if len(ends) == 2 else ends[0])
-        return Run(cells, {median: reduce(lambda x, y: gate("min", x, y), bounds)}, (a, b))
+        return Run(cells, {rank: reduce(lambda x, y: gate("min", x, y), bounds)}, (a, b))
     merged = _odd_even_merge(list(a.wires.values()), list(b.wires.values()))
-    ranked = enumerate(merged, start=min(a.wires) + min(b.wires))
-    lowest = median - (total - len(cells))
-    return Run(cells, {rank: wire for rank, wire in ranked if lowest <= rank <= median}, (a, b))
+    placed = enumerate(merged, start=min(a.wires) + min(b.wires))
+    lowest = rank - (goal.cells - len(cells))
+    return Run(cells, {place: wire for place, wire in placed if lowest <= place <= rank}, (a, b))
 
 
-def _sort(cells: list[Cell], total: int) -> Run:
+def _sort(cells: list[Cell], goal: Goal) -> Run:
     if len(cells) == 1:
         return Run(frozenset(cells), {0: sample(cells[0])})
     half = len(cells) // 2
-    return _merge(_sort(cells[:half], total), _sort(cells[half:], total), total)
+    return _merge(_sort(cells[:half], goal), _sort(cells[half:], goal), goal)
 
 
-def _merge_all(runs: list[Run], total: int) -> Run:
+def _merge_all(runs: list[Run], goal: Goal) -> Run:
     """Merge in powers of two from the last run, so the same merges recur further down an image."""
     if len(runs) == 1:
         return runs[0]
     later = 1 << (len(runs) - 1).bit_length() - 1
-    return _merge(_merge_all(runs[:-later], total), _merge_all(runs[-later:], total), total)
+    return _merge(_merge_all(runs[:-later], goal), _merge_all(runs[-later:], goal), goal)
 
 
-def _box(side: int) -> Network:
-    total = side * side
-    rows = [_sort([(y, x) for x in range(side)], total) for y in range(side + 1)]
-    common = _merge_all(rows[1:-1], total)
-    upper, lower = (_merge(common, own, total) for own in (rows[0], rows[-1]))
-    return Network(f"box{side}", side, upper, lower, remembers=side > 3)
+def _box(side: int, rank: int) -> Network:
+    goal = Goal(side * side, rank)
+    rows = [_sort([(y, x) for x in range(side)], goal) for y in range(side + 1)]
+    common = _merge_all(rows[1:-1], goal)
+    upper, lower = (_merge(common, own, goal) for own in (rows[0], rows[-1]))
+    return Network("box", side, rank, upper, lower, remembers=side > 3)
 
 
-def _shaped(name: str, row_widths: list[int]) -> Network:
-    side, total = len(row_widths), sum(row_widths)
-    upper_cells = {
-        (y, (side - width) // 2 + x) for y, width in enumerate(row_widths) for x in range(width)
-    }
+def _cross(side: int) -> Network:
+    goal, middle = Goal(2 * side - 1, side - 1), side // 2
+    upper_cells = {cell for i in range(side) for cell in ((i, middle), (middle, i))}
     lower_cells = {(y + 1, x) for y, x in upper_cells}
-    common = _sort(sorted(upper_cells & lower_cells), total)
+    common = _sort(sorted(upper_cells & lower_cells), goal)
     upper, lower = (
-        _merge(common, _sort(sorted(cells - common.cells), total), total)
+        _merge(common, _sort(sorted(cells - common.cells), goal), goal)
         for cells in (upper_cells, lower_cells)
     )
-    return Network(f"{name}{side}", side, upper, lower, remembers=False)
+    return Network("cross", side, goal.rank, upper, lower, remembers=False)
+
+
+def _disk5() -> Network:
+    """Five middles of three cells, and the two ends of each inner row."""
+    goal = Goal(21, 10)
+    middles = [_sort([(y, 1), (y, 2), (y, 3)], goal) for y in range(6)]
+    ends = [_sort([(y, 0), (y, 4)], goal) for y in range(6)]
+    common = _merge(_merge_all(middles[1:5], goal), _merge_all(ends[2:4], goal), goal)
+    upper, lower = (
+        _merge(common, _merge(middles[outer], ends[inner], goal), goal)
+        for outer, inner in ((0, 1), (5, 4))
+    )
+    return Network("disk", 5, goal.rank, upper, lower, remembers=True)
 
 
 def all_networks() -> list[Network]:
     return [
-        *(_box(side) for side in (3, 5, 7, 9, 11)),
-        _shaped("cross", [1, 3, 1]),
-        _shaped("cross", [1, 1, 5, 1, 1]),
-        _shaped("disk", [3, 5, 5, 5, 3]),
+        *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11)),
+        *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
+        _cross(3),
+        _cross(5),
+        _disk5(),
     ]

@@ -11,6 +11,7 @@ cdef extern from "simd/vector.h" nogil:
 
     # Memory. Any alignment will do, but for streaming stores, which bypass the cache.
     vec load(const void* source)
+    vec load_once(const void* source)  # for an unaligned vector that is used several times
     void store(void* target, vec v)
     vec load_part(const void* source, size_t count)
     void store_part(void* target, vec v, size_t count)
@@ -23,6 +24,8 @@ cdef extern from "simd/vector.h" nogil:
     vec add(vec a, vec b, int size)
     vec subtract(vec a, vec b, int size)
     vec bit_xor(vec a, vec b)
+    vec fold_negatives(vec v, int size)  # where the top bit is set, flips all the others
+    vec is_below(vec a, vec b, int size)  # all ones, or zero
     vec lesser(vec a, vec b, int size)
     vec greater(vec a, vec b, int size)
     vec greater_given(vec a, vec b, vec least, int size)  # where least = lesser(a, b)
@@ -32,6 +35,7 @@ cdef extern from "simd/vector.h" nogil:
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
 
     # Across lanes.
+    bint any_bit(vec v)
     int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
     void transpose(vec* square, int size)  # size 4 or 8
     void shuffle_16(void* target, const void* source, const uint8_t* order)

@@ -25,7 +25,10 @@ VECTOR_OF(uint8_t, vec_u8);
 VECTOR_OF(uint16_t, vec_u16);
 VECTOR_OF(uint32_t, vec_u32);
 VECTOR_OF(uint64_t, vec_u64);
+VECTOR_OF(int8_t, vec_i8);
+VECTOR_OF(int16_t, vec_i16);
 VECTOR_OF(int32_t, vec_i32);
+VECTOR_OF(int64_t, vec_i64);
 VECTOR_OF(float, vec_f32);
 VECTOR_OF(double, vec_f64);
 
@@ -51,6 +54,14 @@ PRIMITIVE vec load(const void *from) {
     return v;
 }
 
+PRIMITIVE vec load_once(const void *from) {
+    vec v = load(from);
+#ifdef __AVX2__
+    __asm__("" : "+v"(v)); /* or GCC repeats the load in each instruction that uses it */
+#endif
+    return v;
+}
+
 PRIMITIVE void store(void *to, vec v) { memcpy(to, &v, sizeof v); }
 
 PRIMITIVE void prefetch(const void *address) { __builtin_prefetch(address); }
@@ -71,6 +82,17 @@ PRIMITIVE vec subtract(vec a, vec b, int size) {
 }
 
 PRIMITIVE vec bit_xor(vec a, vec b) { return a ^ b; }
+
+PRIMITIVE vec fold_negatives(vec v, int size) {
+#define FOLD(bits) (vec_u##bits)v ^ ((vec_u##bits)((vec_i##bits)v >> (bits - 1)) & INT##bits##_MAX)
+    BY_SIZE(size, FOLD)
+}
+
+PRIMITIVE int any_bit(vec v) {
+    long long bits = 0;
+    for (int i = 0; i < VECTOR_BYTES / 8; i++) bits |= v[i];
+    return bits != 0;
+}
 
 PRIMITIVE vec is_below(vec a, vec b, int size) {
 #define IS_BELOW(bits) (vec_u##bits)a < (vec_u##bits)b
