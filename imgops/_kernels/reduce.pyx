@@ -117,7 +117,8 @@ cdef void reduce_row(
     cdef Py_ssize_t whole = width // job.across, rest = width % job.across
     average(row, cells, columns, whole, job.across, height, lanes)
     if rest:
-        average(row + whole * lanes, cells, columns + (width - rest) * lanes, 1, rest, height, lanes)
+        columns += (width - rest) * lanes
+        average(row + whole * lanes, cells, columns, 1, rest, height, lanes)
     if job.unpremultiply:
         unpremultiply_bytes(<uint32_t*>row, <const uint32_t*>row, tile.width)
 

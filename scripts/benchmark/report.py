@@ -39,13 +39,7 @@ def _figure(value: float) -> str:
 
 def _row(case: Case, times: Times) -> tuple[str, ...]:
     seconds, (peer, ratio) = times[case.name], fastest_peer(case, times)
-    target = (
-        ""
-        if case.target is None
-        else f"{case.target:.2g}"
-        if case.target < 1
-        else _figure(case.target)
-    )
+    target = "" if case.target is None else f"{round(case.target, 2):g}"
     return (
         case.name,
         _figure(1000 * seconds[OURS]),

@@ -1,8 +1,8 @@
-"""Check and time one contender's trials. The cases come on stdin, and seconds go to stdout."""
+"""Check and time one contender's trials. Case names come on stdin, and seconds go to stdout."""
 
-import json
 import sys
 import time
+from functools import lru_cache
 
 from . import drop_in, memory, rank, resize, whole
 from .case import Trial
@@ -10,7 +10,7 @@ from .case import Trial
 SECTIONS = [rank.RANK, rank.FOOTPRINTS, resize.RESIZE, memory.MEMORY, drop_in.DROP_IN, whole.WHOLE]
 CASES = {case.name: case for case in [*(c for part in SECTIONS for c in part.cases), *rank.SWEEP]}
 
-BURST_SECONDS = 0.15
+BURST_SECONDS = 0.04
 SHORTEST_TIMED_SECONDS = 1e-4  # quicker calls are timed in groups
 
 
@@ -26,15 +26,18 @@ def best_time(trial: Trial) -> float:
     return best
 
 
+@lru_cache(maxsize=1)
+def checked_trial(contender: str, name: str) -> Trial:
+    case = CASES[name]
+    trial = case.peers.get(contender, case.ours)()
+    if trial.is_right and not trial.is_right(trial.call()):
+        sys.exit(f"{contender} gave a wrong result for {name}")
+    return trial
+
+
 def main() -> None:
-    job, seconds = json.load(sys.stdin), {}
-    for name in job["cases"]:
-        case = CASES[name]
-        trial = case.peers.get(job["contender"], case.ours)()
-        if job["check"] and trial.is_right and not trial.is_right(trial.call()):
-            sys.exit(f"{job['contender']} gave a wrong result for {name}")
-        seconds[name] = best_time(trial)
-    json.dump(seconds, sys.stdout)
+    for line in sys.stdin:
+        print(best_time(checked_trial(sys.argv[1], line.strip())), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,72 @@
+"""Let the contenders take turns at each case, so that a machine's slow spells hit them alike."""
+
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from contextlib import ExitStack
+
+from tqdm import tqdm
+
+import imgops
+
+from .case import Case
+from .report import AVX2, OURS, TWO_THREADS, Times
+
+TURNS = 5
+PATIENCE_SECONDS = 2.5  # a longer call is timed once a round
+
+_ONE_THREAD = dict.fromkeys(
+    ("IMGOPS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS", "VIPS_CONCURRENCY"),
+    "1",
+)
+_VARIANTS = {AVX2: {"IMGOPS_ISA": "avx2"}, TWO_THREADS: {"IMGOPS_NUM_THREADS": "2"}}
+
+
+class Workers(ExitStack):
+    """A process for each contender, started when it is first needed."""
+
+    def __init__(self, pillow_simd: str | None) -> None:
+        super().__init__()
+        self.pythons = {"Pillow-SIMD": pillow_simd}
+        if "avx2" not in imgops.info()["isas"]:
+            self.pythons[AVX2] = None
+        self.processes: dict[str, subprocess.Popen[str]] = {}
+
+    def contenders(self, case: Case) -> list[str]:
+        wanted = OURS, *case.peers, *(_VARIANTS if case.variants else ())
+        return [name for name in wanted if self.pythons.get(name, sys.executable)]
+
+    def time(self, contender: str, case: Case) -> float:
+        if contender not in self.processes:
+            self.processes[contender] = self.enter_context(self._start(contender))
+        process = self.processes[contender]
+        assert process.stdin and process.stdout
+        print(case.name, file=process.stdin, flush=True)
+        if not (answer := process.stdout.readline()):
+            sys.exit(f"the benchmark stopped at {contender}")
+        return float(answer)
+
+    def _start(self, contender: str) -> subprocess.Popen[str]:
+        python = self.pythons.get(contender) or sys.executable
+        return subprocess.Popen(
+            [python, "-X", "utf8", "-m", f"{__package__}.worker", contender],
+            env=os.environ | _ONE_THREAD | _VARIANTS.get(contender, {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+
+def measure(cases: list[Case], rounds: int, pillow_simd: str | None) -> Times:
+    times: Times = defaultdict(dict)
+    for number in range(rounds):
+        with Workers(pillow_simd) as workers:
+            for case in tqdm(cases, f"round {number + 1}", unit="case", disable=None):
+                best, contenders = times[case.name], workers.contenders(case)
+                for _ in range(TURNS):
+                    for contender in contenders:
+                        seconds = workers.time(contender, case)
+                        best[contender] = min(seconds, best.get(contender, seconds))
+                    contenders = [name for name in contenders if best[name] < PATIENCE_SECONDS]
+    return dict(times)
