@@ -26,7 +26,8 @@ SCALAR_MODULES = {"cpu", "cyutility", "pillow_rows", "raster", "tiles", "weights
 
 AVX2 = ["-mavx2", "-mf16c", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
-X86_LEVELS = {"baseline": [], "avx2": AVX2, "avx512": AVX512}
+VNNI = [*AVX512, "-mavx512vnni"]
+X86_LEVELS = {"baseline": [], "avx2": AVX2, "avx512": AVX512, "avx512vnni": VNNI}
 ARM_LEVELS = {"neon": []}
 LEVELS = {"x86_64": X86_LEVELS, "aarch64": ARM_LEVELS, "arm64": ARM_LEVELS}
 
@@ -87,6 +88,8 @@ def variants(module: Extension) -> list[Extension]:
     headers = [str(path) for path in sorted(KERNELS.glob("simd/*.h"))]
     builds = []
     for level, flags in LEVELS.get(machine, {"baseline": []}).items():
+        if flags is VNNI and name != "resample":  # no other kernel has dot products
+            continue
         # An object file is named after its source, so each level needs a copy of its own.
         source = GENERATED / level / f"{name}.c"
         source.parent.mkdir(exist_ok=True)

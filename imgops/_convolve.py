@@ -41,7 +41,7 @@ def in_fixed_point(
         vertical_first = orders_passes and lost_rows > max(2 * lost_columns, 0)
     else:
         vertical_first = down.outputs < down.extent
-    forms = Form.FIXED_ALIGNED, Form.FIXED
+    forms = Form.ALIGNED_QUADS if kernels.resample.SUMS_QUADS else Form.ALIGNED_PAIRS, Form.PAIRS
     treatment = False, premultiply, unpremultiply
     _run(source, target, across, down, filter, antialias, forms, 1, vertical_first, treatment)
 

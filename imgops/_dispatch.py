@@ -42,7 +42,8 @@ class Kernels:
     def __getattr__(self, name: str) -> ModuleType:
         if name.startswith("_"):
             raise AttributeError(name)
-        module = vars(self)[name] = import_module(f"imgops._kernels.{self.isa}.{name}")
+        level = self.isa if name == "resample" else self.isa.removesuffix("vnni")  # as in setup.py
+        module = vars(self)[name] = import_module(f"imgops._kernels.{level}.{name}")
         return module
 
 

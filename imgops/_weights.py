@@ -31,10 +31,11 @@ LONGEST_CACHED_AXIS = 1 << 14  # a table is then at most about 1 MB
 
 
 class Form(IntEnum):  # as in weights.pxd
-    FIXED = 0
-    FIXED_ALIGNED = 1
-    FLOAT32 = 2
-    FLOAT64 = 3
+    PAIRS = 0
+    ALIGNED_PAIRS = 1
+    ALIGNED_QUADS = 2
+    FLOAT32 = 3
+    FLOAT64 = 4
 
 
 def _cached_if_small(

@@ -2,27 +2,28 @@
 #
 # The strip is transposed a block at a time, so that a vector holds one sample of every row. A
 # weight is then a broadcast, no sum runs across a vector, and any number of channels works alike.
-# Bytes are regrouped once more, into pairs of neighbouring pixels, for 16-bit dot products.
+# Bytes are regrouped once more, two or four neighbouring pixels to a lane, for dot products.
 
 from libc.stdint cimport uint8_t
 from libc.string cimport memmove
 
 from .simd cimport (
+    GROUP_TAPS,
     VECTOR_BYTES,
     LaneSums,
-    WeightPair,
-    add_pair,
+    WeightGroup,
+    add_group,
     add_product,
     lane_sums,
     lane_totals,
     load,
     pack_bytes,
-    pair_bytes,
     prefetch,
     splat,
     store,
     transpose,
     vec,
+    with_tap,
 )
 from .tiles cimport Arena, take
 from .vertical cimport load_up_to, store_up_to, work_t
@@ -69,7 +70,21 @@ cdef inline void carve_strip(
 cdef inline Py_ssize_t held_vectors(
     Py_ssize_t pixels, Py_ssize_t lanes, Py_ssize_t bands, work_t _
 ) noexcept nogil:
-    return (pixels >> 1) * bands if work_t is uint8_t else pixels * lanes
+    return <size_t>pixels // GROUP_TAPS * bands if work_t is uint8_t else pixels * lanes
+
+
+cdef inline void regroup(
+    vec* held, const vec* four_pixels, Py_ssize_t lanes, Py_ssize_t bands
+) noexcept nogil:
+    cdef Py_ssize_t part, band, tap, byte
+    cdef vec group
+    for part in range(4 // GROUP_TAPS):
+        for band in range(bands):
+            group = splat(0, 4)
+            for tap in range(<int>GROUP_TAPS):
+                byte = (part * GROUP_TAPS + tap) * lanes + band
+                group = with_tap(group, tap, four_pixels[byte >> 2], byte & 3)
+            held[part * bands + band] = group
 
 
 cdef inline void read_block(
@@ -77,10 +92,10 @@ cdef inline void read_block(
 ) noexcept nogil:
     cdef int row, rows = strip_height(sizeof(work_t))
     cdef Py_ssize_t pixel_bytes = lanes * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t i, _four_pixels, pair, band, first, second
-    cdef Py_ssize_t offset = (x - strip.source_left) * pixel_bytes
+    cdef Py_ssize_t i, offset = (x - strip.source_left) * pixel_bytes
     cdef Py_ssize_t row_bytes = strip.source_width * pixel_bytes
-    cdef vec* transposed = strip.transposed if work_t is uint8_t else held
+    cdef bint regroups = work_t is uint8_t and not (lanes == 1 and GROUP_TAPS == 4)
+    cdef vec* transposed = strip.transposed if regroups else held
     cdef vec square[MOST_ROWS]
     for i in range(block * pixel_bytes // VECTOR_BYTES):
         if offset + VECTOR_BYTES <= row_bytes:
@@ -94,17 +109,9 @@ cdef inline void read_block(
         for row in range(rows):
             transposed[i * rows + row] = square[row]
         offset += VECTOR_BYTES
-    if work_t is uint8_t:
-        for _four_pixels in range(block // 4):
-            for pair in range(2):
-                for band in range(bands):
-                    first = 2 * pair * lanes + band
-                    second = first + lanes
-                    held[pair * bands + band] = pair_bytes(
-                        transposed[first >> 2], first & 3, transposed[second >> 2], second & 3
-                    )
-            held += 2 * bands
-            transposed += lanes
+    if regroups:
+        for i in range(block // 4):
+            regroup(held + i * (4 // GROUP_TAPS) * bands, transposed + i * lanes, lanes, bands)
 
 
 cdef inline void write_block(
@@ -145,9 +152,9 @@ cdef inline void sum_bands(
     if work_t is uint8_t:
         for band in range(bands):
             sums[band] = lane_sums()
-        for tap in range(taps >> 1):
+        for tap in range(<Py_ssize_t>(<size_t>taps // GROUP_TAPS)):
             for band in range(bands):
-                add_pair(&sums[band], held[tap * step + band], <const WeightPair*>weights + tap)
+                add_group(&sums[band], held[tap * step + band], <const WeightGroup*>weights + tap)
         for band in range(bands):
             totals[band] = lane_totals(&sums[band])
     else:

@@ -1,6 +1,8 @@
 from .raster import Raster
 from .weights import Taps
 
+SUMS_QUADS: bool
+
 def run(
     source: Raster,
     target: Raster,

@@ -9,6 +9,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from .horizontal cimport Strip, carve_strip, resample_strip, strip_height
 from .raster cimport FLOAT, Raster, Rows, pixel_at
+from .simd cimport GROUP_TAPS
 from .tiles cimport (
     CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
 )
@@ -20,6 +21,9 @@ from .working cimport Treatment, from_working, to_working
 cdef enum:
     RING_BYTES = 512 << 10  # about the second cache; wider pictures are cut into panels
     NARROWEST_PANEL = 64  # outputs; panels overlap by the filter's width
+
+
+SUMS_QUADS = GROUP_TAPS == 4
 
 
 cdef struct Job:

@@ -4,8 +4,9 @@ from libc.stdint cimport uint8_t
 
 
 cdef enum Form:  # in the order of Form in _weights.py
-    FIXED  # WeightPair
-    FIXED_ALIGNED  # the same, with every run starting on an even sample, and all equally long
+    PAIRS  # WeightPair
+    ALIGNED_PAIRS  # the same, with every run starting on an even sample, and all equally long
+    ALIGNED_QUADS  # WeightQuad, aligned likewise to four samples
     FLOAT32
     FLOAT64
 

@@ -6,7 +6,9 @@ The Magic Kernel Sharp filters are John Costella's.
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport M_PI, cos, fabs, sin
-from libc.stdint cimport int16_t, int32_t
+from libc.stdint cimport int8_t, int16_t, int32_t
+
+from .tiles cimport round_up
 
 
 ctypedef double (*Kernel)(double x) noexcept nogil
@@ -97,13 +99,18 @@ cdef void weigh(
 
 cdef inline void put(uint8_t* weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
     cdef int16_t* halves = <int16_t*>weights + tap // 2 * 4 + tap % 2
-    cdef int32_t fixed
+    cdef int8_t* digits = <int8_t*>weights + tap // 4 * 12 + tap % 4
+    cdef int32_t fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
+    cdef int place
     if form == FLOAT64:
         (<double*>weights)[tap] = weight
     elif form == FLOAT32:
         (<float*>weights)[tap] = weight
+    elif form == ALIGNED_QUADS:
+        for place in range(3):
+            digits[4 * place] = <int8_t>fixed
+            fixed = (fixed - <int8_t>fixed) >> 8
     else:
-        fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
         halves[0] = <int16_t>fixed
         halves[2] = (fixed - <int16_t>fixed) >> 16
 
@@ -182,16 +189,16 @@ cdef void place_runs(
     Form form,
 ) noexcept nogil:
     cdef Py_ssize_t output, start, stop
+    cdef Py_ssize_t unit = 4 if form == ALIGNED_QUADS else 2 if form == ALIGNED_PAIRS else 1
     for output in range(outputs):
         start, stop = reach(how, output)
         # An empty box on the far edge reaches nothing, and gets one tap of no weight.
         start = min(region[0] + start * group, region[1] - 1)
         stop = max(min(region[0] + stop * group, region[1]), start + 1)
-        if form == FIXED_ALIGNED:
-            start, stop = start - start % 2, stop + stop % 2
+        start, stop = start - start % unit, round_up(stop, unit)
         axis.first[output], axis.count[output] = start, stop - start
         axis.longest = max(axis.longest, stop - start)
-    if form == FIXED_ALIGNED:
+    if unit > 1:
         for output in range(outputs):
-            axis.first[output] = min(axis.first[output], region[1] + region[1] % 2 - axis.longest)
+            axis.first[output] = min(axis.first[output], round_up(region[1], unit) - axis.longest)
             axis.count[output] = axis.longest

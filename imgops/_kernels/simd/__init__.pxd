@@ -1,6 +1,6 @@
 # The only door to intrinsics. `size` is the bytes in a lane, and integer lanes are unsigned.
 
-from libc.stdint cimport int16_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
 
 
 cdef extern from "simd/vector.h" nogil:
@@ -57,18 +57,22 @@ cdef extern from "simd/vector.h" nogil:
     vec load_halves(const uint16_t* source)
     void store_halves(uint16_t* target, vec floats)
 
-    # Exact sums of bytes times 22-bit weights, two taps at a time, rounded as Pillow rounds.
+    # Exact sums of bytes times 22-bit weights, a few taps at a time, rounded as Pillow rounds.
     ctypedef struct WeightPair:
-        int16_t low[2]
-        int16_t high[2]
+        pass
 
-    # A sum for each 32-bit lane. pair_bytes takes one byte of every lane of a, and one of b.
+    enum: GROUP_TAPS  # 4 with VNNI, otherwise 2
+
+    ctypedef struct WeightGroup:
+        pass
+
+    # A sum for each 32-bit lane. A group starts as zero, and takes one byte of v's lanes a tap.
     ctypedef struct LaneSums:
         pass
 
-    vec pair_bytes(vec a, int a_byte, vec b, int b_byte)
+    vec with_tap(vec group, int tap, vec v, int byte)
     LaneSums lane_sums()
-    void add_pair(LaneSums* sums, vec pair, const WeightPair* weights)
+    void add_group(LaneSums* sums, vec group, const WeightGroup* weights)
     vec lane_totals(const LaneSums* sums)
     vec pack_bytes(const vec* totals)  # totals[i], clamped, becomes byte i of each lane
 

@@ -7,9 +7,11 @@
 #define HAS_AVX512                                                                       \
     (HAS_AVX2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") \
      && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+#define HAS_VNNI (HAS_AVX512 && __builtin_cpu_supports("avx512vnni"))
 #else
 #define HAS_AVX2 0
 #define HAS_AVX512 0
+#define HAS_VNNI 0
 #endif
 
 #if defined(__aarch64__)

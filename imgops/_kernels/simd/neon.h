@@ -53,10 +53,11 @@ PRIMITIVE void store_halves(uint16_t *to, vec floats) {
 }
 
 /* Four 16-bit samples of the first tap, then four of the second. */
-PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
-    uint16x4_t lanes = {0xFF00, 0xFF04, 0xFF08, 0xFF0C};
-    uint16x8_t order = vcombine_u16(lanes + (uint16_t)a_byte, lanes + (uint16_t)(16 + b_byte));
-    return (vec)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)a, (uint8x16_t)b}}, (uint8x16_t)order);
+PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
+    uint16x4_t lanes = (uint16x4_t){0xFF00, 0xFF04, 0xFF08, 0xFF0C} + (uint16_t)byte;
+    uint16x4_t none = vdup_n_u16(0xFFFF);
+    uint16x8_t order = tap ? vcombine_u16(none, lanes) : vcombine_u16(lanes, none);
+    return group | (vec)vqtbl1q_u8((uint8x16_t)v, (uint8x16_t)order);
 }
 
 typedef struct {
@@ -71,7 +72,7 @@ PRIMITIVE void add_taps(LaneSums *sums, int16x4_t first, int16x4_t second, const
     sums->high = vmlal_lane_s16(vmlal_lane_s16(sums->high, first, w, 2), second, w, 3);
 }
 
-PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
+PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
     add_taps(sums, vget_low_s16((int16x8_t)pair), vget_high_s16((int16x8_t)pair), weights);
 }
 

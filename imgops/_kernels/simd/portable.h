@@ -79,8 +79,8 @@ PRIMITIVE int32_t whole_weight(const WeightPair *weights, int tap) {
     return weights->high[tap] * 65536 + weights->low[tap];
 }
 
-PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
-    return (vec)(((vec_u32)a >> 8 * a_byte & 0xFF) | ((vec_u32)b >> 8 * b_byte & 0xFF) << 16);
+PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
+    return group | (vec)(((vec_u32)v >> 8 * byte & 0xFF) << 16 * tap);
 }
 
 typedef struct {
@@ -89,7 +89,7 @@ typedef struct {
 
 PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){(vec_i32)splat(WEIGHT_HALF, 4)}; }
 
-PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
+PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
     sums->lanes += ((vec_i32)pair & 0xFF) * whole_weight(weights, 0)
                  + ((vec_i32)pair >> 16) * whole_weight(weights, 1);
 }
@@ -114,7 +114,10 @@ PRIMITIVE ByteSums byte_sums(void) {
 }
 
 PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
-    for (int i = 0; i < 4; i++) add_pair(&sums->bytes[i], pair_bytes(first, i, second, i), weights);
+    for (int i = 0; i < 4; i++) {
+        vec pair = with_tap(with_tap((vec){0}, 0, first, i), 1, second, i);
+        add_group(&sums->bytes[i], pair, weights);
+    }
 }
 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {

@@ -45,6 +45,19 @@ typedef struct {
     int16_t low[2], high[2];
 } WeightPair;
 
+/* Four such weights, each as three signed digits in base 256, the lowest first. */
+typedef struct {
+    int8_t digits[3][4];
+} WeightQuad;
+
+#ifdef __AVX512VNNI__
+#define GROUP_TAPS 4
+typedef WeightQuad WeightGroup;
+#else
+#define GROUP_TAPS 2
+typedef WeightPair WeightGroup;
+#endif
+
 #define WEIGHT_BITS 22
 #define WEIGHT_HALF (1 << (WEIGHT_BITS - 1))
 

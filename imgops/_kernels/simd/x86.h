@@ -148,10 +148,10 @@ PRIMITIVE void transpose(vec *v, int size) {
     for (int i = 0; i < per_block; i++) transpose_blocks(v + i, per_block);
 }
 
-PRIMITIVE vec splat_pair(const int16_t *pair) {
-    uint32_t both;
-    memcpy(&both, pair, sizeof both);
-    return splat(both, 4);
+PRIMITIVE vec splat_four_bytes(const void *from) {
+    uint32_t bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return splat(bytes, 4);
 }
 
 /* A shuffle that moves byte `from` of each 32-bit lane to byte `to`, and clears the others. */
@@ -160,24 +160,61 @@ PRIMITIVE vec byte_mover(int from, int to) {
     return add(splat(lane, 4), EVERY_128(_mm_setr_epi32(0, 0x04040404, 0x08080808, 0x0C0C0C0C)), 4);
 }
 
-PRIMITIVE vec pair_bytes(vec a, int a_byte, vec b, int b_byte) {
-    return MM(shuffle_epi8)(a, byte_mover(a_byte, 0)) | MM(shuffle_epi8)(b, byte_mover(b_byte, 2));
+#ifdef __AVX512VNNI__
+
+PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
+    return (vec_i32)_mm512_dpwssd_epi32((vec)sums, pairs, weights);
+}
+
+PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
+    return _mm512_mask_shuffle_epi8(group, 0x1111111111111111u << tap, v, byte_mover(byte, tap));
 }
 
 typedef struct {
-    vec low, high;
+    vec_i32 digits[3];
 } LaneSums;
 
-PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){splat(WEIGHT_HALF, 4), splat(0, 4)}; }
+PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){{(vec_i32)splat(WEIGHT_HALF, 4)}}; }
 
-PRIMITIVE void add_pair(LaneSums *sums, vec pair, const WeightPair *weights) {
-    sums->low = add(sums->low, MM(madd_epi16)(pair, splat_pair(weights->low)), 4);
-    sums->high = add(sums->high, MM(madd_epi16)(pair, splat_pair(weights->high)), 4);
+PRIMITIVE void add_group(LaneSums *sums, vec quad, const WeightQuad *weights) {
+    for (int i = 0; i < 3; i++) {
+        vec digits = splat_four_bytes(weights->digits[i]);
+        sums->digits[i] = (vec_i32)_mm512_dpbusd_epi32((vec)sums->digits[i], quad, digits);
+    }
 }
 
 PRIMITIVE vec lane_totals(const LaneSums *sums) {
-    return MM(srai_epi32)(add(sums->low, MM(slli_epi32)(sums->high, 16), 4), WEIGHT_BITS);
+    vec_u32 total = (vec_u32)sums->digits[0] + ((vec_u32)sums->digits[1] << 8)
+                  + ((vec_u32)sums->digits[2] << 16);
+    return (vec)((vec_i32)total >> WEIGHT_BITS);
 }
+
+#else
+
+PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
+    return (vec_i32)add((vec)sums, MM(madd_epi16)(pairs, weights), 4);
+}
+
+PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
+    return group | MM(shuffle_epi8)(v, byte_mover(byte, 2 * tap));
+}
+
+typedef struct {
+    vec_i32 low, high;
+} LaneSums;
+
+PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){.low = (vec_i32)splat(WEIGHT_HALF, 4)}; }
+
+PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
+    sums->low = add_pair_products(sums->low, pair, splat_four_bytes(weights->low));
+    sums->high = add_pair_products(sums->high, pair, splat_four_bytes(weights->high));
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums) {
+    return (vec)((vec_i32)((vec_u32)sums->low + ((vec_u32)sums->high << 16)) >> WEIGHT_BITS);
+}
+
+#endif
 
 PRIMITIVE vec pack_bytes(const vec *totals) {
     vec grouped = MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
@@ -190,32 +227,33 @@ PRIMITIVE vec pack_bytes(const vec *totals) {
  * 16-bit lanes, twice as many at a time. pmaddubsw cannot saturate while two neighbouring
  * weights add up to less than 2, and no filter's exceed 1.3. */
 typedef struct {
-    vec low[4], high[2];
+    vec_i32 low[4];
+    vec_u16 high[2];
 } ByteSums;
 
 PRIMITIVE ByteSums byte_sums(void) {
-    vec half = splat(WEIGHT_HALF, 4), zero = {0};
-    return (ByteSums){{half, half, half, half}, {zero, zero}};
+    vec_i32 half = (vec_i32)splat(WEIGHT_HALF, 4);
+    return (ByteSums){.low = {half, half, half, half}};
 }
 
 PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
-    vec low = splat_pair(weights->low), high = splat_pair(weights->high), zero = {0};
+    vec low = splat_four_bytes(weights->low), high = splat_four_bytes(weights->high), zero = {0};
     vec high_bytes = MM(packs_epi16)(high, high);
     vec pairs[2] = {MM(unpacklo_epi8)(first, second), MM(unpackhi_epi8)(first, second)};
     for (int i = 0; i < 2; i++) {
-        vec *lows = sums->low + 2 * i;
-        sums->high[i] = add(sums->high[i], MM(maddubs_epi16)(pairs[i], high_bytes), 2);
-        lows[0] = add(lows[0], MM(madd_epi16)(MM(unpacklo_epi8)(pairs[i], zero), low), 4);
-        lows[1] = add(lows[1], MM(madd_epi16)(MM(unpackhi_epi8)(pairs[i], zero), low), 4);
+        vec_i32 *lows = sums->low + 2 * i;
+        sums->high[i] += (vec_u16)MM(maddubs_epi16)(pairs[i], high_bytes);
+        lows[0] = add_pair_products(lows[0], MM(unpacklo_epi8)(pairs[i], zero), low);
+        lows[1] = add_pair_products(lows[1], MM(unpackhi_epi8)(pairs[i], zero), low);
     }
 }
 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {
     vec words[2];
     for (int i = 0; i < 2; i++) {
-        vec carried = MM(packs_epi32)(MM(srai_epi32)(sums->low[2 * i], 16),
-                                      MM(srai_epi32)(sums->low[2 * i + 1], 16));
-        words[i] = MM(srai_epi16)(add(sums->high[i], carried, 2), WEIGHT_BITS - 16);
+        const vec_i32 *lows = sums->low + 2 * i;
+        vec carried = MM(packs_epi32)((vec)(lows[0] >> 16), (vec)(lows[1] >> 16));
+        words[i] = MM(srai_epi16)(add((vec)sums->high[i], carried, 2), WEIGHT_BITS - 16);
     }
     return MM(packus_epi16)(words[0], words[1]);
 }
