@@ -22,6 +22,7 @@ from .simd cimport (
     splat,
     store,
     transpose,
+    transpose_bytes,
     vec,
     with_tap,
 )
@@ -94,7 +95,9 @@ cdef inline void read_block(
     cdef Py_ssize_t pixel_bytes = lanes * sizeof(work_t), block = block_pixels(pixel_bytes)
     cdef Py_ssize_t i, offset = (x - strip.source_left) * pixel_bytes
     cdef Py_ssize_t row_bytes = strip.source_width * pixel_bytes
-    cdef bint regroups = work_t is uint8_t and not (lanes == 1 and GROUP_TAPS == 4)
+    # Four grey pixels are a group already, and one shuffle groups four pixels of four bytes.
+    cdef bint shuffles = work_t is uint8_t and GROUP_TAPS == 4 and lanes == 4
+    cdef bint regroups = work_t is uint8_t and not (GROUP_TAPS == 4 and lanes in (1, 4))
     cdef vec* transposed = strip.transposed if regroups else held
     cdef vec square[MOST_ROWS]
     for i in range(block * pixel_bytes // VECTOR_BYTES):
@@ -105,9 +108,15 @@ cdef inline void read_block(
         else:
             for row in range(rows):
                 square[row] = load_up_to(strip.sources[row] + offset, row_bytes - offset)
+        if shuffles:
+            for row in range(rows):
+                square[row] = transpose_bytes(square[row])
         transpose(square, VECTOR_BYTES // rows)
         for row in range(rows):
-            transposed[i * rows + row] = square[row]
+            if not shuffles:
+                transposed[i * rows + row] = square[row]
+            elif row % 4 < bands:
+                held[row // 4 * bands + row % 4] = square[row]
         offset += VECTOR_BYTES
     if regroups:
         for i in range(block // 4):

@@ -86,10 +86,7 @@ PRIMITIVE uint8x16_t clamp_to_bytes(const vec *totals) {
     return vqmovn_high_u16(vqmovn_u16(first), second);
 }
 
-PRIMITIVE vec pack_bytes(const vec *totals) {
-    uint8x16_t order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-    return (vec)vqtbl1q_u8(clamp_to_bytes(totals), order);
-}
+PRIMITIVE vec pack_bytes(const vec *totals) { return transpose_bytes((vec)clamp_to_bytes(totals)); }
 
 typedef struct {
     LaneSums quarters[4];

@@ -18,6 +18,12 @@ PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
 #endif
 
 #ifndef __AVX2__
+PRIMITIVE vec transpose_bytes(vec v) {
+    vec_u8 b = (vec_u8)v;
+    return (vec)(vec_u8){b[0], b[4], b[8],  b[12], b[1], b[5], b[9],  b[13],
+                         b[2], b[6], b[10], b[14], b[3], b[7], b[11], b[15]};
+}
+
 PRIMITIVE int nth_set_bit(uint64_t bits, int n) {
     int position = 0;
     for (int width = 32; width; width /= 2) {

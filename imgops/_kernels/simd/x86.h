@@ -216,11 +216,14 @@ PRIMITIVE vec lane_totals(const LaneSums *sums) {
 
 #endif
 
+PRIMITIVE vec transpose_bytes(vec v) {
+    __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    return MM(shuffle_epi8)(v, EVERY_128(order));
+}
+
 PRIMITIVE vec pack_bytes(const vec *totals) {
-    vec grouped = MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
-                                   MM(packs_epi32)(totals[2], totals[3]));
-    return MM(shuffle_epi8)(
-        grouped, EVERY_128(_mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)));
+    return transpose_bytes(MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
+                                            MM(packs_epi32)(totals[2], totals[3])));
 }
 
 /* The high halves of the weights only reach the top 16 bits of a sum, so their products go in
