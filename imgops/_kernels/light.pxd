@@ -32,9 +32,8 @@ cdef inline light_t to_linear(light_t value) noexcept nogil:
     cdef light_t base = (value + <light_t>0.055) * <light_t>(1 / 1.055)
     cdef light_t root = inverse_root(max(base, <light_t>0.05), 5)
     cdef light_t curved = base * (root * root * root * base) * base
-    if value <= <light_t>0.04045 or value == INFINITY:
-        return value * <light_t>(1 / 12.92)
-    return curved
+    cdef light_t straight = value * <light_t>(1 / 12.92)
+    return straight if (value <= <light_t>0.04045) | (value == INFINITY) else curved
 
 
 cdef inline light_t from_linear(light_t value) noexcept nogil:
@@ -44,6 +43,6 @@ cdef inline light_t from_linear(light_t value) noexcept nogil:
         curved = cube_root * sqrtf(sqrtf(cube_root))
     else:
         curved = cube_root * sqrt(sqrt(cube_root))
-    if value <= <light_t>0.0031308 or value == INFINITY:
-        return value * <light_t>12.92
-    return curved * <light_t>1.055 - <light_t>0.055
+    cdef light_t straight = value * <light_t>12.92
+    curved = curved * <light_t>1.055 - <light_t>0.055
+    return straight if (value <= <light_t>0.0031308) | (value == INFINITY) else curved
