@@ -13,7 +13,7 @@ from .simd cimport GROUP_TAPS
 from .tiles cimport (
     CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
 )
-from .vertical cimport RowTaps, sum_rows, work_t
+from .vertical cimport MOST_UPCOMING, RowTaps, Upcoming, sum_rows, work_t
 from .weights cimport Axis, Taps
 from .working cimport Treatment, from_working, to_working
 
@@ -134,10 +134,29 @@ cdef void horizontal_pass(const Strip* strip, const Rows* source, work_t work) n
 
 
 cdef void vertical_pass(
-    const Job* job, uint8_t** rows, Py_ssize_t y, work_t* row, Py_ssize_t pixels
+    const Job* job,
+    uint8_t** rows,
+    Py_ssize_t y,
+    work_t* row,
+    Py_ssize_t pixels,
+    const Upcoming* upcoming,
 ) noexcept nogil:
     cdef RowTaps taps = RowTaps(rows, job.down.weights + y * job.down.stride, job.down.count[y])
-    sum_rows(row, taps, pixels * job.source.lanes * sizeof(work_t))
+    sum_rows(row, taps, pixels * job.source.lanes * sizeof(work_t), upcoming)
+
+
+cdef inline Upcoming upcoming_rows(
+    const Job* job, Tile tile, Py_ssize_t y, Py_ssize_t ready, Py_ssize_t left
+) noexcept nogil:
+    """The source rows from `ready` on that the output after row y reads."""
+    cdef Py_ssize_t i, after = min(y + 1, job.target.height - 1)
+    cdef Py_ssize_t first = max(job.down.first[after], ready)
+    cdef Upcoming upcoming
+    upcoming.sample_bytes = job.source.sample_bytes
+    upcoming.count = min(job.down.first[after] + job.down.count[after] - first, MOST_UPCOMING)
+    for i in range(upcoming.count):
+        upcoming.rows[i] = pixel_at(&job.source, tile.plane, first + i, left)
+    return upcoming
 
 
 cdef void horizontal_first(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
@@ -157,7 +176,7 @@ cdef void horizontal_first(const Job* job, Buffers* buffers, Tile tile, work_t w
             horizontal_pass(strip, &job.source, work)
             ready += rows
         row = <work_t*>target_row(job, buffers, tile, y, 0)
-        vertical_pass(job, buffers.ring + first % buffers.ring_length, y, row, tile.width)
+        vertical_pass(job, buffers.ring + first % buffers.ring_length, y, row, tile.width, NULL)
         finish_row(job, buffers, tile, y, row)
 
 
@@ -165,6 +184,7 @@ cdef void vertical_first(const Job* job, Buffers* buffers, Tile tile, work_t wor
     cdef Strip* strip = &buffers.strip
     cdef Py_ssize_t y, first, slot, top = tile.top, ready = 0, length = buffers.ring_length
     cdef int i, wanted, rows = strip_height(sizeof(work_t))
+    cdef Upcoming upcoming
     if not job.converts_source:  # the ring then only lists rows, and each entry must be readable
         for slot in range(2 * length):
             buffers.ring[slot] = pixel_at(&job.source, tile.plane, 0, strip.source_left)
@@ -177,12 +197,14 @@ cdef void vertical_first(const Job* job, Buffers* buffers, Tile tile, work_t wor
                 buffers.ring[slot] = source_row(job, buffers, tile, y, <work_t*>buffers.ring[slot])
                 buffers.ring[slot + length] = buffers.ring[slot]
                 ready = y + 1
+            upcoming = upcoming_rows(job, tile, top + i, ready, strip.source_left)
             vertical_pass(
                 job,
                 buffers.ring + first % length,
                 top + i,
                 <work_t*>buffers.strip_rows[i],
                 strip.source_width,
+                &upcoming,
             )
             strip.sources[i] = buffers.strip_rows[i]
             strip.targets[i] = target_row(job, buffers, tile, top + i, i)

@@ -12,11 +12,17 @@ from .simd cimport (
     byte_totals,
     load,
     load_part,
+    prefetch,
     splat,
     store,
     store_part,
     vec,
 )
+from .tiles cimport CACHE_LINE
+
+
+cdef enum:
+    MOST_UPCOMING = 8
 
 
 ctypedef fused work_t:  # bytes use Pillow's fixed point
@@ -29,6 +35,11 @@ cdef struct RowTaps:
     uint8_t** rows  # for bytes, one more if `count` is odd
     const void* weights
     Py_ssize_t count
+
+
+cdef struct Upcoming:  # source rows to fetch into the cache while these are summed
+    const uint8_t* rows[MOST_UPCOMING]
+    Py_ssize_t count, sample_bytes
 
 
 cdef inline vec load_up_to(const uint8_t* source, Py_ssize_t count) noexcept nogil:
@@ -76,13 +87,19 @@ cdef inline void sum_vectors(
         store_up_to(<uint8_t*>row + x + i * VECTOR_BYTES, totals[i], count)
 
 
-cdef inline void sum_rows(work_t* row, RowTaps taps, Py_ssize_t row_bytes) noexcept nogil:
+cdef inline void sum_rows(
+    work_t* row, RowTaps taps, Py_ssize_t row_bytes, const Upcoming* upcoming
+) noexcept nogil:
     # Bytes keep six sums going in one vector; floats need four vectors to hide an addition's delay.
     cdef int vectors = 1 if work_t is uint8_t else 4
-    cdef Py_ssize_t x = 0
+    cdef Py_ssize_t i, x = 0, fetched = 0
     while x + vectors * VECTOR_BYTES <= row_bytes:
         sum_vectors(row, taps, x, vectors, VECTOR_BYTES)
         x += vectors * VECTOR_BYTES
+        while upcoming and fetched * sizeof(work_t) < <size_t>(x * upcoming.sample_bytes):
+            for i in range(upcoming.count):
+                prefetch(upcoming.rows[i] + fetched)
+            fetched += CACHE_LINE
     while x < row_bytes:
         sum_vectors(row, taps, x, 1, row_bytes - x)
         x += VECTOR_BYTES

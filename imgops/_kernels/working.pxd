@@ -6,6 +6,7 @@ from libc.math cimport rint, rintf
 from .convert cimport highest, lowest, narrow, widen
 from .light cimport from_linear, light_t, to_linear
 from .raster cimport FLOAT, UNSIGNED, Rows
+from .simd cimport VECTOR_BYTES, load, store, times_alpha
 
 
 cdef struct Treatment:
@@ -46,12 +47,14 @@ cdef inline void change_colours_light(
 
 
 cdef inline void weigh(light_t* values, Py_ssize_t pixels, Py_ssize_t lanes) noexcept nogil:
-    cdef Py_ssize_t x, lane
-    cdef light_t alpha
-    for x in range(pixels):
-        alpha = values[x * lanes + lanes - 1]
-        for lane in range(lanes):
-            values[x * lanes + lane] *= alpha if lane < lanes - 1 else 1
+    cdef Py_ssize_t x, lane, done = 0
+    if light_t is float:
+        while lanes == 4 and done + VECTOR_BYTES // 16 <= pixels:
+            store(values + 4 * done, times_alpha(load(values + 4 * done)))
+            done += VECTOR_BYTES // 16
+    for x in range(done, pixels):
+        for lane in range(lanes - 1):
+            values[x * lanes + lane] *= values[x * lanes + lanes - 1]
 
 
 cdef inline void unweigh(

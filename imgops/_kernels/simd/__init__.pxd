@@ -39,6 +39,7 @@ cdef extern from "simd/vector.h" nogil:
     int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
     void transpose(vec* square, int size)  # size 4 or 8
     vec transpose_bytes(vec v)  # each 16 bytes, as a 4 by 4 square
+    vec times_alpha(vec pixels)  # of four float32 each; the last is the alpha, and stays
     void shuffle_16(void* target, const void* source, const uint8_t* order)
     # A bit for each pair of int16 coordinates whose squared distance from centre is below limit.
     uint64_t within_distance(vec points, vec centre, vec limit)

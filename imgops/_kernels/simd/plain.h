@@ -24,6 +24,13 @@ PRIMITIVE vec transpose_bytes(vec v) {
                          b[2], b[6], b[10], b[14], b[3], b[7], b[11], b[15]};
 }
 
+PRIMITIVE vec times_alpha(vec pixel) {
+    float alpha = ((vec_f32)pixel)[3];
+    vec_f32 weighted = (vec_f32)pixel * alpha;
+    weighted[3] = alpha;
+    return (vec)weighted;
+}
+
 PRIMITIVE int nth_set_bit(uint64_t bits, int n) {
     int position = 0;
     for (int width = 32; width; width /= 2) {

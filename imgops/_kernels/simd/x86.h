@@ -128,6 +128,12 @@ PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
     return bits_below(MM(madd_epi16)(offsets, offsets), limit);
 }
 
+PRIMITIVE vec times_alpha(vec pixels) {
+    vec_f32 weighted = (vec_f32)pixels * (vec_f32)MM(shuffle_epi32)(pixels, 0xFF);
+    vec is_alpha = EVERY_128(_mm_setr_epi32(0, 0, 0, -1));
+    return (pixels & is_alpha) | ((vec)weighted & ~is_alpha);
+}
+
 PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
     _mm_storeu_si128(to, _mm_shuffle_epi8(_mm_loadu_si128(from), _mm_loadu_si128((void *)order)));
 }
