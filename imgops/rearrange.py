@@ -13,6 +13,10 @@ from ._threads import threads_for_bytes
 __all__ = ["depth_to_space", "space_to_depth", "upsample"]
 
 _LARGEST_FACTOR = 2**31 - 1
+# Streaming stores win once an output outgrows the cache, but not on memory that has just been
+# cleared, and so is cached: Pillow's, and any block too large for malloc to reuse.
+_STREAMING_BYTES = 16 << 20
+_FRESH_BYTES = 32 << 20
 
 
 def upsample(
@@ -28,7 +32,9 @@ def upsample(
     width, height = source.size
     target = source.target((width * across, height * down), out)
     if moved := target.raster.nbytes:
-        kernels.upsample.run(source.raster, target.raster, threads_for_bytes(moved))
+        is_fresh = out is None and (moved >= _FRESH_BYTES or isinstance(image, Image.Image))
+        streaming = moved >= _STREAMING_BYTES and not is_fresh
+        kernels.upsample.run(source.raster, target.raster, threads_for_bytes(moved), streaming)
     return target.finish()
 
 

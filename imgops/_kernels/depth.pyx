@@ -4,7 +4,6 @@ Each loop serves both directions: it pairs up the addresses, and `move` says whi
 """
 
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
 
 from .raster cimport Raster, Rows, pixel_at
 from .repeat cimport copy_bytes
@@ -20,10 +19,7 @@ cdef struct Job:
 cdef inline void move(
     uint8_t* deep, uint8_t* spatial, Py_ssize_t size, bint to_space
 ) noexcept nogil:
-    if size == 1 or size == 2 or size == 4 or size == 8:
-        memcpy(spatial if to_space else deep, deep if to_space else spatial, size)
-    else:
-        copy_bytes(spatial if to_space else deep, deep if to_space else spatial, size)
+    copy_bytes(spatial if to_space else deep, deep if to_space else spatial, size)
 
 
 cdef inline void weave_planes(
@@ -50,7 +46,7 @@ cdef inline void weave_pixels(
     const Job* job, Tile tile, Py_ssize_t block, Py_ssize_t size, bint to_space
 ) noexcept nogil:
     """Channels last: a deep pixel holds a whole block of spatial pixels."""
-    cdef Py_ssize_t x, y, i, j, channel, channels = job.channels, run = block * channels * size
+    cdef Py_ssize_t _x, y, i, j, channel, channels = job.channels, run = block * channels * size
     cdef Py_ssize_t row_stride = job.spatial.row_stride
     cdef bint channel_major = job.channel_major and channels > 1
     cdef uint8_t* deep
@@ -58,7 +54,7 @@ cdef inline void weave_pixels(
     for y in range(tile.top, tile.top + tile.height):
         deep = pixel_at(&job.deep, tile.plane, y, 0)
         spatial = pixel_at(&job.spatial, tile.plane, y * block, 0)
-        for x in range(tile.width):
+        for _x in range(tile.width):
             if channel_major:
                 for channel in range(channels):
                     for i in range(block):

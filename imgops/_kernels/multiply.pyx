@@ -4,13 +4,14 @@ Rows go through in pieces that fit the first cache. Common pairs of types have a
 the rest are widened, multiplied and narrowed a piece at a time.
 """
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
 
 from .convert cimport highest, lowest, narrow, wide_t, widen
 from .products cimport (
     NEAREST,
     Arithmetic,
     Rounding,
+    blend_bytes,
     exact_products,
     gain_products,
     half_products,
@@ -19,11 +20,14 @@ from .products cimport (
 )
 from .raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, Rows, pixel_at
 from .repeat cimport Repeater, repeat_pixels, repeater
-from .tiles cimport Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
+from .tiles cimport (
+    CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
+)
 
 
 cdef enum:
-    PIECE_SAMPLES = 1024
+    PIECE_SAMPLES = 1024  # when widened
+    DIRECT_PIECE_BYTES = 8192
 
 
 cdef struct Piece:
@@ -99,6 +103,8 @@ cdef void equal_integers(const Job* job, const Piece* p) noexcept nogil:
         exact_products(p.out, <const uint16_t*>p.a, words, p.count, job.how, False)
     elif job.out.sample_bytes == 2:
         exact_products(p.out, p.a, p.b, p.count, job.how, True)
+    elif job.how.divisor:
+        blend_bytes(p.out, p.a, p.b, p.count, job.how)
     else:
         exact_products(p.out, p.a, p.b, p.count, job.how, False)
 
@@ -112,7 +118,7 @@ cdef void equal_floats(const Job* job, const Piece* p) noexcept nogil:
     elif job.a.sample_bytes == 4:
         real_products(<float*>p.out, <float*>p.a, <float*>p.b, p.count, <float>scale)
     else:
-        done = 2 * half_products(<uint16_t*>p.out, <uint16_t*>p.a, <uint16_t*>p.b, p.count, scale)
+        done = half_products(p.out, p.a, p.b, 2 * p.count, scale)
         rest = Piece(p.out + done, p.a + done, p.b + done, p.count - done // 2, p.wide_a, p.wide_b)
         if rest.count:
             any_in_float(job, &rest)
@@ -186,9 +192,11 @@ cdef void multiply_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
     for y in range(tile.top, tile.top + tile.height):
         x = tile.left
         while x < stop:
-            pixels = min(stop - x, job.piece_pixels)
             piece.a = pixel_at(&job.a, tile.plane, y, x)
             piece.out = pixel_at(&job.out, tile.plane, y, x)
+            pixels = stop - x
+            if pixels > job.piece_pixels:  # end on a cache line, so that later pieces are aligned
+                pixels = job.piece_pixels - <uintptr_t>piece.out % CACHE_LINE // job.out.pixel_bytes
             piece.count = pixels * job.a.lanes
             factors = pixel_at(
                 b, min(tile.plane, b.planes - 1), min(y, b.height - 1), min(x, b.width - 1)
@@ -225,7 +233,9 @@ def run(
         job.how.lowest, job.how.highest = lowest(&job.out), highest(&job.out)
     job.loop = choose_loop(&job)
     job.keep_alpha = keep_alpha
-    job.piece_pixels = round_up(ceil_div(PIECE_SAMPLES, job.a.lanes), 64)
+    cdef bint direct = job.loop == equal_integers or job.loop == equal_floats
+    cdef Py_ssize_t samples = DIRECT_PIECE_BYTES // job.a.sample_bytes if direct else PIECE_SAMPLES
+    job.piece_pixels = round_up(ceil_div(samples, job.a.lanes), 64)
 
     cdef Py_ssize_t width = job.out.width
     if job.out.planes * job.out.height < threads:

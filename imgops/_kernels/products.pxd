@@ -3,7 +3,9 @@
 from libc.math cimport NAN, floor, rint, trunc
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
-from .simd cimport VECTOR_BYTES, load_halves, scaled_product, store_halves
+from .simd cimport (
+    VECTOR_BYTES, byte_fractions, load, load_halves, scaled_product, store, store_halves
+)
 
 
 cdef enum Rounding:  # in the order of ROUNDINGS in _multiply.py
@@ -117,6 +119,18 @@ cdef inline void exact_products(
         exact_products_by(out, a, b, count, how, to_int16, 0)
 
 
+cdef inline void blend_bytes(
+    uint8_t* out, const uint8_t* a, const uint8_t* b, Py_ssize_t count, Arithmetic how
+) noexcept nogil:
+    """The commonest product of all, a * b / 255, without widening the bytes."""
+    cdef int bias = 0 if how.rounding == ZERO else 127
+    cdef Py_ssize_t i = 0
+    while i + VECTOR_BYTES <= count:
+        store(out + i, byte_fractions(load(a + i), load(b + i), bias))
+        i += VECTOR_BYTES
+    exact_products_by(out + i, a + i, b + i, count - i, how, False, 255)
+
+
 cdef inline void real_products(
     real_t* out, const real_t* a, const real_t* b, Py_ssize_t count, real_t scale
 ) noexcept nogil:
@@ -128,13 +142,13 @@ cdef inline void real_products(
 
 
 cdef inline Py_ssize_t half_products(
-    uint16_t* out, const uint16_t* a, const uint16_t* b, Py_ssize_t count, float scale
+    uint8_t* out, const uint8_t* a, const uint8_t* b, Py_ssize_t run_bytes, float scale
 ) noexcept nogil:
-    """Do the whole vectors, and return how many samples that was."""
-    cdef Py_ssize_t i = 0, lanes = VECTOR_BYTES // 4
-    while i + lanes <= count:
+    """Do the whole vectors, and return how many bytes that was."""
+    cdef Py_ssize_t i = 0, step = VECTOR_BYTES // 2
+    while i + step <= run_bytes:
         store_halves(out + i, scaled_product(load_halves(a + i), load_halves(b + i), scale))
-        i += lanes
+        i += step
     return i
 
 

@@ -9,6 +9,7 @@ from .tiles cimport Arena, Tile, Tiling, band_height, even_part, run_tiles, take
 
 cdef enum:
     STRIP_SAMPLES = 8192  # their column sums then stay in the first cache
+    LINES = 4  # read together, since memory serves several streams faster than one
     SMALL_CELL = 257  # this many bytes add up within 16 bits
 
 
@@ -42,6 +43,34 @@ cdef inline Buffers carve(Arena* arena, const Job* job, Py_ssize_t width) noexce
         columns=take(arena, 4 * samples),
         cells=take(arena, 4 * width * job.source.lanes),
     )
+
+
+cdef inline void add_some_lines(
+    sum_t* columns, const uint8_t** lines, int count, Py_ssize_t samples, bint first
+) noexcept nogil:
+    cdef const uint8_t* rows[LINES]  # a copy that no store can change
+    cdef Py_ssize_t x, i
+    cdef sum_t total
+    for i in range(count):
+        rows[i] = lines[i]
+    for x in range(samples):
+        total = 0 if first else columns[x]
+        for i in range(count):
+            total += rows[i][x]
+        columns[x] = total
+
+
+cdef inline void add_lines(
+    sum_t* columns, const uint8_t** lines, int count, Py_ssize_t samples, bint first
+) noexcept nogil:
+    if count == 1:
+        add_some_lines(columns, lines, 1, samples, first)
+    elif count == 2:
+        add_some_lines(columns, lines, 2, samples, first)
+    elif count == 3:
+        add_some_lines(columns, lines, 3, samples, first)
+    else:
+        add_some_lines(columns, lines, 4, samples, first)
 
 
 cdef inline void add_runs_of(
@@ -99,18 +128,20 @@ cdef void average(
 cdef void reduce_row(
     const Job* job, Buffers buffers, Tile tile, Py_ssize_t y, sum_t* columns
 ) noexcept nogil:
-    cdef Py_ssize_t i, line, lanes = job.source.lanes
+    cdef Py_ssize_t i, count, line = 0, lanes = job.source.lanes
     cdef Py_ssize_t left = job.left + tile.left * job.across, top = job.top + y * job.down
     cdef Py_ssize_t width = min(tile.width * job.across, job.right - left)
     cdef Py_ssize_t height = min(job.down, job.bottom - top)
-    cdef const uint8_t* samples
-    for line in range(height):
-        samples = pixel_at(&job.source, tile.plane, top + line, left)
+    cdef const uint8_t* lines[LINES]
+    while line < height:
+        count = min(height - line, 1 if job.premultiply else <Py_ssize_t>LINES)
+        for i in range(count):
+            lines[i] = pixel_at(&job.source, tile.plane, top + line + i, left)
         if job.premultiply:
-            premultiply_bytes(<uint32_t*>buffers.premultiplied, <const uint32_t*>samples, width)
-            samples = buffers.premultiplied
-        for i in range(width * lanes):
-            columns[i] = samples[i] + (columns[i] if line else 0)
+            premultiply_bytes(<uint32_t*>buffers.premultiplied, <const uint32_t*>lines[0], width)
+            lines[0] = buffers.premultiplied
+        add_lines(columns, lines, count, width * lanes, line == 0)
+        line += count
 
     cdef uint8_t* row = pixel_at(&job.target, tile.plane, y, tile.left)
     cdef sum_t* cells = <sum_t*>buffers.cells

@@ -48,7 +48,8 @@ cdef inline void copy_ends(
     uint8_t* target, const uint8_t* source, Py_ssize_t count, Py_ssize_t end
 ) noexcept nogil:
     memcpy(target, source, end)
-    memcpy(target + count - end, source + count - end, end)
+    if count > end:
+        memcpy(target + count - end, source + count - end, end)
 
 
 cdef inline void repeat_pixels(

@@ -54,7 +54,10 @@ cdef void upsample_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
 
 
 def run(Raster source not None, Raster target not None, int threads, bint streaming=False):
-    """Fill a target whose sides are whole multiples of the source's."""
+    """Fill a target whose sides are whole multiples of the source's.
+
+    `streaming` writes past the cache.
+    """
     cdef const Rows* rows = &source.rows
     cdef Py_ssize_t across = target.rows.width // rows.width
     cdef Job job = Job(

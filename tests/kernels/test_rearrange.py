@@ -20,8 +20,11 @@ def slow_depth_to_space(deep, block, order):
     return spatial
 
 
+@pytest.mark.parametrize("streaming", [False, True])
 @pytest.mark.parametrize("dtype", TYPES)
-def test_upsample(every_build, rng, dtype):
+def test_upsample(every_build, monkeypatch, rng, dtype, streaming):
+    if streaming:
+        monkeypatch.setattr(imgops.rearrange, "_STREAMING_BYTES", 0)
     for width in (*VECTOR_WIDTHS, 5000):
         for channels in (1, 3, 4, pick(rng, (2, 5, 8, 16))):
             image = noise(rng, (3, width, channels), dtype)

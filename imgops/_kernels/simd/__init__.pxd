@@ -33,6 +33,7 @@ cdef extern from "simd/vector.h" nogil:
     vec count_below(vec counts, vec a, vec b, int size)  # counts + (a < b)
     vec add_product(vec total, vec samples, const void* weight, int size)  # floats, not fused
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
+    vec byte_fractions(vec a, vec b, int bias)  # (a * b + bias) // 255, for bias up to 127
 
     # Across lanes.
     bint any_bit(vec v)
@@ -56,8 +57,8 @@ cdef extern from "simd/vector.h" nogil:
     int nth_set_bit(uint64_t bits, int n)
 
     # One vector of floats, from and to halves. Ties go to even.
-    vec load_halves(const uint16_t* source)
-    void store_halves(uint16_t* target, vec floats)
+    vec load_halves(const void* source)
+    void store_halves(void* target, vec floats)
 
     # Exact sums of bytes times 22-bit weights, a few taps at a time, rounded as Pillow rounds.
     ctypedef struct WeightPair:

@@ -44,11 +44,11 @@ PRIMITIVE void transpose(vec *v, int size) {
     }
 }
 
-PRIMITIVE vec load_halves(const uint16_t *from) {
+PRIMITIVE vec load_halves(const void *from) {
     return (vec)vcvt_f32_f16((float16x4_t)vld1_u16(from));
 }
 
-PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+PRIMITIVE void store_halves(void *to, vec floats) {
     vst1_u16(to, (uint16x4_t)vcvt_f16_f32((float32x4_t)floats));
 }
 

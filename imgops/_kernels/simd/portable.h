@@ -48,8 +48,9 @@ PRIMITIVE void transpose(vec *v, int size) {
     for (int i = 0; i < 4; i++) v[i] = (vec)(vec_u32){a[i], b[i], c[i], d[i]};
 }
 
-PRIMITIVE vec load_halves(const uint16_t *from) {
-    vec_u32 half = {from[0], from[1], from[2], from[3]};
+PRIMITIVE vec load_halves(const void *from) {
+    const uint16_t *halves = from;
+    vec_u32 half = {halves[0], halves[1], halves[2], halves[3]};
     vec_u32 magnitude = (half & 0x7FFF) << 13;
     vec_u32 normal = magnitude + ((127 - 15) << 23);
     /* A subnormal is its mantissa times 2^-24. */
@@ -61,7 +62,7 @@ PRIMITIVE vec load_halves(const uint16_t *from) {
          | (vec)((half & 0x8000) << 16);
 }
 
-PRIMITIVE void store_halves(uint16_t *to, vec floats) {
+PRIMITIVE void store_halves(void *to, vec floats) {
     vec_u32 magnitude = (vec_u32)floats & 0x7FFFFFFF;
     /* Just under half a step, plus the last kept bit, carries on the right side of a tie. */
     vec_u32 normal = (magnitude - ((127 - 15) << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
@@ -72,7 +73,7 @@ PRIMITIVE void store_halves(uint16_t *to, vec floats) {
     half = pick_below((vec)magnitude, splat(143 << 23, 4), half, splat(0x7C00, 4), 4);
     half = pick_below(splat(255 << 23, 4), (vec)magnitude, (vec)nan, half, 4);
     vec_u32 signed_half = (vec_u32)half | ((vec_u32)floats >> 16 & 0x8000);
-    for (int i = 0; i < 4; i++) to[i] = signed_half[i];
+    for (int i = 0; i < 4; i++) ((uint16_t *)to)[i] = signed_half[i];
 }
 
 PRIMITIVE int32_t whole_weight(const WeightPair *weights, int tap) {

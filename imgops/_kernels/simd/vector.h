@@ -128,6 +128,14 @@ PRIMITIVE vec scaled_product(vec a, vec b, float scale) {
     return (product & ~is_nan) | (splat(0x7FC00000, 4) & is_nan);
 }
 
+/* Dividing by 255 is multiplying by 257 / 65536, which two shifts do. */
+PRIMITIVE vec byte_fractions(vec a, vec b, int bias) {
+    vec_u16 x = (vec_u16)a, y = (vec_u16)b;
+    vec_u16 even = (x & 0xFF) * (y & 0xFF) + (uint16_t)(bias + 1);
+    vec_u16 odd = (x >> 8) * (y >> 8) + (uint16_t)(bias + 1);
+    return (vec)((even + (even >> 8)) >> 8 | ((odd + (odd >> 8)) & 0xFF00));
+}
+
 PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
 
 #if defined(__AVX2__)

@@ -49,12 +49,12 @@ PRIMITIVE void transpose_blocks(vec *v, int step) {
     v[3 * step] = _mm512_shuffle_i32x4(b, d, 0xDD);
 }
 
-PRIMITIVE vec load_halves(const uint16_t *from) {
-    return (vec)_mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+PRIMITIVE vec load_halves(const void *from) {
+    return (vec)_mm512_cvtph_ps(_mm256_loadu_si256(from));
 }
 
-PRIMITIVE void store_halves(uint16_t *to, vec floats) {
-    _mm256_storeu_si256((void *)to, _mm512_cvtps_ph((__m512)floats, _MM_FROUND_TO_NEAREST_INT));
+PRIMITIVE void store_halves(void *to, vec floats) {
+    _mm256_storeu_si256(to, _mm512_cvtps_ph((__m512)floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
 PRIMITIVE void store_streaming(void *to, vec v) { _mm512_stream_si512(to, v); }
@@ -83,12 +83,12 @@ PRIMITIVE void transpose_blocks(vec *v, int step) {
     v[step] = _mm256_permute2x128_si256(a, b, 0x31);
 }
 
-PRIMITIVE vec load_halves(const uint16_t *from) {
-    return (vec)_mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
+PRIMITIVE vec load_halves(const void *from) {
+    return (vec)_mm256_cvtph_ps(_mm_loadu_si128(from));
 }
 
-PRIMITIVE void store_halves(uint16_t *to, vec floats) {
-    _mm_storeu_si128((void *)to, _mm256_cvtps_ph((__m256)floats, _MM_FROUND_TO_NEAREST_INT));
+PRIMITIVE void store_halves(void *to, vec floats) {
+    _mm_storeu_si128(to, _mm256_cvtps_ph((__m256)floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
 PRIMITIVE void store_streaming(void *to, vec v) { _mm256_stream_si256(to, v); }
