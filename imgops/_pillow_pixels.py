@@ -18,9 +18,6 @@ from ._weights import FILTERS, NEAREST
 
 LONGEST_SIDE = 1 << 24  # Pillow's float32 boxes hold no longer side exactly
 LARGEST_CELL = 1 << 23  # beyond this, Pillow's sums and reciprocals break down
-# Below these sizes, planning a call takes longer than Pillow's own loop.
-FEWEST_FILTERED_PIXELS = 0
-FEWEST_COPIED_PIXELS = 0
 
 _PREMULTIPLIED = ("LA", "RGBA")
 

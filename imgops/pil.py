@@ -11,7 +11,7 @@ from typing import Any
 import PIL
 from PIL import Image, ImageChops, ImageFilter
 
-from . import _pillow_match, _pillow_pixels, _pillow_rank
+from . import _pillow_match, _pillow_pixels, _pillow_rank, _pillow_small
 from ._pillow_memory import Core
 
 __all__ = [
@@ -55,7 +55,10 @@ def resize(
     reducing_gap: float | None = None,
 ) -> Image.Image:
     """As `image.resize(...)`."""
-    result = _matches_pillow() and _pillow_pixels.resize(image, size, resample, box, reducing_gap)
+    result = _matches_pillow() and (
+        _pillow_small.resize(image, size, resample, box, reducing_gap)
+        or _pillow_pixels.resize(image, size, resample, box, reducing_gap)
+    )
     return result or _stock_resize(image, size, resample, box, reducing_gap)
 
 
@@ -63,13 +66,17 @@ def reduce(
     image: Image.Image, factor: int | tuple[int, int], box: tuple[int, int, int, int] | None = None
 ) -> Image.Image:
     """As `image.reduce(...)`."""
-    result = _matches_pillow() and _pillow_pixels.reduce(image, factor, box)
+    result = _matches_pillow() and (
+        _pillow_small.reduce(image, factor, box) or _pillow_pixels.reduce(image, factor, box)
+    )
     return result or _stock_reduce(image, factor, box)
 
 
 def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image:
     """As `ImageChops.multiply`."""
-    result = _matches_pillow() and _pillow_pixels.multiply(image1, image2)
+    result = _matches_pillow() and (
+        _pillow_small.multiply(image1, image2) or _pillow_pixels.multiply(image1, image2)
+    )
     return result or _stock_multiply(image1, image2)
 
 

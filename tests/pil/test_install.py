@@ -40,7 +40,7 @@ def test_install_is_idempotent_and_reversible():
 @pytest.mark.parametrize(
     ("kernel", "call"),
     [
-        ("resample", lambda image: image.resize((150, 90))),
+        ("resample", lambda image: image.resize((450, 300))),
         ("resample", lambda image: image.thumbnail((50, 50))),
         ("resample", lambda image: ImageOps.fit(image, (100, 100))),
         ("nearest", lambda image: image.resize((500, 400), Image.Resampling.NEAREST)),
@@ -54,7 +54,7 @@ def test_our_kernel_does_the_work(monkeypatch, rng, mode, kernel, call):
     pil.install()
     module, runs = getattr(kernels, kernel), []
     monkeypatch.setattr(module, "run", lambda *args, run=module.run: runs.append(run(*args)))
-    call(noise_image(rng, mode, (300, 200)))
+    call(noise_image(rng, mode, (600, 400)))
     assert len(runs) == 1
 
 

@@ -2,12 +2,13 @@
 
 import io
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
-from imgops import pil
+from imgops import _pillow_small, pil
 
 from ..support.samples import ALL_MODES, noise_image, photo, pick, random_box
 
@@ -35,8 +36,10 @@ def compare(call, *images):
     expected = outcome(call, *images)
     pil.install()
     actual = outcome(call, *images)
+    with patch.dict(_pillow_small.MOST_SAMPLES, dict.fromkeys(_pillow_small.MOST_SAMPLES, 0)):
+        by_our_kernels = outcome(call, *images)
     pil.uninstall()
-    assert actual == expected, (call, images)
+    assert actual == by_our_kernels == expected, (call, images)
 
 
 def method(name, *args):
@@ -157,6 +160,7 @@ def test_other_filters(rng):
             for args in [(4, 0), (3, 9), (3, -1), (-3, 0), (3.0, 4), (3, 4.0), (np.int64(3), 4)]
         ),
         lambda image: ImageChops.multiply(image, None),
+        lambda image: ImageChops.multiply(None, image),
     ],
 )
 @pytest.mark.parametrize("mode", ["L", "RGBA"])
