@@ -60,7 +60,7 @@ def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: i
         else:
             n = (w + window.width - 1) * (h + window.height - 1)
             kernels.bitset.run(
-                job, window.shape == "cross", w, h, max(6, (n // 32).bit_length()), threads
+                job, window.shape == "cross", w, h, max(9, (n // 32).bit_length()), threads
             )
     else:
         getattr(kernels, algorithm).run(job, threads)

@@ -3,8 +3,8 @@
 A tile is sorted, so a window is a set of ordinals: a bitset (Suomela, "Median filtering is
 equivalent to sorting", 2014). No window's set is ever built. It is the intersection of the set for
 its columns and the set for its rows, which are shared across the tile. Column histograms, as in
-histogram.pyx, find the bucket of ordinals that holds the wanted rank, and halving that bucket by
-bit counts finds the ordinal. Nothing branches on a sample.
+histogram.pyx, find the bucket of ordinals that holds the wanted rank, and counting that
+bucket's bits finds the ordinal. Nothing branches on a sample.
 """
 
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
@@ -12,10 +12,23 @@ from libc.string cimport memcpy, memset
 
 from .ordinals cimport Ordinals, carve_ordinals, choose_ranks, sort_tile, write_found
 from .simd cimport (
-    VECTOR_BYTES, add, count_bits, lanes_at_most, load, nth_set_bit, splat, subtract, vec
+    VECTOR_BYTES,
+    add,
+    bit_and,
+    bit_or,
+    count_bits_of_512,
+    lanes_at_most,
+    nth_set_bit_of_512,
+    splat,
+    subtract,
+    vec,
 )
 from .tiles cimport Arena, Tile, Tiling, ceil_div, run_tiles, take
 from .window cimport RankJob, Window
+
+
+cdef enum:
+    LINE_WORDS = 8  # a set is searched a cache line, 512 ordinals, at a time
 
 
 ctypedef fused count_t:
@@ -40,8 +53,9 @@ cdef struct Sets:
 
 cdef struct Histograms:  # bin i counts the ordinals before bucket i
     int bucket_bits
+    Py_ssize_t buckets
     Py_ssize_t vectors  # in each histogram
-    void* step  # zeros, then ones: a histogram of one sample is a slice of this
+    vec* one_sample  # vector by vector, then by the sample's bucket
     vec* columns  # vector by vector, then column by column
     vec* windows  # window by window
 
@@ -61,7 +75,7 @@ cdef void carve(
     cdef Py_ssize_t buckets = ceil_div(search.tile.count, 1 << job.bucket_bits)
     cdef Py_ssize_t vectors = ceil_div(buckets * count_bytes, VECTOR_BYTES)
     # An odd number of cache lines, or one bucket of every set would share a slot of the cache.
-    cdef Py_ssize_t words = 8 * (ceil_div(buckets << job.bucket_bits, 512) | 1)
+    cdef Py_ssize_t words = LINE_WORDS * (ceil_div(buckets << job.bucket_bits, 512) | 1)
     search.sets = Sets(
         words=words,
         columns=<uint64_t*>take(arena, 8 * words * job.width),
@@ -71,8 +85,9 @@ cdef void carve(
     )
     search.histograms = Histograms(
         bucket_bits=job.bucket_bits,
+        buckets=buckets,
         vectors=vectors,
-        step=take(arena, 2 * vectors * sizeof(vec)),
+        one_sample=<vec*>take(arena, vectors * buckets * sizeof(vec)),
         columns=<vec*>take(arena, vectors * search.tile.stride * sizeof(vec)),
         windows=<vec*>take(arena, vectors * job.width * sizeof(vec)),
     )
@@ -106,37 +121,40 @@ cdef void build_column_sets(const Search* search, bint cross) noexcept nogil:
             toggle(members, tile.of_position + x + side // 2, tile.stride, height)
 
 
-cdef inline const count_t* one_sample_bins(
-    const Histograms* histograms, Py_ssize_t vector, count_t _
-) noexcept nogil:
-    """This vector of the histogram of a sample in bucket b lies b counts before the result."""
-    return <const count_t*>(<const vec*>histograms.step + histograms.vectors + vector)
+cdef inline void tabulate_one_sample(const Histograms* histograms, count_t _) noexcept nogil:
+    cdef count_t* bins = <count_t*>histograms.one_sample
+    cdef Py_ssize_t vector, bucket, i, lanes = VECTOR_BYTES // sizeof(count_t)
+    for vector in range(histograms.vectors):
+        for bucket in range(histograms.buckets):
+            for i in range(lanes):
+                bins[i] = vector * lanes + i > bucket
+            bins += lanes
 
 
 cdef inline void move_down(
-    Search* search, const uint32_t* entering, const uint32_t* leaving, count_t count
+    Search* search, const uint32_t* entering, const uint32_t* leaving, count_t _
 ) noexcept nogil:
     cdef Histograms histograms = search.histograms
     cdef Py_ssize_t vector, x, stride = search.tile.stride
     cdef int bits = histograms.bucket_bits, size = sizeof(count_t)
-    cdef const count_t* one
+    cdef const vec* one
     cdef vec* columns
     cdef vec column
     toggle(search.sets.rows, entering, 1, stride)
     if leaving:
         toggle(search.sets.rows, leaving, 1, stride)
     for vector in range(histograms.vectors):
-        one = one_sample_bins(&histograms, vector, count)
+        one = histograms.one_sample + vector * histograms.buckets
         columns = histograms.columns + vector * stride
         for x in range(stride):
-            column = add(columns[x], load(one - (entering[x] >> bits)), size)
+            column = add(columns[x], one[entering[x] >> bits], size)
             if leaving:
-                column = subtract(column, load(one - (leaving[x] >> bits)), size)
+                column = subtract(column, one[leaving[x] >> bits], size)
             columns[x] = column
 
 
 cdef inline void find_buckets(
-    Search* search, const uint32_t* centre_row, bint cross, count_t count
+    Search* search, const uint32_t* centre_row, bint cross, count_t _
 ) noexcept nogil:
     cdef Histograms histograms = search.histograms
     cdef Py_ssize_t vector, x, width = search.tile.width, side = search.tile.window.width
@@ -144,24 +162,24 @@ cdef inline void find_buckets(
     cdef const uint32_t* ranks = search.tile.ranks
     cdef uint32_t* buckets = search.words
     cdef uint32_t* remaining = search.remaining
-    cdef const count_t* one
+    cdef const vec* one
     cdef const count_t* bins
     cdef const vec* columns
     cdef vec total, window
     for x in range(width):
         buckets[x] = <uint32_t>-1  # bin 0 is always empty
     for vector in range(histograms.vectors):
-        one = one_sample_bins(&histograms, vector, count)
+        one = histograms.one_sample + vector * histograms.buckets
         columns = histograms.columns + vector * search.tile.stride
         total = splat(0, size)
         for x in range(side - 1):
-            total = add(total, load(one - (centre_row[x] >> bits)) if cross else columns[x], size)
+            total = add(total, one[centre_row[x] >> bits] if cross else columns[x], size)
         for x in range(width):
             if cross:
-                total = add(total, load(one - (centre_row[x + side - 1] >> bits)), size)
-                window = subtract(total, load(one - (centre_row[x + side // 2] >> bits)), size)
+                total = add(total, one[centre_row[x + side - 1] >> bits], size)
+                window = subtract(total, one[centre_row[x + side // 2] >> bits], size)
                 window = add(window, columns[x + side // 2], size)
-                total = subtract(total, load(one - (centre_row[x] >> bits)), size)
+                total = subtract(total, one[centre_row[x] >> bits], size)
             else:
                 window = add(total, columns[x + side - 1], size)
                 total = subtract(window, columns[x], size)
@@ -173,31 +191,39 @@ cdef inline void find_buckets(
         buckets[x] <<= bits - 6
 
 
-cdef inline uint64_t members_of(
-    const Sets* sets, Py_ssize_t x, Py_ssize_t word, bint cross
+cdef inline void members_of(
+    vec* members, const Sets* sets, Py_ssize_t x, Py_ssize_t word, bint cross
 ) noexcept nogil:
-    cdef Py_ssize_t own = x * sets.words + word
-    if cross:
-        return (
-            sets.columns[own] & sets.centre_row[word] | sets.centre_columns[own] & sets.rows[word]
-        )
-    return sets.columns[own] & sets.rows[word]
+    """One line of the set of window x."""
+    cdef Py_ssize_t i, own = x * sets.words + word
+    cdef vec columns, rows
+    for i in range(LINE_WORDS * 8 // VECTOR_BYTES):
+        columns, rows = (<vec*>(sets.columns + own))[i], (<vec*>(sets.rows + word))[i]
+        if cross:
+            members[i] = bit_or(
+                bit_and(columns, (<vec*>(sets.centre_row + word))[i]),
+                bit_and((<vec*>(sets.centre_columns + own))[i], rows),
+            )
+        else:
+            members[i] = bit_and(columns, rows)
 
 
-cdef inline void halve(Search* search, Py_ssize_t half, bint cross) noexcept nogil:
-    """Step over the next `half` words wherever the answer lies beyond them."""
+cdef inline void halve(Search* search, Py_ssize_t lines, bint cross) noexcept nogil:
+    """Step over the next `lines` wherever the answer lies beyond them."""
     cdef Sets sets = search.sets
     cdef uint32_t* words = search.words
     cdef uint32_t* remaining = search.remaining
-    cdef uint32_t members, beyond
-    cdef Py_ssize_t x, i
+    cdef vec members[4]
+    cdef uint32_t count, beyond
+    cdef Py_ssize_t x, line
     for x in range(search.tile.width):
-        members = 0
-        for i in range(half):
-            members += count_bits(members_of(&sets, x, words[x] + i, cross))
-        beyond = -<uint32_t>(members <= remaining[x])
-        words[x] += half & beyond
-        remaining[x] -= members & beyond
+        count = 0
+        for line in range(lines):
+            members_of(members, &sets, x, words[x] + line * LINE_WORDS, cross)
+            count += count_bits_of_512(members)
+        beyond = -<uint32_t>(count <= remaining[x])
+        words[x] += lines * LINE_WORDS & beyond
+        remaining[x] -= count & beyond
 
 
 cdef inline void search_row(
@@ -208,25 +234,21 @@ cdef inline void search_row(
         tile.of_position + (row + tile.window.height // 2) * tile.stride
     )
     cdef Sets sets = search.sets
-    cdef Py_ssize_t x, word, half = (1 << search.histograms.bucket_bits) // 128
+    cdef Py_ssize_t x, lines = (1 << search.histograms.bucket_bits) // (64 * LINE_WORDS)
+    cdef const uint32_t* words = search.words
+    cdef const uint32_t* remaining = search.remaining
+    cdef uint32_t* found = tile.found
+    cdef vec members[4]
     if cross:
         memset(sets.centre_row, 0, 8 * sets.words)
         toggle(sets.centre_row, centre_row, 1, tile.stride)
     find_buckets(search, centre_row, cross, count)
-    while half > 4:
-        halve(search, half, cross)
-        half //= 2
-    if half >= 4:  # constants unroll
-        halve(search, 4, cross)
-    if half >= 2:
-        halve(search, 2, cross)
-    if half >= 1:
-        halve(search, 1, cross)
+    while lines > 1:
+        lines //= 2
+        halve(search, lines, cross)
     for x in range(tile.width):
-        word = search.words[x]
-        tile.found[x] = 64 * word + nth_set_bit(
-            members_of(&sets, x, word, cross), search.remaining[x]
-        )
+        members_of(members, &sets, x, words[x], cross)
+        found[x] = 64 * words[x] + nth_set_bit_of_512(members, remaining[x])
 
 
 cdef void search_band(
@@ -234,10 +256,8 @@ cdef void search_band(
 ) noexcept nogil:
     cdef Ordinals* tile = &search.tile
     cdef Histograms* histograms = &search.histograms
-    cdef Py_ssize_t i, row, side = tile.window.height, stride = tile.stride
-    cdef Py_ssize_t bins = histograms.vectors * VECTOR_BYTES // sizeof(count_t)
-    for i in range(2 * bins):
-        (<count_t*>histograms.step)[i] = i > bins
+    cdef Py_ssize_t row, side = tile.window.height, stride = tile.stride
+    tabulate_one_sample(histograms, count)
     memset(histograms.columns, 0, histograms.vectors * stride * sizeof(vec))
     memset(search.sets.rows, 0, 8 * search.sets.words)
     build_column_sets(search, cross)
@@ -286,7 +306,7 @@ def run(
     int bucket_bits,
     int threads,
 ):
-    """Filter in tiles of width by height. A bucket holds at least 64 ordinals."""
+    """Filter in tiles of width by height. A bucket holds at least 512 ordinals."""
     cdef Job job = Job(&rank_job.window, cross, width, bucket_bits)
     cdef Arena arena = Arena(0, 0)
     cdef Search search

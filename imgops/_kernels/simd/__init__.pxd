@@ -23,6 +23,8 @@ cdef extern from "simd/vector.h" nogil:
     vec splat(uint64_t value, int size)
     vec add(vec a, vec b, int size)
     vec subtract(vec a, vec b, int size)
+    vec bit_and(vec a, vec b)
+    vec bit_or(vec a, vec b)
     vec bit_xor(vec a, vec b)
     vec fold_negatives(vec v, int size)  # where the top bit is set, flips all the others
     vec is_below(vec a, vec b, int size)  # all ones, or zero
@@ -54,7 +56,9 @@ cdef extern from "simd/vector.h" nogil:
     int bins_at_most(Bins bins, uint16_t limit)
 
     int count_bits(uint64_t bits)
+    int count_bits_of_512(const vec* bits)
     int nth_set_bit(uint64_t bits, int n)
+    int nth_set_bit_of_512(const vec* bits, int n)
 
     # One vector of floats, from and to halves. Ties go to even.
     vec load_halves(const void* source)

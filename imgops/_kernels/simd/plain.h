@@ -42,6 +42,26 @@ PRIMITIVE int nth_set_bit(uint64_t bits, int n) {
     return position;
 }
 
+PRIMITIVE int count_bits_of_512(const vec *bits) {
+    int count = 0;
+    for (int i = 0; i < 8; i++) count += count_bits(bits[i / 2][i % 2]);
+    return count;
+}
+
+PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
+    uint64_t words[8];
+    memcpy(words, bits, sizeof words);
+    int word = 0;
+    for (int half = 4; half; half /= 2) {
+        int below = 0;
+        for (int i = 0; i < half; i++) below += count_bits(words[word + i]);
+        int skip = -(below <= n);
+        word += half & skip;
+        n -= below & skip;
+    }
+    return 64 * word + nth_set_bit(words[word], n);
+}
+
 typedef struct {
     vec low, high;
 } Bins;

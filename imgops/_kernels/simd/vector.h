@@ -94,6 +94,8 @@ PRIMITIVE vec subtract(vec a, vec b, int size) {
     BY_SIZE(size, SUBTRACT)
 }
 
+PRIMITIVE vec bit_and(vec a, vec b) { return a & b; }
+PRIMITIVE vec bit_or(vec a, vec b) { return a | b; }
 PRIMITIVE vec bit_xor(vec a, vec b) { return a ^ b; }
 
 PRIMITIVE vec fold_negatives(vec v, int size) {

@@ -123,6 +123,42 @@ PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
 
 PRIMITIVE int nth_set_bit(uint64_t bits, int n) { return _tzcnt_u64(_pdep_u64(1ull << n, bits)); }
 
+PRIMITIVE vec bits_in_words(vec v) {
+    vec table = EVERY_128(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    vec low = MM(shuffle_epi8)(table, v & splat(15, 1));
+    vec high = MM(shuffle_epi8)(table, MM(srli_epi16)(v, 4) & splat(15, 1));
+    return MM(sad_epu8)(add(low, high, 1), splat(0, 1));
+}
+
+PRIMITIVE int count_bits_of_512(const vec *bits) {
+#ifdef __AVX512BW__
+    __m128i counts = _mm512_cvtepi64_epi8(bits_in_words(bits[0]));
+    return _mm_cvtsi128_si32(_mm_sad_epu8(counts, _mm_setzero_si128()));
+#else
+    vec counts = bits_in_words(bits[0]) + bits_in_words(bits[1]);
+    return counts[0] + counts[1] + counts[2] + counts[3];
+#endif
+}
+
+PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
+#ifdef __AVX512BW__
+    __m128i counts = _mm512_cvtepi64_epi16(bits_in_words(bits[0]));
+#else
+    vec mixed = _mm256_packus_epi32(bits_in_words(bits[0]), bits_in_words(bits[1]));
+    mixed = _mm256_permute4x64_epi64(mixed, 0xD8);
+    __m128i counts = _mm_packus_epi32(_mm256_castsi256_si128(mixed), _mm256_extracti128_si256(mixed, 1));
+#endif
+    __m128i through = _mm_add_epi16(counts, _mm_slli_si128(counts, 2));
+    through = _mm_add_epi16(through, _mm_slli_si128(through, 4));
+    through = _mm_add_epi16(through, _mm_slli_si128(through, 8));
+    unsigned word = _tzcnt_u32(_mm_movemask_epi8(_mm_cmpgt_epi16(through, _mm_set1_epi16(n)))) / 2;
+    uint16_t before[8];
+    _mm_storeu_si128((void *)before, _mm_sub_epi16(through, counts));
+    uint64_t found;
+    memcpy(&found, (const char *)bits + 8 * word, sizeof found);
+    return 64 * word + nth_set_bit(found, n - before[word]);
+}
+
 PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
     vec offsets = subtract(points, centre, 2);
     return bits_below(MM(madd_epi16)(offsets, offsets), limit);
