@@ -30,7 +30,7 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
         "network": window.width == window.height and (window.shape, window.width, rank) in NETWORKS,
         "extrema": box and rank in (0, cells - 1),
         "selection": cells < 256**sample_bytes,
-        "histogram": box and sample_bytes == 1 and cells < 65536,
+        "histogram": (box or window.shape == "cross") and sample_bytes == 1 and cells < 65536,
         "bitset": box or window.shape == "cross",
         "pivot": True,
     }
@@ -52,6 +52,8 @@ def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: i
     algorithm = choose(window, rank, source.sample_bytes)
     if algorithm == "network":
         kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
+    elif algorithm == "histogram":
+        kernels.histogram.run(job, window.shape == "cross", threads)
     elif algorithm in ("bitset", "pivot"):
         w = min(max(64, window.width), source.size[0])
         h = min(max(64, window.height), source.size[1])
