@@ -1,5 +1,7 @@
 """Choose the algorithm for a rank filter, and the size of its tiles."""
 
+import math
+
 from ._dispatch import kernels
 from ._footprints import Footprint
 from ._kernels.raster import Raster
@@ -22,47 +24,91 @@ NETWORKS = {  # as in codegen/networks.py
     for rank in ranks
 }
 
+# The crossovers, measured on photographs with AVX-512, AVX2 and the baseline. Selection takes about
+# 0.01 ns for each byte of each cell in each pass. The others take a nearly fixed time for a sample,
+# and are the faster beyond this many such steps.
+MOST_SELECTION_STEPS = {
+    "network": 0,
+    "extrema": 0,
+    "histogram": 650,
+    "bitset": 2000,
+    "pivot": 2800,
+}
+MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
+
 
 def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
-    """The algorithms that can do this filter at all."""
-    box, cells = window.shape == "box", window.cells
+    """The algorithms that can do this filter at all: the fastest first, but for selection."""
+    shape, cells = window.shape, window.cells
     able = {
-        "network": window.width == window.height and (window.shape, window.width, rank) in NETWORKS,
-        "extrema": box and rank in (0, cells - 1),
-        "selection": cells < 256**sample_bytes,
-        "histogram": (box or window.shape == "cross") and sample_bytes == 1 and cells < 65536,
-        "bitset": box or window.shape == "cross",
+        "network": window.width == window.height and (shape, window.width, rank) in NETWORKS,
+        "extrema": shape == "box" and rank in (0, cells - 1),
+        "histogram": shape in ("box", "cross") and sample_bytes == 1 and cells < 65536,
+        "bitset": shape in ("box", "cross"),
         "pivot": True,
+        "selection": cells < 256**sample_bytes,
     }
     return [name for name, can in able.items() if can]
 
 
 def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
     names = capable(window, rank, sample_bytes)
-    if "selection" in names and window.cells > 50:
-        names.remove("selection")
-    return names[0]
+    limit: float = MOST_SELECTION_STEPS[names[0]]
+    if not limit or "selection" not in names:
+        return names[0]
+    if window.shape == "custom":  # a pivot then tests cells one by one, and the gaps between them
+        limit *= 2 * window.mask.size / window.cells
+    passes = 1 + min(rank + 1, window.cells - rank, 8 * sample_bytes)
+    return "selection" if passes * window.cells * sample_bytes <= limit else names[0]
 
 
 def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: int) -> None:
-    threads = threads_for(source.nbytes * min(window.cells, 100) / 100)
+    threads = threads_for(source.nbytes * min(window.cells, 700) / 100)
     if window.mask.size == 1:
         kernels.upsample.run(source, target, threads)
         return
-    algorithm = choose(window, rank, source.sample_bytes)
-    if algorithm == "network":
-        kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
-    elif algorithm == "histogram":
-        kernels.histogram.run(job, window.shape == "cross", threads)
-    elif algorithm in ("bitset", "pivot"):
-        w = min(max(64, window.width), source.size[0])
-        h = min(max(64, window.height), source.size[1])
-        if algorithm == "pivot":
-            kernels.pivot.run(job, window.shape == "disk", w, h, threads)
-        else:
-            n = (w + window.width - 1) * (h + window.height - 1)
-            kernels.bitset.run(
-                job, window.shape == "cross", w, h, max(9, (n // 32).bit_length()), threads
-            )
-    else:
-        getattr(kernels, algorithm).run(job, threads)
+    match choose(window, rank, source.sample_bytes):
+        case "network":
+            kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
+        case "extrema":
+            kernels.extrema.run(job, threads)
+        case "selection":
+            kernels.selection.run(job, threads)
+        case "histogram":
+            kernels.histogram.run(job, window.shape == "cross", threads)
+        case "bitset":
+            tile = _bitset_tile(window, *source.size)
+            kernels.bitset.run(job, window.shape == "cross", *tile, threads)
+        case "pivot":
+            tile_size = _pivot_tile(window, *source.size)
+            kernels.pivot.run(job, window.shape == "disk", *tile_size, threads)
+
+
+def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, int]:
+    """Its width, its height and the bits of a bucket.
+
+    Larger tiles sort fewer samples twice, but search longer sets.
+    """
+    height = _even_part(height, _bitset_side(window.height))
+    rows = height + window.height - 1
+    widest = _bitset_side(window.width)
+    width = _even_part(width, min(widest, 8 * MOST_SET_BYTES // (rows * (widest + window.width))))
+    ordinals = rows * (width + window.width - 1)
+    buckets = 64 if ordinals <= 1 << 18 else 256
+    return width, height, max(((ordinals - 1) // buckets).bit_length(), 9)
+
+
+def _bitset_side(side: int) -> int:
+    """A square tile's samples then just fit a power of two, and so fill its buckets."""
+    return int(2 ** (max(math.ceil(2 * math.log2(2.4 * side)), 14) / 2)) - side + 1
+
+
+def _pivot_tile(window: Footprint, width: int, height: int) -> tuple[int, int]:
+    """Tall, because a pivot has to be found afresh at the top of each column."""
+    widest = min(max(window.width // 16 * 16 + 16, 48), 512)
+    tallest = min(max(2 * window.height, 48), 1024)
+    return min(width, widest), _even_part(height, tallest)
+
+
+def _even_part(total: int, limit: int) -> int:
+    return math.ceil(total / math.ceil(total / limit))

@@ -15,6 +15,11 @@ from .tiles cimport Arena, Tile, Tiling, band_height, ceil_div, even_part, run_t
 from .window cimport RankJob, Window
 
 
+cdef enum:
+    STRIP_BYTES = 8192
+    CACHED_BYTES = 6 << 20  # prefetching only slows a smaller picture
+
+
 cdef struct Step:
     size_t number
     uint8_t** rows
@@ -40,9 +45,13 @@ cdef struct Buffers:
 
 cdef void carve(Buffers* buffers, Arena* arena, const Job* job, Py_ssize_t width) noexcept nogil:
     cdef Step* step = &buffers.step
-    step.pixel_bytes = job.window.source.pixel_bytes
+    cdef const Rows* source = &job.window.source
+    step.pixel_bytes = source.pixel_bytes
     step.vectors = ceil_div(width * step.pixel_bytes, VECTOR_BYTES)
     step.stream.last = max(width * step.pixel_bytes - VECTOR_BYTES, 0)
+    step.stream.fetches_ahead = (
+        source.planes * source.height * source.width * source.pixel_bytes > CACHED_BYTES
+    )
     step.history = <vec*>take(arena, step.vectors * job.history_vectors * sizeof(vec))
     buffers.ring = key_ring(arena, job.window, width, job.window.height + 3)
     buffers.results[0] = <uint8_t*>take(arena, step.vectors * sizeof(vec))
@@ -120,13 +129,13 @@ cdef void filter_any_tile(const void* opaque, Tile tile, Arena scratch) noexcept
         filter_tile(job, tile, scratch, <uint64_t>0)
 
 
-def run(RankJob rank_job not None, str name, int threads, Py_ssize_t strip_bytes=2048):
+def run(RankJob rank_job not None, str name, int threads):
     """Filter with the network of this name, such as "box5_rank12"."""
     cdef const Window* window = &rank_job.window
     cdef Job job
     job.window = window
     job.network, job.history_vectors = NETWORKS[name]
-    cdef Py_ssize_t width = even_part(window.target.width, strip_bytes // window.target.pixel_bytes)
+    cdef Py_ssize_t width = even_part(window.target.width, STRIP_BYTES // window.target.pixel_bytes)
     cdef Arena arena = Arena(0, 0)
     cdef Buffers buffers
     carve(&buffers, &arena, &job, width)

@@ -16,6 +16,7 @@ cdef struct Stream:
     uint8_t* keys[2]
     uint8_t* results[2]
     uint8_t* later_results[2]
+    bint fetches_ahead  # the later rows
     bint reads_floats, writes_floats
     vec flip_in, flip_out
     vec infinity, largest  # both without their sign bit
@@ -35,8 +36,9 @@ cdef inline void take_in(Stream* stream, Py_ssize_t x, key_t _) noexcept nogil:
     cdef vec samples[2]
     for i in range(2):
         samples[i] = load(stream.samples[i] + x)
-        prefetch(stream.later_samples[i] + x)
-        prefetch(stream.later_results[i] + x)
+        if stream.fetches_ahead:
+            prefetch(stream.later_samples[i] + x)
+            prefetch(stream.later_results[i] + x)
     if size > 1 and stream.reads_floats:
         for i in range(2):
             stream.largest = greater(stream.largest, add(samples[i], samples[i], size), size)

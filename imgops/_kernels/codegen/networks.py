@@ -113,7 +113,7 @@ def _box(side: int, rank: int) -> Network:
     rows = [_sort([(y, x) for x in range(side)], goal) for y in range(side + 1)]
     common = _merge_all(rows[1:-1], goal)
     upper, lower = (_merge(common, own, goal) for own in (rows[0], rows[-1]))
-    return Network("box", side, rank, upper, lower, remembers=side > 3)
+    return Network("box", side, rank, upper, lower, remembers=True)
 
 
 def _cross(side: int) -> Network:
@@ -133,7 +133,9 @@ def _disk5() -> Network:
     goal = Goal(21, 10)
     middles = [_sort([(y, 1), (y, 2), (y, 3)], goal) for y in range(6)]
     ends = [_sort([(y, 0), (y, 4)], goal) for y in range(6)]
-    common = _merge(_merge_all(middles[1:5], goal), _merge_all(ends[2:4], goal), goal)
+    # Of all the orders in which the common runs can be merged, this one takes the fewest gates.
+    crossed = _merge(_merge(middles[2], ends[3], goal), _merge(middles[3], ends[2], goal), goal)
+    common = _merge(_merge(middles[1], middles[4], goal), crossed, goal)
     upper, lower = (
         _merge(common, _merge(middles[outer], ends[inner], goal), goal)
         for outer, inner in ((0, 1), (5, 4))

@@ -25,13 +25,13 @@ PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
 }
 
 PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
-    vec_u16 offsets = (vec_u16)subtract(points, centre, 2);
-    uint64_t bits = 0;
-    for (int i = 0; i < 4; i++) {
-        int dx = (int16_t)offsets[2 * i], dy = (int16_t)offsets[2 * i + 1];
-        bits |= (uint64_t)(dx * dx + dy * dy < ((vec_i32)limit)[i]) << i;
-    }
-    return bits;
+    vec_u32 offsets = (vec_u32)subtract(points, centre, 2);
+    /* Floats are exact near any limit, and SSE2 cannot multiply 32-bit integers. */
+    vec_f32 dx = __builtin_convertvector((vec_i32)(offsets << 16) >> 16, vec_f32);
+    vec_f32 dy = __builtin_convertvector((vec_i32)offsets >> 16, vec_f32);
+    vec_i32 inside = dx * dx + dy * dy < __builtin_convertvector((vec_i32)limit, vec_f32);
+    vec_u64 bits = (vec_u64)(inside & (vec_i32){1, 2, 4, 8});
+    return ((bits[0] | bits[1]) * 0x100000001u) >> 32;
 }
 
 PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
