@@ -13,7 +13,7 @@ from PIL import Image
 from . import inputs
 from .case import Case, Section, Trial
 
-FILES = 24
+FILES = 100
 
 _LIBVIPS_JOB = """
 import sys
@@ -55,19 +55,26 @@ def _workspace() -> tempfile.TemporaryDirectory[str]:
     for name in ("in", "out"):
         Path(workspace.name, name).mkdir()
     photo = inputs.image(inputs.TWELVE_MP, "RGB")
-    for number in range(FILES):
-        photo.save(Path(workspace.name, "in", f"{number}.jpg"), quality=90)
+    first = Path(workspace.name, "in", "0.jpg")
+    photo.save(first, quality=90)
+    for number in range(1, FILES):
+        first.with_stem(str(number)).hardlink_to(first)
     return workspace
 
 
 def _folder(by_imgops: bool) -> Trial:
     source, target = (Path(_workspace().name, name) for name in ("in", "out"))
-    ours = ["--resize", "1024x1024", "--quality", "90", "-j", "2", "--overwrite", "--quiet"]
+    ours = ["--resize", "1024x1024", "--quality", "90", "-j", "2", "--quiet"]
     arguments = (
         ["-m", "imgops", source, "-o", target, *ours]
         if by_imgops
         else ["-c", _LIBVIPS_JOB, source, target]
     )
+
+    def shrink_all() -> None:
+        for path in target.iterdir():
+            path.unlink()
+        _python(*arguments)
 
     def all_shrunk(_: None) -> bool:
         expected = np.asarray(inputs.image(inputs.TWELVE_MP, "RGB").resize((1024, 768)), float)
@@ -76,7 +83,7 @@ def _folder(by_imgops: bool) -> Trial:
         ]
         return len(errors) == FILES and max(errors) < 5
 
-    return Trial(partial(_python, *arguments), all_shrunk)
+    return Trial(shrink_all, all_shrunk)
 
 
 WHOLE = Section(
