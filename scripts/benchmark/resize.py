@@ -119,7 +119,7 @@ class Job:
 
 def _batch() -> Array:
     planes = np.moveaxis(inputs.array((640, 480), "RGB", "float32"), 2, 0)
-    return np.stack([planes] * 8)
+    return np.stack([planes] * 8).copy(order="C")
 
 
 def _batch_by_opencv() -> Trial:

@@ -8,17 +8,13 @@ import numpy as np
 
 import imgops
 from tests.batch.support import ROOT, load, noise, photo
-
-
-def run_examples(page):
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S):
-        exec(example, {})
+from tests.support.manual import run_examples
 
 
 def test_the_command_page(command):
     Path("photos").mkdir()
     photo((600, 400)).save("photos/a.jpg")
-    run_examples("command.md")
+    run_examples("docs/command.md")
     (line,) = re.findall(r"^imgops (photos .*)", (ROOT / "docs/command.md").read_text(), re.M)
     command("", *shlex.split(line), files="")
     paths = ["small/a.webp", "sizes/large/a.jpg", "sizes/thumb/a.jpg", "web/a.webp"]
@@ -28,5 +24,5 @@ def test_the_command_page(command):
 def test_the_map_overlap_recipe_equals_a_single_call():
     mosaic = noise(2100, 2051)  # two chunks each way, and one narrower than the overlap
     np.save("mosaic.npy", mosaic)
-    run_examples("cluster.md")
+    run_examples("docs/cluster.md")
     np.testing.assert_array_equal(np.load("filtered.npy"), imgops.median_filter(mosaic, 15))
