@@ -32,8 +32,7 @@ def upsample(
     width, height = source.size
     target = source.target((width * across, height * down), out)
     if moved := target.raster.nbytes:
-        is_fresh = out is None and (moved >= _FRESH_BYTES or isinstance(image, Image.Image))
-        streaming = moved >= _STREAMING_BYTES and not is_fresh
+        streaming = _streams(moved, out) and not isinstance(image, Image.Image)
         kernels.upsample.run(source.raster, target.raster, threads_for_bytes(moved), streaming)
     return target.finish()
 
@@ -63,6 +62,10 @@ def space_to_depth(
 ) -> Array:
     """Undo `depth_to_space`. An array with no channel axis gains one, at the end."""
     return _move(array, block, order, layout, out, to_space=False)
+
+
+def _streams(nbytes: int, out: Array | None) -> bool:
+    return nbytes >= _STREAMING_BYTES and (out is not None or nbytes < _FRESH_BYTES)
 
 
 def _move(
@@ -102,5 +105,6 @@ def _move(
             channel_major,
             to_space,
             threads_for_bytes(2 * moved),
+            _streams(moved, out) and layout.endswith("W"),  # channels last gain nothing
         )
     return target.finish()

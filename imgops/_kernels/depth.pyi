@@ -8,4 +8,5 @@ def run(
     channel_major: bool,
     to_space: bool,
     threads: int,
+    streaming: bool,
 ) -> None: ...

@@ -111,6 +111,10 @@ cdef inline bint read_columns(
         run = min(stop, source.width) - x if column == x and x >= 0 else 1
         if not samples or column < 0:
             found_nan |= encode(keys, &fill, 0, run * lanes, coding)
+        elif lanes != source.lanes and source.lanes == 3:  # a constant step vectorises
+            found_nan |= encode(keys, samples + column * 3, 3, run, coding)
+        elif lanes != source.lanes and source.lanes == 4:
+            found_nan |= encode(keys, samples + column * 4, 4, run, coding)
         elif lanes != source.lanes:
             found_nan |= encode(keys, samples + column * source.lanes, source.lanes, run, coding)
         elif run * lanes == 1:

@@ -3,8 +3,8 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
+from .copies cimport copy_bytes
 from .raster cimport Raster, Rows, pixel_at
-from .repeat cimport copy_bytes
 from .simd cimport prefetch
 from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles
 

@@ -1,9 +1,9 @@
 # Repeat each pixel of a row: to upsample it, or to spread a mask over a picture's channels.
 
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
 
-from .simd cimport VECTOR_BYTES, load, shuffle_16, store
+from .copies cimport copy_bytes
+from .simd cimport shuffle_16
 
 
 cdef struct Repeater:
@@ -19,37 +19,6 @@ cdef inline Repeater repeater(Py_ssize_t pixel_bytes, Py_ssize_t times) noexcept
     for i in range(16):
         made.order[i] = i // (pixel_bytes * times) * pixel_bytes + i % pixel_bytes
     return made
-
-
-cdef inline void copy_bytes(
-    uint8_t* target, const uint8_t* source, Py_ssize_t count
-) noexcept nogil:
-    """A memcpy for runs too short to be worth a call. The last piece overlaps the others."""
-    cdef Py_ssize_t i
-    if count >= VECTOR_BYTES:
-        for i in range((count - 1) // VECTOR_BYTES):
-            store(target + i * VECTOR_BYTES, load(source + i * VECTOR_BYTES))
-        store(target + count - VECTOR_BYTES, load(source + count - VECTOR_BYTES))
-    elif count >= 32:
-        copy_ends(target, source, count, 32)
-    elif count >= 16:
-        copy_ends(target, source, count, 16)
-    elif count >= 8:
-        copy_ends(target, source, count, 8)
-    elif count >= 4:
-        copy_ends(target, source, count, 4)
-    elif count >= 2:
-        copy_ends(target, source, count, 2)
-    else:
-        target[0] = source[0]
-
-
-cdef inline void copy_ends(
-    uint8_t* target, const uint8_t* source, Py_ssize_t count, Py_ssize_t end
-) noexcept nogil:
-    memcpy(target, source, end)
-    if count > end:
-        memcpy(target + count - end, source + count - end, end)
 
 
 cdef inline void repeat_pixels(

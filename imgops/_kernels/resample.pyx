@@ -61,7 +61,7 @@ cdef void carve(Buffers* buffers, Arena* arena, const Job* job) noexcept nogil:
     cdef Py_ssize_t pixel_bytes = job.source.lanes * job.work_bytes
     cdef Py_ssize_t span_bytes = job.widest_span * pixel_bytes
     cdef Py_ssize_t panel_bytes = job.panel * pixel_bytes
-    cdef int rows = strip_height(job.work_bytes)
+    cdef int rows = strip_height(job.source.lanes, job.work_bytes)
     carve_strip(&buffers.strip, arena, &job.across, job.source.lanes, job.work_bytes)
     buffers.strip_rows = take_rows(
         arena, rows, span_bytes * (job.vertical_first or job.converts_source), 1
@@ -162,7 +162,7 @@ cdef inline Upcoming upcoming_rows(
 cdef void horizontal_first(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
     cdef Strip* strip = &buffers.strip
     cdef Py_ssize_t y, first, ready = 0
-    cdef int i, rows = strip_height(sizeof(work_t))
+    cdef int i, rows = strip_height(job.source.lanes, sizeof(work_t))
     cdef work_t* row
     for y in range(tile.top, tile.top + tile.height):
         first = job.down.first[y]
@@ -183,7 +183,7 @@ cdef void horizontal_first(const Job* job, Buffers* buffers, Tile tile, work_t w
 cdef void vertical_first(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
     cdef Strip* strip = &buffers.strip
     cdef Py_ssize_t y, first, slot, top = tile.top, ready = 0, length = buffers.ring_length
-    cdef int i, wanted, rows = strip_height(sizeof(work_t))
+    cdef int i, wanted, rows = strip_height(job.source.lanes, sizeof(work_t))
     cdef Upcoming upcoming
     if not job.converts_source:  # the ring then only lists rows, and each entry must be readable
         for slot in range(2 * length):
@@ -244,7 +244,7 @@ cdef void resample_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
 cdef void choose_panels(Job* job) noexcept:
     cdef Py_ssize_t i, width = job.target.width, rows = job.down.longest
     cdef Py_ssize_t held_width = span_of(job, 0, width) if job.vertical_first else width
-    rows += strip_height(job.work_bytes)
+    rows += strip_height(job.source.lanes, job.work_bytes)
     cdef Py_ssize_t panels = ceil_div(
         rows * held_width * job.source.lanes * job.work_bytes, RING_BYTES
     )

@@ -1,11 +1,12 @@
 """Repeat each pixel across and down."""
 
-from libc.stdint cimport uint8_t, uintptr_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
+from .copies cimport stream_bytes
 from .raster cimport Raster, Rows, pixel_at
 from .repeat cimport Repeater, repeat_pixels, repeater
-from .simd cimport VECTOR_BYTES, load, store_streaming, streaming_fence
+from .simd cimport streaming_fence
 from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles, take
 
 
@@ -18,15 +19,6 @@ cdef struct Job:
     Repeater across
     Py_ssize_t down, piece
     bint streaming
-
-
-cdef inline void stream(uint8_t* target, const uint8_t* source, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t done = min(<Py_ssize_t>(-<uintptr_t>target % VECTOR_BYTES), count)
-    memcpy(target, source, done)
-    while done + VECTOR_BYTES <= count:
-        store_streaming(target + done, load(source + done))
-        done += VECTOR_BYTES
-    memcpy(target + done, source + done, count - done)
 
 
 cdef void upsample_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
@@ -45,7 +37,7 @@ cdef void upsample_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
             for row in range(y * job.down + (not job.streaming), (y + 1) * job.down):
                 target = pixel_at(&job.target, tile.plane, row, x * across)
                 if job.streaming:
-                    stream(target, first, pixels * across * job.source.pixel_bytes)
+                    stream_bytes(target, first, pixels * across * job.source.pixel_bytes)
                 else:
                     memcpy(target, first, pixels * across * job.source.pixel_bytes)
             x += pixels

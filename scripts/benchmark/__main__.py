@@ -31,6 +31,7 @@ def main() -> None:
         (options.write / "performance.md").write_text(report.page(SECTIONS, times), "utf-8")
         charts.headline(times, options.write / "headline.png")
         charts.window_sizes(times, options.write / "window-sizes.png")
+        charts.before_and_after(options.write / "before-and-after.jpg")
     else:
         print(report.machine(), report.tables(SECTIONS, times), sep="\n\n")
 

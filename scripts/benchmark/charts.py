@@ -2,8 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
+from PIL import Image
 
+import imgops
+
+from . import inputs
 from .rank import SWEEP_CONTENTS, SWEEP_SIZES, SWEEP_TYPES, sweep_name
 from .report import OURS, Times, fastest_peer
 from .worker import CASES
@@ -56,3 +61,11 @@ def window_sizes(times: Times, path: Path) -> None:
     figure.axes[0].set_ylabel("milliseconds")
     figure.axes[-1].legend(loc="lower right")
     figure.savefig(path, dpi=100)
+
+
+def before_and_after(path: Path) -> None:
+    """For the README: a photo with a tenth of its samples ruined, beside its median."""
+    samples = inputs.array((600, 400), "RGB").copy()
+    chance = np.random.default_rng(0).random(samples.shape)
+    samples[chance < 0.05], samples[chance > 0.95] = 0, 255
+    Image.fromarray(np.hstack([samples, imgops.median_filter(samples, 3)])).save(path, quality=85)

@@ -20,11 +20,14 @@ def slow_depth_to_space(deep, block, order):
     return spatial
 
 
-@pytest.mark.parametrize("streaming", [False, True])
-@pytest.mark.parametrize("dtype", TYPES)
-def test_upsample(every_build, monkeypatch, rng, dtype, streaming):
-    if streaming:
+@pytest.fixture(params=["cached", "streaming"])
+def stores(request, monkeypatch):
+    if request.param == "streaming":
         monkeypatch.setattr(imgops.rearrange, "_STREAMING_BYTES", 0)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_upsample(every_build, stores, rng, dtype):
     for width in (*VECTOR_WIDTHS, 5000):
         for channels in (1, 3, 4, pick(rng, (2, 5, 8, 16))):
             image = noise(rng, (3, width, channels), dtype)
@@ -35,8 +38,8 @@ def test_upsample(every_build, monkeypatch, rng, dtype, streaming):
 
 @pytest.mark.parametrize("order", ["DCR", "CRD"])
 @pytest.mark.parametrize("dtype", TYPES)
-def test_depth_to_space_and_back(every_build, rng, dtype, order):
-    for width in VECTOR_WIDTHS:
+def test_depth_to_space_and_back(every_build, stores, rng, dtype, order):
+    for width in (*VECTOR_WIDTHS, 700):
         block, channels = pick(rng, (1, 2, 2, 3, 4)), pick(rng, (1, 2, 3, 4, 16, 33))
         deep = noise(rng, (2, channels * block**2, 3, width), dtype)
         spatial = slow_depth_to_space(deep, block, order)

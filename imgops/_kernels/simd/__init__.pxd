@@ -11,7 +11,7 @@ cdef extern from "simd/vector.h" nogil:
 
     # Memory. Any alignment will do, but for streaming stores, which bypass the cache.
     vec load(const void* source)
-    vec load_once(const void* source)  # for an unaligned vector that is used several times
+    vec load_once(const void* source)  # for a vector that is used several times
     void store(void* target, vec v)
     vec load_part(const void* source, size_t count)
     void store_part(void* target, vec v, size_t count)
