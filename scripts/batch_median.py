@@ -14,7 +14,8 @@ from imgops import batch
 def steps(arguments: argparse.Namespace) -> list[batch.Step]:
     if arguments.size < 1:
         raise ValueError(f"--size must be at least 1, not {arguments.size}")
-    return [partial(imgops.median_filter, size=arguments.size, threshold=arguments.threshold)]
+    median = partial(imgops.median_filter, size=arguments.size, nan="omit")
+    return [partial(median, threshold=arguments.threshold)]
 
 
 if __name__ == "__main__":

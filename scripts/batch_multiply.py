@@ -18,7 +18,7 @@ def subtract(dark: batch.Picture, picture: batch.Picture) -> batch.Picture:
     if samples.shape != offset.shape:
         raise ValueError(f"its shape is {samples.shape}, and the dark frame's is {offset.shape}")
     difference = samples.astype(np.float64) - offset
-    if samples.shape[2:] in ((2,), (4,)):
+    if samples.shape[2:] in ((2,), (4,)) and getattr(picture, "mode", None) != "CMYK":
         difference[..., -1] = samples[..., -1]  # alpha has no dark current
     rounded: batch.Picture = imgops.multiply(difference, 1, dtype=samples.dtype)  # stops at black
     return rounded
@@ -27,8 +27,9 @@ def subtract(dark: batch.Picture, picture: batch.Picture) -> batch.Picture:
 def gain(flat: batch.Picture) -> batch.Picture:
     """Return what brings each pixel of the flat field to its channel's mean; 1 for dead ones."""
     response = np.asarray(flat, np.float32)
-    mean = response.mean(axis=(0, 1), dtype=np.float64)
-    gains: batch.Picture = np.divide(mean, response, out=np.ones_like(response), where=response > 0)
+    is_live = np.isfinite(response) & (response > 0)
+    mean = response.mean(axis=(0, 1), dtype=np.float64, where=is_live)
+    gains: batch.Picture = np.divide(mean, response, out=np.ones_like(response), where=is_live)
     return gains
 
 

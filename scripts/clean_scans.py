@@ -21,7 +21,7 @@ def whiten(page: batch.Picture, window: int) -> batch.Picture:
     if samples.dtype == np.bool_:
         return page  # black and white already
     white = 1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
-    paper = np.asarray(imgops.median_filter(samples, window), np.float32)
+    paper = np.asarray(imgops.median_filter(samples, window, nan="omit"), np.float32)
     gain = np.divide(white, paper, out=np.ones_like(paper), where=paper > 0)
     return batch.Multiply(gain if gain.shape[2:] in ((), (3,)) else gain[..., :-1])(page)
 

@@ -11,6 +11,7 @@ import imgops
 from imgops.batch import _colour
 from imgops.batch._document import Document, Frame, RefusedError
 from imgops.batch._formats import Format
+from imgops.batch._metadata import Metadata
 from imgops.batch._options import Options
 from imgops.batch._pictures import (
     Array,
@@ -19,6 +20,7 @@ from imgops.batch._pictures import (
     colour_space,
     has_alpha,
     join_alpha,
+    negative,
     settle,
     size_of,
     split_alpha,
@@ -46,12 +48,7 @@ def adapt(document: Document, format: Format, options: Options) -> None:
             raise RefusedError(f"{format.name} holds at most {format.longest_side} pixels a side")
         frame = _fit_colour(frame, format, options, notify)
         picture = _fit_alpha(frame.picture, format, options.background, notify)
-        metadata = frame.metadata.under(options.metadata).describing(size)
-        for field, name in _METADATA_NAMES.items():
-            if getattr(metadata, field) and field not in format.holds:
-                notify(f"{name} not kept in {format.name}")
-        if metadata.resolution and not metadata.resolution.dpi and "any_unit" not in format.holds:
-            notify(f"pixel size not kept in {format.name}")
+        metadata = _fit_metadata(frame.metadata, format, options, notify).describing(size)
         document.frames[index] = Frame(
             _fit_depth(picture, format, notify), metadata, frame.milliseconds
         )
@@ -70,9 +67,27 @@ def _fit_frame_count(document: Document, format: Format) -> None:
         document.notices.append(f"frames written as pages: {format.name} holds no delays")
 
 
+def _fit_metadata(metadata: Metadata, format: Format, options: Options, notify: Notify) -> Metadata:
+    metadata = metadata.under(options.metadata)
+    lost = [key for key in _METADATA_NAMES if getattr(metadata, key) and key not in format.holds]
+    for key in lost:
+        notify(f"{_METADATA_NAMES[key]} not kept in {format.name}")
+    if "text" in lost or "iptc" in lost:
+        metadata = replace(metadata, exif=metadata.credits | metadata.exif)
+    holds_dpi = "dpi" in format.holds or (metadata.exif and "exif" in format.holds)
+    if metadata.resolution and not metadata.resolution.dpi and "any_unit" not in format.holds:
+        notify(f"pixel size not kept in {format.name}")
+    elif metadata.resolution and options.metadata == "keep" and not holds_dpi:
+        notify(f"resolution not kept in {format.name}")
+    return metadata
+
+
 def _fit_colour(frame: Frame, format: Format, options: Options, notify: Notify) -> Frame:
     picture, metadata = frame.picture, frame.metadata
     space = colour_space(picture)
+    if metadata.white_is_zero and not ("white_is_zero" in format.holds and space == "GRAY"):
+        notify("values inverted, to look the same: the input had 0 as white")
+        picture, metadata = negative(picture), replace(metadata, white_is_zero=False)
     if metadata.profile and not _colour.describes(metadata.profile, picture):
         notify(f"colour profile dropped: it is not for a {space} picture")
         metadata = replace(metadata, profile=b"")
@@ -121,6 +136,8 @@ def _as_uint16(samples: Array, format: Format, notify: Notify) -> Array:
     is_float = samples.dtype.kind == "f"
     white, slack = (1, _OVERSHOOT) if is_float else (65535, 0)
     low, high = samples.min().item(), samples.max().item()
+    if np.isnan(low):
+        raise RefusedError(f"{format.name} cannot hold NaN: write TIFF")
     if not -slack <= low <= high <= white + slack:
         raise RefusedError(
             f"{format.name} cannot hold {samples.dtype} values from {low:g} to {high:g}: "

@@ -11,7 +11,7 @@ from imgops.batch._adapt import adapt
 from imgops.batch._document import Document, Frame, Reading, Shrink, TooManyPixelsError
 from imgops.batch._formats import Format
 from imgops.batch._options import MAX_PIXELS, Options
-from imgops.batch._pictures import Picture, Step, by_colour, settle, size_of
+from imgops.batch._pictures import Picture, Step, by_colour, has_palette, settle, size_of
 from imgops.batch._result import explain
 from imgops.batch._steps import Resize, Upsample
 
@@ -64,7 +64,10 @@ class Converter:
                     raise TooManyPixelsError(self.options.max_pixels, "the result would have")
             for index, frame in enumerate(frames):
                 frames[index] = _apply(step, frame)
-        return replace(document, frames=frames, notices=list(document.notices))
+        notices = list(document.notices)
+        if has_palette(document.frames[0].picture) and not has_palette(frames[0].picture):
+            notices.append("palette indices not kept: the steps worked on the colours")
+        return replace(document, frames=frames, notices=notices)
 
     def _stage(self, document: Document, source_format: Format, target: Path) -> Outcome:
         # In place, a misnamed file stays what it is: going by the name could cost depth or alpha.
@@ -72,6 +75,8 @@ class Converter:
         format = by_name or source_format
         if format != source_format and not self.options.format:
             document.notices.append(f"a {source_format.name} file, written as its name says")
+        if format != source_format and document.untransferable:
+            document.notices.append(f"{document.untransferable} not kept in {format.name}")
         adapt(document, format, self.options)
         data = format.codec().write(document, self.options)
         try:

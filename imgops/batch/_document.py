@@ -30,6 +30,7 @@ class Document:
     # How the source was coded, for a writer that can do the same; each codec has its own keys.
     coding: dict[str, Any] = field(default_factory=dict)
     already_shrunk: bool = False  # the reader has carried out `Reading.shrink`
+    untransferable: str = ""  # names the metadata in `coding` that no other format holds
     notices: list[str] = field(default_factory=list)
 
 

@@ -44,6 +44,8 @@ def cluster(converter: Converter, address: str) -> Iterator[Engine]:
     except ImportError as error:
         raise ValueError("a scheduler needs Dask: pip install 'imgops[dask]'") from error
     try:
+        # A client that fails on a malformed address then hangs for a minute at exit.
+        distributed.comm.resolve_address(address)
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error

@@ -39,6 +39,7 @@ class Metadata:
     # Colour described without a profile: H.273 primaries and transfer, and PNG's own chunks.
     cicp: tuple[int, int] | None = None
     png_colour: dict[bytes, bytes] = field(default_factory=dict)
+    white_is_zero: bool = False  # measurements that are shown as a negative
     exif: _exif.Tags = field(default_factory=dict)
     xmp: bytes = b""
     iptc: bytes = b""

@@ -42,6 +42,10 @@ def has_alpha(picture: Picture) -> bool:
     return picture.ndim == 3 and picture.shape[2] in (2, 4)
 
 
+def has_palette(picture: Picture) -> bool:
+    return isinstance(picture, Image.Image) and picture.mode == "P"
+
+
 def colour_space(picture: Picture) -> str:
     """Return "GRAY", "RGB" or "CMYK", as an ICC profile names them."""
     if isinstance(picture, Image.Image):
@@ -97,6 +101,13 @@ def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
 
 def join_alpha(colours: Array, alpha: Array | None, like: Picture | None = None) -> Picture:
     return settle(colours if alpha is None else np.dstack([colours, alpha]), like)
+
+
+def negative(picture: Picture) -> Picture:
+    samples = np.atleast_3d(np.array(by_colour(picture)))
+    colours = samples[..., :-1] if has_alpha(picture) else samples
+    colours[:] = 1 - colours if colours.dtype.kind == "f" else ~colours
+    return settle(samples, like=picture)
 
 
 def swaps_axes(orientation: int) -> bool:

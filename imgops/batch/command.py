@@ -128,7 +128,7 @@ def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
         case "--upsample":
             return _checked(Upsample(value))
         case "--hot-pixels":
-            return _checked(partial(imgops.median_filter, size=3, threshold=value))
+            return _checked(partial(imgops.median_filter, size=3, threshold=value, nan="omit"))
     filters = {
         "--median": imgops.median_filter,
         "--min": imgops.min_filter,

@@ -86,3 +86,9 @@ def test_an_address_where_no_scheduler_answers_is_named(command):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         errors = command(f"--median 3 --scheduler {address}", code=2).err
     assert f"no Dask scheduler answers at {address}" in errors
+
+
+def test_a_malformed_address_is_named(command):
+    fill(1)
+    errors = command("--median 3 --scheduler foo://", code=2).err
+    assert "no Dask scheduler answers at foo://" in errors

@@ -8,6 +8,7 @@ import pytest
 import tifffile
 from PIL import Image
 
+import imgops
 from tests.batch.support import (
     load,
     needs_avif,
@@ -151,3 +152,38 @@ def test_10_bit_heic_keeps_its_depth(command):
     result = pillow_heif.open_heif("out/a.heic", convert_hdr_to_8bit=False)
     assert result.info["bit_depth"] == 10
     assert np.abs(np.asarray(result).astype(int) - 30100).max() <= 64
+
+
+def test_a_palette_that_a_step_replaces_is_named(command):
+    Image.fromarray(noise(8, 8)).convert("P").save("in/a.png")
+    assert "palette indices not kept" in command("--median 3").err
+    assert "palette" not in command("--upsample 2 --overwrite").err
+
+
+def test_hot_pixels_mends_a_nan_that_other_formats_refuse(command):
+    samples = np.full((9, 9), 0.5, np.float32)
+    samples[4, 4] = np.nan
+    tifffile.imwrite("in/a.tif", samples)
+    assert "PNG cannot hold NaN" in command("--format png", code=1).err
+    command("--hot-pixels 50")
+    assert (tifffile.imread("out/a.tif") == 0.5).all()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"), [("?", {}), ("u2", {"imagej": True}), ("f4", {"metadata": None})]
+)
+def test_measurements_with_zero_as_white_keep_their_values(command, dtype, options):
+    samples = np.where(noise(8, 8) > 200, 1000, 0).astype(dtype)
+    tifffile.imwrite("in/a.tif", samples, photometric="miniswhite", **options)
+    command("--max 3")
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert tiff.pages.first.photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        expected = imgops.max_filter(samples.astype(np.float32)).astype(dtype)
+        np.testing.assert_array_equal(tiff.asarray(), expected, strict=True)
+
+
+def test_a_scan_with_zero_as_white_is_processed_as_it_looks(command):
+    ink = noise(8, 8)
+    tifffile.imwrite("in/a.tif", ink, photometric="miniswhite", metadata=None)
+    assert "0 as black" in command("--min 3").err
+    np.testing.assert_array_equal(pixels("out/a.tif"), imgops.min_filter(255 - ink))

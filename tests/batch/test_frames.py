@@ -9,6 +9,7 @@ import tifffile
 from PIL import Image
 
 import imgops
+from imgops import batch
 from tests.batch.support import frames, needs_avif, noise, pixels
 
 DELAYS = [50, 120, 300, 70]
@@ -169,6 +170,23 @@ def test_ome_pixel_size_follows_a_resize(command):
     command("--resize 50%")
     with tifffile.TiffFile("out/a.tif") as tiff:
         assert 'PhysicalSizeX="1.0"' in tiff.ome_metadata
+
+
+def test_ome_xml_follows_the_type_and_is_named_when_lost(command):
+    tifffile.imwrite("in/a.tif", noise(8, 8, dtype=np.uint16), ome=True)
+    assert "OME-XML not kept in PNG" in command("--format png").err
+    batch.run("in", "out", [lambda samples: samples.astype(np.float32)])
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert 'Type="float"' in tiff.ome_metadata
+
+
+def test_imagej_calibration_follows_a_resize(command):
+    curve = {"cf": 1, "c0": 1, "c1": 2, "c2": 3}
+    properties = curve | {"xorigin": 4, "yorigin": 6, "ROI": b"Iout" + bytes(60)}
+    tifffile.imwrite("in/a.tif", noise(2, 8, 8), imagej=True, metadata=properties)
+    assert "selection and overlays dropped" in command("--resize 4x2! --metadata web").err
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert tiff.imagej_metadata.items() >= (curve | {"xorigin": 2, "yorigin": 1.5}).items()
 
 
 def test_tiff_codings_are_read_as_they_look(command):

@@ -189,3 +189,17 @@ def test_damaged_metadata_costs_a_notice_and_not_the_picture(command):
 def test_metadata_too_long_for_jpeg_is_named(command):
     photo((8, 8)).save("in/a.webp", xmp=b"<x>" + b" " * 70000 + b"</x>")
     assert "XMP not kept" in command("--format jpeg").err
+
+
+def test_credits_move_to_exif_where_text_cannot_go(command):
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Copyright", "CC0")
+    photo((8, 8)).save("in/a.png", pnginfo=text)
+    command("--format webp")
+    assert load("out/a.webp").getexif()[Base.Copyright] == "CC0"
+
+
+@pytest.mark.parametrize("format", ["webp", "gif"])
+def test_a_lost_resolution_is_named(command, format):
+    photo((8, 8)).save("in/a.png", dpi=(300, 300))
+    assert "resolution not kept" in command(f"--format {format}").err

@@ -49,6 +49,21 @@ def test_batch_multiply_recovers_a_scene_from_dark_current_and_vignetting():
     np.testing.assert_array_equal(tifffile.imread("out/a.tif"), np.uint16(scene), strict=True)
 
 
+@pytest.mark.parametrize("dead", [0, np.nan, np.inf])
+def test_batch_multiply_passes_over_a_dead_pixel_of_the_flat_field(dead):
+    tifffile.imwrite("in/a.tif", np.full((1, 3), 1000, np.uint16))
+    tifffile.imwrite("flat.tif", np.float32([[1, dead, 1]]))
+    script("batch_multiply", "in -o out --flat flat.tif")
+    assert tifffile.imread("out/a.tif").tolist() == [[1000] * 3]
+
+
+def test_batch_multiply_subtracts_from_all_four_inks():
+    Image.new("CMYK", (1, 1), (100,) * 4).save("in/a.tif")
+    Image.new("CMYK", (1, 1), (10,) * 4).save("dark.tif")
+    script("batch_multiply", "in -o out --dark dark.tif")
+    assert pixels("out/a.tif").tolist() == [[[90] * 4]]
+
+
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
 def test_clean_scans_whitens_the_paper_and_keeps_the_ink(mode):
     page = np.tile(np.linspace(90, 220, 200), (60, 1))

@@ -43,7 +43,7 @@ _FORMATS = (
         "JPEG",
         (".jpg", ".jpeg", ".jpe", ".jfif"),
         rb"\xff\xd8\xff",
-        _PHOTO | {"GRAY", "CMYK", "iptc", "text"},
+        _PHOTO | {"GRAY", "CMYK", "dpi", "iptc", "text"},
         longest_side=65500,
     ),
     Format(
@@ -52,13 +52,15 @@ _FORMATS = (
         rb"\x89PNG",
         _PHOTO
         | {"GRAY", "alpha", "palette", "16_bits", "animation", "poster"}
-        | {"text", "cicp", "png_colour"},
+        | {"dpi", "text", "cicp", "png_colour"},
     ),
     Format(
         "TIFF",
         (".tif", ".tiff"),
         rb"II[*+]\0|MM\0[*+]",
-        _PHOTO | {"GRAY", "CMYK", "alpha", "palette", "any_type", "any_unit", "pages", "iptc"},
+        _PHOTO
+        | {"GRAY", "CMYK", "alpha", "palette", "any_type", "pages"}
+        | {"dpi", "any_unit", "iptc", "white_is_zero"},
     ),
     Format(
         "WebP", (".webp",), rb"RIFF....WEBP", _PHOTO | {"alpha", "animation"}, longest_side=16383
@@ -77,7 +79,7 @@ _FORMATS = (
         _PHOTO | {"GRAY", "alpha", "16_bits", "pages", "cicp"},
     ),
     Format("GIF", (".gif",), rb"GIF8[79]a", {"alpha", "animation", "text"}, longest_side=65535),
-    Format("BMP", (".bmp",), rb"BM", {"GRAY", "palette"}),
+    Format("BMP", (".bmp",), rb"BM", {"GRAY", "palette", "dpi"}),
 )
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
 

@@ -18,7 +18,7 @@ from imgops.batch._document import Document, Frame, Reading, RefusedError
 from imgops.batch._formats import pillow
 from imgops.batch._formats.tiff.series import Series
 from imgops.batch._metadata import Metadata
-from imgops.batch._pictures import Array, Picture, cmyk_image, settle
+from imgops.batch._pictures import Array, Picture, cmyk_image, negative, settle
 
 # Tags from here up are extensions, such as GeoTIFF's and Photoshop's. Those listed are kept.
 _FIRST_PRIVATE_TAG = 32768
@@ -88,11 +88,17 @@ def _read_pages(tiff: Any, file: BinaryIO, reading: Reading) -> Document:
             series,
             shape=shape,
             axes=part.axes[: len(shape)],
+            size=(width, height),
             is_planar=separate > 1,
             is_compressed=page.compression != tifffile.COMPRESSION.NONE,
         )
         if _is_picture(page):
             pictures = [_picture(each, page, series) for each in stack]
+            if page.photometric == PHOTOMETRIC.MINISWHITE and _holds_measurements(page, series):
+                metadata = replace(metadata, white_is_zero=True)
+            elif page.photometric == PHOTOMETRIC.MINISWHITE:
+                pictures = [negative(picture) for picture in pictures]
+                series = replace(series, was_inverted=True)
         else:
             pictures = [settle(plane) for each in stack for plane in np.moveaxis(each, 2, 0)]
             series = replace(
@@ -104,6 +110,8 @@ def _read_pages(tiff: Any, file: BinaryIO, reading: Reading) -> Document:
             metadata = replace(metadata, profile=b"")
         document.frames += [Frame(picture, metadata) for picture in pictures]
         document.coding["tiff_series"].append(series)
+        if series.kind == "imagej" or series.ome_xml:
+            document.untransferable = "OME-XML" if series.ome_xml else "ImageJ's settings"
     return document
 
 
@@ -160,6 +168,10 @@ def _is_picture(page: Any) -> bool:
     return extra == 0 or (extra == 1 and EXTRASAMPLE.UNSPECIFIED not in page.extrasamples)
 
 
+def _holds_measurements(page: Any, series: Series) -> bool:
+    return series.kind != "page" or bool(series.ome_xml) or page.dtype.kind in "if"
+
+
 def _picture(samples: Array, page: Any, series: Series) -> Picture:
     if page.photometric == PHOTOMETRIC.SEPARATED:
         return cmyk_image(samples)
@@ -169,9 +181,6 @@ def _picture(samples: Array, page: Any, series: Series) -> Picture:
         samples = imgops.multiply(samples, 255 / (2**page.bitspersample - 1))
     if page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,):
         samples = _unpremultiplied(samples)
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
-        grey = samples[..., :1]
-        samples = np.dstack([1 - grey if grey.dtype.kind == "f" else ~grey, samples[..., 1:]])
     return settle(samples)
 
 

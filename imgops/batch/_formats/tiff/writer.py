@@ -17,7 +17,7 @@ from imgops.batch._formats.tiff import ome, subdirectories
 from imgops.batch._formats.tiff.series import Series
 from imgops.batch._metadata import Metadata
 from imgops.batch._options import Options
-from imgops.batch._pictures import Array, Picture, by_colour, colour_space, has_alpha, size_of
+from imgops.batch._pictures import Array, Picture, Size, by_colour, colour_space, has_alpha, size_of
 
 _CLASSIC_TIFF_BYTES = 2**32 - 2**26  # with room for the tags
 _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
@@ -25,7 +25,9 @@ _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
 _DERIVED = {"ImageJ", "images", "channels", "slices", "frames", "shape", "axes", "truncated"}
 # What gives a stack's values their meaning stays under every metadata policy.
 _CALIBRATION = {"unit", "yunit", "zunit", "tunit", "spacing", "finterval", "fps", "loop"}
-_CALIBRATION |= {"mode", "min", "max", "LUTs", "Ranges", "cf", "c0", "c1", "vunit"}
+_CALIBRATION |= {"mode", "min", "max", "LUTs", "Ranges", "xorigin", "yorigin", "zorigin"}
+_CALIBRATION |= {"cf", "vunit", *(f"c{term}" for term in range(10))}  # ImageJ's curve of values
+_OUTLINES = {"ROI", "Overlays"}
 
 
 def write(document: Document, options: Options) -> bytes:
@@ -38,7 +40,9 @@ def write(document: Document, options: Options) -> bytes:
     output = io.BytesIO()
     with tifffile.TiffWriter(output, bigtiff=is_big, imagej=is_imagej, ome=False) as tiff:
         for (series, (first, *_)), samples in zip(groups, arrays, strict=True):
-            settings = _colour_settings(series, first.picture) | _tag_settings(first.metadata)
+            settings = _colour_settings(series, first) | _tag_settings(first.metadata)
+            if series.was_inverted:
+                document.notices.append("stored with 0 as black, where the input had 0 as white")
             if series.plane_profile:
                 settings["iccprofile"] = series.plane_profile
             settings |= _structure(series, first.picture, samples, options, document.notices)
@@ -68,14 +72,16 @@ def _samples(series: Series, frames: Sequence[Frame]) -> Array:
     return stack.reshape(series.shape + stack.shape[1:])
 
 
-def _colour_settings(series: Series, picture: Picture) -> dict[str, Any]:
-    picture = _plain(picture, series)
+def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
+    picture = _plain(frame.picture, series)
     if isinstance(picture, Image.Image) and picture.mode == "P":
         table = np.frombuffer(bytes(picture.getpalette() or ()).ljust(768, b"\0"), np.uint8)
         return {"photometric": "palette", "colormap": table.reshape(256, 3).T * np.uint16(257)}
     if series.colormap is not None:
         return {"colormap": series.colormap}
     settings: dict[str, Any] = {"photometric": _PHOTOMETRIC[colour_space(picture)]}
+    if frame.metadata.white_is_zero:
+        settings["photometric"] = "miniswhite"
     if has_alpha(picture):
         settings["extrasamples"] = ["unassalpha"]
     return settings | series.plane_tags
@@ -117,11 +123,24 @@ def _structure(
     if series.kind != "page":
         settings["metadata"] = {"axes": axes} | {
             key: value
-            for key, value in series.properties.items()
+            for key, value in _resized_properties(series, size_of(picture), notices).items()
             if key not in _DERIVED and (keeps_all or key in _CALIBRATION)
         }
     elif series.ome_xml and keeps_all:
-        settings["description"] = ome.resized(series.ome_xml, size_of(picture))
+        settings["description"] = ome.describing(series.ome_xml, size_of(picture), samples.dtype)
     elif series.ome_xml:
         notices.append("OME-XML dropped: the planes are now plain pages")
     return settings
+
+
+def _resized_properties(series: Series, size: Size, notices: list[str]) -> dict[str, Any]:
+    """Follow a resize in what ImageJ counts in pixels."""
+    if series.kind != "imagej" or size == series.size:
+        return series.properties
+    properties = {key: value for key, value in series.properties.items() if key not in _OUTLINES}
+    if len(properties) < len(series.properties):
+        notices.append("ImageJ's selection and overlays dropped: they fit only the old size")
+    for key, new, old in zip(("xorigin", "yorigin"), size, series.size, strict=True):
+        if key in properties:
+            properties[key] *= new / old
+    return properties
