@@ -1,7 +1,7 @@
 # The arithmetic of multiply, as loops over equally long runs.
 
 from libc.math cimport NAN, floor, rint, trunc
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .simd cimport (
     VECTOR_BYTES, byte_fractions, load, load_halves, scaled_product, store, store_halves
@@ -64,7 +64,7 @@ cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) no
         bias = 0 if how.rounding == ZERO else step // 2 - to_even
         product += bias + (<product_t>(product >> shift) & to_even) + (negative & to_zero)
         product >>= shift
-    cdef product_t type_lowest = <product_t>(<int64_t>-1 << (bits - 1)) if is_signed else 0
+    cdef product_t type_lowest = <product_t>(~<uint64_t>0 << (bits - 1)) if is_signed else 0
     cdef product_t lowest = type_lowest if how.wrap or not is_signed else how.lowest
     cdef product_t highest = <product_t>~type_lowest if how.wrap else how.highest
     return min(max(product, lowest), highest)
