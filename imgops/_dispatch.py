@@ -23,6 +23,7 @@ class Kernels:
             extrema,
             half,
             histogram,
+            levels,
             multiply,
             nearest,
             network,

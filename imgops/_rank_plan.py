@@ -31,10 +31,12 @@ MOST_SELECTION_STEPS = {
     "network": 0,
     "extrema": 0,
     "histogram": 650,
+    "levels": 1400,
     "bitset": 2000,
     "pivot": 2800,
 }
 MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
+MOST_LEVELS_ROWS = 1200  # a strip then still fits the second-level cache
 
 
 def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
@@ -44,6 +46,7 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
         "network": window.width == window.height and (shape, window.width, rank) in NETWORKS,
         "extrema": shape == "box" and rank in (0, cells - 1),
         "histogram": shape in ("box", "cross") and sample_bytes == 1 and cells < 65536,
+        "levels": sample_bytes == 1,
         "bitset": shape in ("box", "cross"),
         "pivot": True,
         "selection": cells < 256**sample_bytes,
@@ -56,7 +59,7 @@ def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
     limit: float = MOST_SELECTION_STEPS[names[0]]
     if not limit or "selection" not in names:
         return names[0]
-    if window.shape == "custom":  # a pivot then tests cells one by one, and the gaps between them
+    if window.shape == "custom":  # the others also pay for each gap in a mask
         limit *= 2 * window.mask.size / window.cells
     passes = 1 + min(rank + 1, window.cells - rank, 8 * sample_bytes)
     return "selection" if passes * window.cells * sample_bytes <= limit else names[0]
@@ -79,6 +82,8 @@ def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: i
         case "bitset":
             tile = _bitset_tile(window, *source.size)
             kernels.bitset.run(job, window.shape == "cross", *tile, threads)
+        case "levels":
+            kernels.levels.run(job, _even_part(source.size[1], MOST_LEVELS_ROWS), threads)
         case "pivot":
             tile_size = _pivot_tile(window, *source.size)
             kernels.pivot.run(job, window.shape == "disk", *tile_size, threads)

@@ -5,6 +5,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .keys cimport ascending, key_t, read_keys, write_keys
+from .runs cimport Run, carve_runs, find_runs
 from .simd cimport VECTOR_BYTES, add, count_below, count_bits, load, splat, subtract, vec
 from .tiles cimport Arena, Tile, ceil_div, round_up, take
 from .window cimport Window, rank_without_nan
@@ -12,10 +13,6 @@ from .window cimport Window, rank_without_nan
 
 cdef enum:
     DIGIT_BITS = 11
-
-
-cdef struct Run:  # a vertical run of the footprint, as offsets from the window's corner
-    uint32_t top, bottom
 
 
 cdef struct Ordinals:
@@ -50,7 +47,7 @@ cdef inline void carve_ordinals(
     tile.positions = <uint32_t*>take(arena, 4 * round_up(tile.count, 64) + VECTOR_BYTES)
     tile.digits = <uint16_t*>take(arena, 2 * tile.count)
     tile.digit_starts = <uint32_t*>take(arena, 4 << DIGIT_BITS)
-    tile.runs = <Run*>take(arena, window.width * ceil_div(window.height, 2) * sizeof(Run))
+    tile.runs = carve_runs(arena, window)
     tile.run_count = 0
     tile.ranks = <uint32_t*>take(arena, 4 * width)
     tile.found = <uint32_t*>take(arena, 4 * width)
@@ -148,28 +145,12 @@ cdef inline void sort_tile(Ordinals* tile, Tile area, Py_ssize_t lane) noexcept 
         tile.nan_ordinal[i] = tile.numbers
 
 
-cdef inline void find_runs(Ordinals* tile) noexcept nogil:
-    cdef const Window* window = tile.window
-    cdef Py_ssize_t x, y
-    cdef bint inside, was_inside
-    for x in range(window.width):
-        was_inside = False
-        for y in range(window.height):
-            inside = window.mask[y * window.width + x]
-            if inside and not was_inside:
-                tile.runs[tile.run_count].top = y * tile.stride + x
-                tile.run_count += 1
-            if inside:
-                tile.runs[tile.run_count - 1].bottom = y * tile.stride + x
-            was_inside = inside
-
-
 cdef inline void count_below_pivots(
     Ordinals* tile, uint32_t* counts, const uint32_t* pivots, Py_ssize_t row
 ) noexcept nogil:
     """Count the ordinals below each window's pivot, from the counts for the row above."""
     if not tile.run_count:
-        find_runs(tile)
+        tile.run_count = find_runs(tile.runs, tile.window, tile.stride)
     cdef const Run* runs = tile.runs
     cdef const uint32_t* corner
     cdef const uint32_t* cell

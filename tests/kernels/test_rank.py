@@ -79,13 +79,23 @@ def test_windows_larger_than_the_picture(every_build, monkeypatch, rng, dtype):
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype"), [((5, 4500), "u1"), ((7, 2100), "f4"), ((290, 150), "u2")]
+    ("shape", "dtype"),
+    [((5, 4500), "u1"), ((2100, 5), "i1"), ((7, 2100), "f4"), ((290, 150), "u2")],
 )
 def test_pictures_of_several_tiles(every_build, monkeypatch, rng, shape, dtype):
     image = awkward(rng, shape, dtype)
     for footprint, side, rank in [("box", 5, 12), ("box", 6, 0), ("disk", 7, 9), ("cross", 9, 8)]:
         mask = mask_of(footprint, side, side)
         check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
+
+
+def test_smooth_pictures_with_edges(every_build, monkeypatch, rng):
+    """Unlike noise, their medians leave a range of values and come back to it."""
+    rows, columns = np.ogrid[:150, :70]
+    waves = 128 + 100 * np.sin(rows / 9 + columns / 50) + 27 * (rows // 20 % 2)
+    for _ in range(4):
+        mask = random_mask(rng, 20)
+        check_every_algorithm(monkeypatch, waves.astype("u1"), mask, random_rank(rng, mask))
 
 
 @pytest.mark.parametrize("side", [255, 257])

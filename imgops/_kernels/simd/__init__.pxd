@@ -26,6 +26,8 @@ cdef extern from "simd/vector.h" nogil:
     vec bit_and(vec a, vec b)
     vec bit_or(vec a, vec b)
     vec bit_xor(vec a, vec b)
+    vec add_bits(vec* digit, vec a, vec b, bint invert_b)  # a full adder a bit; returns the carry
+    vec count_byte_bits(vec v)
     vec fold_negatives(vec v, int size)  # where the top bit is set, flips all the others
     vec is_below(vec a, vec b, int size)  # all ones, or zero
     vec lesser(vec a, vec b, int size)

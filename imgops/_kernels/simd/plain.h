@@ -14,6 +14,12 @@ PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
     return subtract(counts, is_below(a, b, size), size);
 }
 
+PRIMITIVE vec add_bits(vec *digit, vec a, vec b, int invert_b) {
+    vec differ = a ^ (invert_b ? ~b : b), before = *digit;
+    *digit ^= differ;
+    return a ^ (differ & (a ^ before));
+}
+
 #define greater_given(a, b, least, size) greater(a, b, size)
 #endif
 

@@ -1,22 +1,25 @@
-/* The primitives without intrinsics: the baseline build, and the plainest statement of each. */
+/* The primitives for any CPU: the baseline build, and the plainest statement of each. */
 #pragma once
 
 #include "plain.h"
 
-/* Compilers find their own min and max instructions in this loop, and not in pick_below. */
-#define EACH_LANE(bits, OPERATOR)                                                              \
-    ({                                                                                         \
-        vec_u##bits x = (vec_u##bits)a, y = (vec_u##bits)b;                                    \
-        for (int i = 0; i < 128 / bits; i++) x[i] = x[i] OPERATOR y[i] ? x[i] : y[i];          \
-        (vec)x;                                                                                \
-    })
+/* Compilers do not find SSE2's min and max in pick_below. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 PRIMITIVE vec lesser(vec a, vec b, int size) {
-    return size == 1 ? EACH_LANE(8, <) : pick_below(a, b, a, b, size);
+#ifdef __SSE2__
+    if (size <= 2) return size == 1 ? _mm_min_epu8(a, b) : subtract(a, _mm_subs_epu16(a, b), 2);
+#endif
+    return pick_below(a, b, a, b, size);
 }
 
 PRIMITIVE vec greater(vec a, vec b, int size) {
-    return size == 1 ? EACH_LANE(8, >) : pick_below(a, b, b, a, size);
+#ifdef __SSE2__
+    if (size <= 2) return size == 1 ? _mm_max_epu8(a, b) : add(b, _mm_subs_epu16(a, b), 2);
+#endif
+    return pick_below(a, b, b, a, size);
 }
 
 PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {

@@ -103,6 +103,12 @@ PRIMITIVE vec fold_negatives(vec v, int size) {
     BY_SIZE(size, FOLD)
 }
 
+PRIMITIVE vec count_byte_bits(vec v) {
+    vec_u64 pairs = (vec_u64)v - ((vec_u64)v >> 1 & 0x5555555555555555u);
+    vec_u64 fours = (pairs & 0x3333333333333333u) + (pairs >> 2 & 0x3333333333333333u);
+    return (vec)((fours + (fours >> 4)) & 0x0F0F0F0F0F0F0F0Fu);
+}
+
 PRIMITIVE int any_bit(vec v) {
     long long bits = 0;
     for (int i = 0; i < VECTOR_BYTES / 8; i++) bits |= v[i];

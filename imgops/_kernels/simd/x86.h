@@ -30,6 +30,14 @@ PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
     BY_SIZE(size, COUNT_BELOW)
 }
 
+/* The carry comes from the new digit, so that neither instruction needs a copy of its target. */
+PRIMITIVE vec add_bits(vec *digit, vec a, vec b, int invert_b) {
+    *digit = invert_b ? _mm512_ternarylogic_epi64(*digit, a, b, 0x69)
+                      : _mm512_ternarylogic_epi64(*digit, a, b, 0x96);
+    return invert_b ? _mm512_ternarylogic_epi64(a, b, *digit, 0x71)
+                    : _mm512_ternarylogic_epi64(a, b, *digit, 0xD4);
+}
+
 PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
     return count_bits(size == 2 ? _mm512_cmple_epu16_mask(a, limit)
                                 : _mm512_cmple_epu32_mask(a, limit));

@@ -1,0 +1,3 @@
+from .window import RankJob
+
+def run(job: RankJob, height: int, threads: int) -> None: ...
