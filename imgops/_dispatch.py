@@ -20,6 +20,7 @@ class Kernels:
         from ._kernels import (
             bitset,
             depth,
+            direct,
             extrema,
             half,
             histogram,

@@ -71,6 +71,8 @@ def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: i
         kernels.upsample.run(source, target, threads)
         return
     match choose(window, rank, source.sample_bytes):
+        case "network" if kernels.direct.accepts(job):
+            kernels.direct.run(job, threads)
         case "network":
             kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
         case "extrema":

@@ -195,8 +195,8 @@ cdef void multiply_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
             piece.a = pixel_at(&job.a, tile.plane, y, x)
             piece.out = pixel_at(&job.out, tile.plane, y, x)
             pixels = stop - x
-            if pixels > job.piece_pixels:  # end on a cache line, so that later pieces are aligned
-                pixels = job.piece_pixels - <uintptr_t>piece.out % CACHE_LINE // job.out.pixel_bytes
+            if pixels > job.piece_pixels:  # end on a cache line: split loads cost the most
+                pixels = job.piece_pixels - <uintptr_t>piece.a % CACHE_LINE // job.a.pixel_bytes
             piece.count = pixels * job.a.lanes
             factors = pixel_at(
                 b, min(tile.plane, b.planes - 1), min(y, b.height - 1), min(x, b.width - 1)

@@ -4,7 +4,7 @@ from libc.math cimport NAN, floor, rint, trunc
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from .simd cimport (
-    VECTOR_BYTES, byte_fractions, load, load_halves, scaled_product, store, store_halves
+    VECTOR_BYTES, byte_fractions, load_halves, load_once, scaled_product, store, store_halves
 )
 
 
@@ -126,7 +126,7 @@ cdef inline void blend_bytes(
     cdef int bias = 0 if how.rounding == ZERO else 127
     cdef Py_ssize_t i = 0
     while i + VECTOR_BYTES <= count:
-        store(out + i, byte_fractions(load(a + i), load(b + i), bias))
+        store(out + i, byte_fractions(load_once(a + i), load_once(b + i), bias))
         i += VECTOR_BYTES
     exact_products_by(out + i, a + i, b + i, count - i, how, False, 255)
 

@@ -10,7 +10,7 @@ import imgops
 
 from . import inputs
 from .rank import SWEEP_CONTENTS, SWEEP_SIZES, SWEEP_TYPES, sweep_name
-from .report import OURS, Times, fastest_peer
+from .report import OURS, Times, fastest_peer, rounded
 from .worker import CASES
 
 HEADLINES = (
@@ -32,7 +32,7 @@ def headline(times: Times, path: Path) -> None:
     axes = figure.subplots()
     peers, ratios = zip(*(fastest_peer(CASES[name], times) for name in HEADLINES), strict=True)
     bars = axes.barh(HEADLINES, [ratio - 1 for ratio in ratios], left=1)
-    labels = (f"{ratio:.3g}× {peer}" for peer, ratio in zip(peers, ratios, strict=True))
+    labels = (f"{rounded(ratio)}× {peer}" for peer, ratio in zip(peers, ratios, strict=True))
     for bar, ratio, label in zip(bars, ratios, labels, strict=True):
         axes.text(max(ratio, 1) * 1.08, bar.get_center()[1], label, va="center", size=9)
     axes.set(xscale="log", xlim=(0.6, 12 * max(ratios)), xlabel="the peer's time over imgops's")

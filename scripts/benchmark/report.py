@@ -33,7 +33,7 @@ def fastest_peer(case: Case, times: Times) -> tuple[str, float]:
     return peer, seconds[peer] / seconds[OURS]
 
 
-def _figure(value: float) -> str:
+def rounded(value: float) -> str:
     return f"{value:.3g}" if value < 1000 else f"{value:.0f}"
 
 
@@ -42,12 +42,12 @@ def _row(case: Case, times: Times) -> tuple[str, ...]:
     target = "" if case.target is None else f"{round(case.target, 2):g}"
     return (
         case.name,
-        _figure(1000 * seconds[OURS]),
+        rounded(1000 * seconds[OURS]),
         peer,
-        _figure(1000 * seconds[peer]),
-        f"**{_figure(ratio)}**",
+        rounded(1000 * seconds[peer]),
+        f"**{rounded(ratio)}**",
         target + " **missed**" * (ratio < (case.target or 0)),
-        _figure(1000 * seconds[AVX2]) if AVX2 in seconds else "",
+        rounded(1000 * seconds[AVX2]) if AVX2 in seconds else "",
         f"{seconds[OURS] / seconds[TWO_THREADS]:.2f}" if TWO_THREADS in seconds else "",
     )
 

@@ -89,6 +89,28 @@ def test_pictures_of_several_tiles(every_build, monkeypatch, rng, shape, dtype):
         check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize(("shape", "rank"), [key[::2] for key in NETWORKS if key[1] == 3])
+def test_3x3_at_every_vector_boundary(every_build, rng, dtype, shape, rank):
+    mask = mask_of(shape, 3, 3)
+    for width in [*VECTOR_WIDTHS, *range(3, 70)]:
+        channels = pick(rng, (1, 1, 2, 3, 4, 8, 16, 32, 64, 65))
+        image = awkward(rng, (rng.integers(1, 8), width, channels), dtype)
+        options = random_options(rng, dtype)
+        expected = rank_reference.rank_filter(image, mask, rank, **options)
+        options |= {"footprint": shape, "layout": "HWC"}
+        assert_gives(expected, imgops.rank_filter, image, 3, rank, **options)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("shape", ["box", "cross"])
+def test_3x3_median_of_every_window_of_zeros_and_ones(isa, dtype, shape):
+    windows = (np.arange(512)[:, None] >> np.arange(9) & 1).reshape(512, 3, 3)
+    row = np.hstack(list(windows)).astype(dtype)
+    medians = imgops.median_filter(row, 3, footprint=shape)[1, 1::3]
+    np.testing.assert_array_equal(medians, np.median(windows[:, mask_of(shape, 3, 3)], axis=1))
+
+
 def test_smooth_pictures_with_edges(every_build, monkeypatch, rng):
     """Unlike noise, their medians leave a range of values and come back to it."""
     rows, columns = np.ogrid[:150, :70]
