@@ -10,14 +10,18 @@ cdef extern from *:
     #if defined(__SANITIZE_ADDRESS__)
     #include <sanitizer/asan_interface.h>
     #define GUARD_BYTES 64
-    #define guard(start) ASAN_POISON_MEMORY_REGION((void *)(start), GUARD_BYTES)
+    static inline void guard(uintptr_t start, uintptr_t end) {
+        /* A tile of another size may have left its own guards inside this buffer. */
+        ASAN_UNPOISON_MEMORY_REGION((void *)start, end - start);
+        ASAN_POISON_MEMORY_REGION((void *)end, GUARD_BYTES);
+    }
     #else
     #define GUARD_BYTES 0
-    #define guard(start) ((void)0)
+    #define guard(start, end) ((void)0)
     #endif
     """
     enum: GUARD_BYTES
-    void guard(uintptr_t start) nogil
+    void guard(uintptr_t start, uintptr_t end) nogil
 
 
 cdef enum:
@@ -75,6 +79,6 @@ cdef inline void* take(Arena* arena, size_t count) noexcept nogil:
     cdef uintptr_t buffer = arena.start + arena.used
     arena.used += round_up(count, CACHE_LINE)
     if arena.start:
-        guard(arena.start + arena.used)
+        guard(buffer, arena.start + arena.used)
     arena.used += GUARD_BYTES
     return <void*>buffer

@@ -2,6 +2,7 @@
 # Test the checkout's x86-64 build on a CPU without AVX, and on one with only AVX2 (qemu-user).
 source "$(dirname "$0")/common.sh"
 cd "$root"
+unset OPENBLAS_CORETYPE # NumPy must also choose its code by the emulated CPU
 
 for cpu_and_isa in Nehalem:baseline Haswell,check=off:avx2; do
     isa=${cpu_and_isa#*:}

@@ -127,7 +127,7 @@ def test_a_failed_allocation_is_a_memory_error():
         imgops.set_num_threads(1)
         array, image = np.ones((300, 300), "f8"), Image.new("RGB", (300, 300))
         row = np.empty((1, 5_000_000))
-        for kernel in "upsample", "resample", "bitset", "network":
+        for kernel in "upsample", "resample", "bitset", "direct", "network":
             getattr(imgops._dispatch.kernels, kernel)  # loading one needs memory too
         resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 30_000_000, -1))
         for call in (
