@@ -17,6 +17,7 @@ NETWORKS = {  # as in codegen/networks.py
         ("box", 7, (24,)),
         ("box", 9, (40,)),
         ("box", 11, (60,)),
+        ("box", 13, (84,)),
         ("cross", 3, (2,)),
         ("cross", 5, (4,)),
         ("disk", 5, (10,)),
@@ -35,6 +36,7 @@ MOST_SELECTION_STEPS = {
     "bitset": 2000,
     "pivot": 2800,
 }
+WIDEST_64_BIT_NETWORK = 9  # a network's time doubles with the sample's width, unlike bitset's
 MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
 MOST_LEVELS_ROWS = 1200  # a strip then still fits the second-level cache
 
@@ -56,6 +58,8 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
 
 def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
     names = capable(window, rank, sample_bytes)
+    if names[0] == "network" and sample_bytes == 8 and window.width > WIDEST_64_BIT_NETWORK:
+        names.remove("network")
     limit: float = MOST_SELECTION_STEPS[names[0]]
     if not limit or "selection" not in names:
         return names[0]

@@ -61,6 +61,13 @@ def test_networks_at_every_vector_boundary(every_build, monkeypatch, rng, dtype)
         check_every_algorithm(monkeypatch, image, mask, rank, **random_options(rng, dtype))
 
 
+@pytest.mark.parametrize(("shape", "side", "rank"), NETWORKS)
+def test_networks_on_pictures_taller_than_their_history(isa, monkeypatch, rng, shape, side, rank):
+    for dtype in ("u1", "i2", "f4", "f8"):
+        image = noise(rng, (4 * side, 70), dtype)
+        check_every_algorithm(monkeypatch, image, mask_of(shape, side, side), rank)
+
+
 @pytest.mark.parametrize("dtype", TYPES, ids=str)
 def test_any_rank_of_any_footprint(every_build, monkeypatch, rng, dtype):
     for width in VECTOR_WIDTHS:

@@ -145,7 +145,7 @@ def _disk5() -> Network:
 
 def all_networks() -> list[Network]:
     return [
-        *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11)),
+        *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11, 13)),
         *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
         _cross(3),
         _cross(5),
