@@ -132,7 +132,8 @@ class BuildKernels(build_ext):
             probe.write_text("#include <omp.h>\nint main(void) { return omp_get_thread_num(); }\n")
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                # Linked as a module is, because an executable would not get LDFLAGS.
+                self.compiler.link_shared_lib(objects, "probe", folder, extra_postargs=["-fopenmp"])
             except (CompileError, LinkError):
                 return False
         return True

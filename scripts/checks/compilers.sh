@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 check() {
     python -c "import imgops; print(imgops.info()); assert imgops.info()['openmp'] is $1"
     same_bytes python
-    python -m pytest -q tests/api tests/kernels tests/pil
+    python -m pytest -q -n auto
 }
 
 CC=clang LDSHARED="clang -shared" build_copy

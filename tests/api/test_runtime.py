@@ -5,13 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-import imgops
-
+from ..support.marks import needs_openmp
 from ..support.operations import OPERATIONS
 from ..support.processes import run_python
 from ..support.samples import noise, noise_image
 
-needs_openmp = pytest.mark.skipif(not imgops.info()["openmp"], reason="built without OpenMP")
 measures_memory = pytest.mark.skipif(
     "ASAN_OPTIONS" in os.environ or not os.access("/proc/self/clear_refs", os.W_OK),
     reason="needs Linux and its plain allocator",

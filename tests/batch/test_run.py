@@ -11,6 +11,7 @@ from PIL import Image, ImageOps
 import imgops
 from imgops import batch
 from tests.batch.support import fill, load, noise, pixels, read_png, write_png
+from tests.support.marks import needs_openmp
 
 
 def test_any_function_is_a_step_and_each_file_has_a_result(capsys):
@@ -65,6 +66,7 @@ def test_a_mapping_makes_several_outputs_and_resumes_each():
     assert load("out/tiny/000.png").size == (4, 3)
 
 
+@needs_openmp
 @pytest.mark.parametrize(("files", "jobs", "threads"), [(1, None, 4), (4, None, 1), (4, 2, 2)])
 def test_workers_share_the_threads(files, jobs, threads):
     fill(files)
