@@ -3,6 +3,8 @@
 
 from libc.stdint cimport int32_t, uint32_t
 
+from .raster cimport whole_pixel_t
+
 
 cdef inline uint32_t scale_even_bytes(uint32_t pixel, uint32_t alpha) noexcept nogil:
     """(byte * alpha + 127) // 255 for bytes 0 and 2 at once."""
@@ -11,7 +13,7 @@ cdef inline uint32_t scale_even_bytes(uint32_t pixel, uint32_t alpha) noexcept n
 
 
 cdef inline void premultiply_bytes(
-    uint32_t* target, const uint32_t* source, Py_ssize_t pixels
+    uint32_t* target, const whole_pixel_t* source, Py_ssize_t pixels
 ) noexcept nogil:
     cdef uint32_t pixel
     cdef Py_ssize_t x

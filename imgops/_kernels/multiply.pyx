@@ -18,7 +18,7 @@ from .products cimport (
     real_products,
     round_to_integers,
 )
-from .raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, Rows, pixel_at
+from .raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, Rows, pixel_at, whole_pixel_t
 from .repeat cimport Repeater, repeat_pixels, repeater
 from .tiles cimport (
     CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
@@ -163,7 +163,9 @@ cdef Loop choose_loop(const Job* job) noexcept:
     return any_in_double
 
 
-cdef inline void restore_alpha(uint32_t* out, const uint32_t* a, Py_ssize_t pixels) noexcept nogil:
+cdef inline void restore_alpha(
+    uint32_t* out, const whole_pixel_t* a, Py_ssize_t pixels
+) noexcept nogil:
     cdef Py_ssize_t x
     for x in range(pixels):
         out[x] = out[x] & 0x00FFFFFFU | a[x] & 0xFF000000U
@@ -207,7 +209,7 @@ cdef void multiply_tile(const void* opaque, Tile tile, Arena scratch) noexcept n
                 already_spread = factors
             job.loop(job, &piece)
             if job.keep_alpha:
-                restore_alpha(<uint32_t*>piece.out, <const uint32_t*>piece.a, pixels)
+                restore_alpha(<uint32_t*>piece.out, <const whole_pixel_t*>piece.a, pixels)
             x += pixels
 
 

@@ -40,6 +40,15 @@ cdef struct Storage:
     int pixel_bytes, row_bytes
 
 
+cdef bint is_aligned(uint8_t** rows, Py_ssize_t height, int sample_bytes) noexcept:
+    """Rows that Pillow maps from a file or a buffer need not be."""
+    cdef uintptr_t address_bits = 0
+    cdef Py_ssize_t y
+    for y in range(height):
+        address_bits |= <uintptr_t>rows[y]
+    return address_bits % sample_bytes == 0
+
+
 def image_raster(core, (int, int) offsets, int sample_bytes, str kind):
     """Wrap an ImagingCore, given the offsets of its `bands` and `image8` fields."""
     cdef char* image = <char*>PyCapsule_GetPointer(core.ptr, "Pillow Imaging")
@@ -53,6 +62,8 @@ def image_raster(core, (int, int) offsets, int sample_bytes, str kind):
         or storage.rows != (storage.rows_32 if storage.pixel_bytes == 4 else storage.rows_8)
     ):
         raise RuntimeError("this Pillow image is not laid out in memory as its version implies")
+    if not is_aligned(storage.rows, size.height, sample_bytes):
+        return image_raster(core.copy(), offsets, sample_bytes, kind)
 
     cdef Raster raster = Raster.__new__(Raster)
     raster.describe(storage.pixel_bytes // sample_bytes, size.bands, sample_bytes, kind)

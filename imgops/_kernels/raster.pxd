@@ -1,6 +1,15 @@
 # The one layout that kernels know: planes of rows of interleaved pixels.
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
+
+
+cdef extern from *:
+    """
+    #include <stdint.h>
+    typedef uint32_t __attribute__((aligned(1))) whole_pixel_t;
+    """
+    # Four 8-bit lanes at once. A picture that Pillow maps from a file can start at any byte.
+    ctypedef uint32_t whole_pixel_t
 
 
 cdef enum Kind:  # NumPy's dtype.kind; bool counts as unsigned

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
-from .raster cimport Raster, Rows, pixel_at
+from .raster cimport Raster, Rows, pixel_at, whole_pixel_t
 from .tiles cimport Arena, Tile, Tiling, band_height, even_part, run_tiles, take
 
 
@@ -138,7 +138,7 @@ cdef void reduce_row(
         for i in range(count):
             lines[i] = pixel_at(&job.source, tile.plane, top + line + i, left)
         if job.premultiply:
-            premultiply_bytes(<uint32_t*>buffers.premultiplied, <const uint32_t*>lines[0], width)
+            premultiply_bytes(<uint32_t*>buffers.premultiplied, <whole_pixel_t*>lines[0], width)
             lines[0] = buffers.premultiplied
         add_lines(columns, lines, count, width * lanes, line == 0)
         line += count

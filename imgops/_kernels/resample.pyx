@@ -8,7 +8,7 @@ from libc.stdint cimport uint8_t, uint32_t
 
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from .horizontal cimport Strip, carve_strip, resample_strip, strip_height
-from .raster cimport FLOAT, Raster, Rows, pixel_at
+from .raster cimport FLOAT, Raster, Rows, pixel_at, whole_pixel_t
 from .simd cimport GROUP_TAPS
 from .tiles cimport (
     CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
@@ -91,7 +91,7 @@ cdef uint8_t* source_row(
     if not job.converts_source:
         return samples
     if work_t is uint8_t:
-        premultiply_bytes(<uint32_t*>converted, <const uint32_t*>samples, pixels)
+        premultiply_bytes(<uint32_t*>converted, <const whole_pixel_t*>samples, pixels)
     else:
         to_working(converted, <work_t*>buffers.spare, samples, pixels, &job.source, job.treatment)
     return <uint8_t*>converted

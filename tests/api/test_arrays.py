@@ -53,6 +53,15 @@ def test_memory_layout_changes_no_value(operation, array, disguise):
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize("channels", [2, 4, 8])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_bytes_at_an_odd_address(isa, rng, name, channels):
+    array = noise(rng, (21, 137, channels), "u1")
+    expected = OPERATIONS[name](array)
+    out = unaligned(np.zeros_like(expected))
+    assert_same_bits(OPERATIONS[name](unaligned(array), out=out), expected)
+
+
 def test_memory_maps_and_other_buffers(operation, array, tmp_path):
     np.save(tmp_path / "array.npy", array)
     for source in (np.load(tmp_path / "array.npy", mmap_mode="r"), memoryview(array)):

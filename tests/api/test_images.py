@@ -6,7 +6,15 @@ import imgops
 from imgops import _pillow_memory, _pillow_versions
 
 from ..support.operations import OPERATIONS
-from ..support.samples import ALL_MODES, BYTE_MODES, DEEP_MODES, noise_image, photo
+from ..support.samples import (
+    ALL_MODES,
+    BYTE_MODES,
+    DEEP_MODES,
+    MAPPED_MODES,
+    at_an_odd_address,
+    noise_image,
+    photo,
+)
 
 COPIES = ("nearest", "upsample")
 
@@ -41,6 +49,13 @@ def test_an_untested_pillow_gives_the_same(monkeypatch, rng, name, mode):
     monkeypatch.setattr(_pillow_memory, "is_reachable", lambda: False)
     monkeypatch.setattr(_pillow_memory, "raster", None)
     assert OPERATIONS[name](image) == expected
+
+
+@pytest.mark.parametrize("mode", MAPPED_MODES)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_an_image_mapped_at_an_odd_address(isa, rng, name, mode):
+    image = noise_image(rng, mode, (137, 21))
+    assert OPERATIONS[name](at_an_odd_address(image)).tobytes() == OPERATIONS[name](image).tobytes()
 
 
 def test_the_self_check(monkeypatch):

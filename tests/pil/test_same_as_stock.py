@@ -10,7 +10,15 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from imgops import _pillow_small, pil
 
-from ..support.samples import ALL_MODES, noise_image, photo, pick, random_box
+from ..support.samples import (
+    ALL_MODES,
+    MAPPED_MODES,
+    at_an_odd_address,
+    noise_image,
+    photo,
+    pick,
+    random_box,
+)
 
 FILTERS = [None, *Image.Resampling]
 
@@ -196,6 +204,13 @@ def test_files_that_are_unloaded_or_mapped(tmp_path, mode, suffix):
     photo().crop((0, 0, 301, 203)).convert(mode).save(path, transparency=3)
     for call in [*EVERYDAY_CALLS, method("filter", ImageFilter.MedianFilter(3))]:
         compare(call, partial(Image.open, path))
+
+
+@pytest.mark.parametrize("mode", MAPPED_MODES)
+def test_a_picture_mapped_at_an_odd_address(isa, rng, mode):
+    image = noise_image(rng, mode, (301, 203))
+    for call in EVERYDAY_CALLS:
+        compare(call, partial(at_an_odd_address, image))
 
 
 def test_a_truncated_file():

@@ -7,6 +7,7 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[2]
 BYTE_MODES = ("L", "LA", "La", "RGB", "RGBA", "RGBa", "RGBX", "CMYK", "YCbCr", "HSV", "LAB")
+MAPPED_MODES = ("L", "RGBA", "RGBX", "CMYK", "I;16", "I;16B")
 DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
 ALL_MODES = ("1", "P", "PA", *BYTE_MODES, *DEEP_MODES)
 VECTOR_WIDTHS = (1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129)
@@ -42,6 +43,14 @@ def awkward(rng, shape, dtype, nan=True):
     """Noise in which no, a few, or nearly all samples are extremes, and so often tie."""
     special = rng.random(shape) < pick(rng, (0, 0.02, 0.3, 0.97))
     return np.where(special, rng.choice(extremes(dtype, nan), shape), noise(rng, shape, dtype))
+
+
+def at_an_odd_address(image):
+    """The same picture as Pillow maps it from a file whose header has an odd length."""
+    memory = np.frombuffer(b"\0" + image.tobytes(), "u1").copy()[1:]
+    mapped = Image.frombuffer(image.mode, image.size, memory, "raw", image.mode, 0, 1)
+    assert mapped.readonly and memory.ctypes.data % 2
+    return mapped
 
 
 def noise_image(rng, mode, size):
