@@ -1,77 +1,18 @@
-"""Resampling weights, computed in the order of operations that gives Pillow's, to the last bit.
-
-The Magic Kernel Sharp filters are John Costella's.
-"""
+"""Resampling weights, computed in the order of operations that gives Pillow's, to the last bit."""
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport M_PI, cos, fabs, sin
 from libc.stdint cimport int8_t, int16_t, int32_t
 
+from .filters cimport Filter, response
 from .tiles cimport round_up
 
-
-ctypedef double (*Kernel)(double x) noexcept nogil
-
-
-cdef double box(double x) noexcept nogil:
-    return -0.5 < x <= 0.5
-
-
-cdef double bilinear(double x) noexcept nogil:
-    return max(1 - fabs(x), 0.0)
-
-
-cdef double sinc(double x) noexcept nogil:
-    return sin(x * M_PI) / (x * M_PI) if x else 1
-
-
-cdef double hamming(double x) noexcept nogil:
-    cdef double t = fabs(x)
-    if t == 0 or t >= 1:
-        return t == 0
-    return sinc(t) * (<float>0.54 + <float>0.46 * cos(t * M_PI))
-
-
-cdef double bicubic(double x) noexcept nogil:
-    cdef double t = fabs(x)
-    if t < 1:
-        return (1.5 * t - 2.5) * t * t + 1
-    return (((t - 5) * t + 8) * t - 4) * -0.5 if t < 2 else 0
-
-
-cdef double lanczos(double x) noexcept nogil:
-    return sinc(x) * sinc(x / 3) if -3 <= x < 3 else 0
-
-
-cdef double mks2013(double x) noexcept nogil:
-    cdef double t = fabs(x)
-    if t < 0.5:
-        return 17.0 / 16 - 7.0 / 4 * (t * t)
-    if t < 1.5:
-        return (1 - t) * (7.0 / 4 - t)
-    return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
-
-
-cdef double mks2021(double x) noexcept nogil:
-    cdef double t = fabs(x)
-    if t < 0.5:
-        return 577.0 / 576 - 239.0 / 144 * (t * t)
-    if t < 1.5:
-        return 35.0 / 36 * (t - 1) * (t - 239.0 / 140)
-    if t < 2.5:
-        return 1.0 / 6 * (t - 2) * (65.0 / 24 - t)
-    if t < 3.5:
-        return 1.0 / 36 * (t - 3) * (t - 15.0 / 4)
-    return -1.0 / 288 * ((t - 4.5) * (t - 4.5)) if t < 4.5 else 0
-
-
-cdef Kernel[8] KERNELS = [NULL, lanczos, bilinear, bicubic, box, hamming, mks2013, mks2021]
-SUPPORTS = (0.0, 3.0, 1.0, 2.0, 0.5, 1.0, 2.5, 4.5)  # both by Pillow's constant
+SUPPORTS = (0.0, 3.0, 1.0, 2.0, 0.5, 1.0, 2.5, 4.5)  # by Filter
 
 
 cdef struct Sampling:
-    Kernel kernel
+    Filter filter
+    bint portable
     Py_ssize_t cells  # source samples, or groups of them
     double origin, scale, radius, squeeze
 
@@ -90,7 +31,7 @@ cdef void weigh(
     cdef double total = 0, centre = how.origin + (output + 0.5) * how.scale
     cdef Py_ssize_t i
     for i in range(stop - start):
-        weights[i] = how.kernel((start + i - centre + 0.5) * how.squeeze)
+        weights[i] = response(how.filter, (start + i - centre + 0.5) * how.squeeze, how.portable)
         total += weights[i]
     if total:
         for i in range(stop - start):
@@ -136,13 +77,14 @@ cdef class Taps:
         double origin,
         double extent,
         Py_ssize_t outputs,
-        int filter,
+        Filter filter,
         bint antialias,
         Form form,
     ):
         cdef double scale = extent / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
-            kernel=KERNELS[filter],
+            filter=filter,
+            portable=form in (FLOAT32, FLOAT64),
             cells=(region[1] - region[0] + group - 1) // group,
             origin=origin,
             scale=scale,

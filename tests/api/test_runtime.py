@@ -43,6 +43,17 @@ def test_the_environment_chooses_the_threads():
     assert "IMGOPS_NUM_THREADS must" in run_python(code, check=False, IMGOPS_NUM_THREADS="0").stderr
 
 
+def test_float_weights_do_not_depend_on_which_sine_libc_chooses():
+    code = """
+        import hashlib, numpy as np, imgops
+        row = np.random.default_rng(0).random((1, 5000))
+        for filter in ("lanczos", "hamming"):
+            print(hashlib.sha256(imgops.resize(row, (7001, 1), filter)).hexdigest())
+    """
+    without_fma = run_python(code, GLIBC_TUNABLES="glibc.cpu.hwcaps=-FMA,-FMA4")
+    assert without_fma.stdout == run_python(code).stdout
+
+
 def test_importing_is_light():
     heavy = {"loky", "tifffile", "imagecodecs", "tqdm", "imgops.batch", "imgops.pil"}
     run_python(f"import sys, imgops; assert not {heavy} & set(sys.modules)")

@@ -1,0 +1,94 @@
+# The resampling filters, in the order of operations that gives Pillow's values, to the last bit.
+# The Magic Kernel Sharp filters are John Costella's.
+
+from libc.math cimport M_PI, cos, fabs, rint, sin
+
+
+cdef enum Filter:  # as FILTERS in _weights.py
+    LANCZOS = 1
+    BILINEAR
+    BICUBIC
+    BOX
+    HAMMING
+    MKS2013
+    MKS2021
+
+
+cdef inline double box(double x) noexcept nogil:
+    return -0.5 < x <= 0.5
+
+
+cdef inline double bilinear(double x) noexcept nogil:
+    return max(1 - fabs(x), 0.0)
+
+
+cdef inline double portable_sin(double angle) noexcept nogil:
+    """sin(angle) for a few turns at most, rounded alike on every CPU, which libc's is not."""
+    # Cody and Waite's reduction: pi comes in two parts, and multiples of the first are exact.
+    cdef double half_turns = rint(angle / M_PI), series = 1
+    cdef double rest = angle - half_turns * 3.1415926534682512 - half_turns * 1.2154201013012384e-10
+    cdef int power
+    for power in range(22, 0, -2):  # Taylor's series, from its last term
+        series = 1 - rest * rest * (1.0 / (power * (power + 1))) * series
+    return -rest * series if <int>half_turns & 1 else rest * series
+
+
+cdef inline double sinc(double x, bint portable) noexcept nogil:
+    cdef double angle = x * M_PI
+    return (portable_sin(angle) if portable else sin(angle)) / angle if x else 1
+
+
+cdef inline double hamming(double x, bint portable) noexcept nogil:
+    cdef double t = fabs(x)
+    if t == 0 or t >= 1:
+        return t == 0
+    cdef double cosine = portable_sin((0.5 - t) * M_PI) if portable else cos(t * M_PI)
+    return sinc(t, portable) * (<float>0.54 + <float>0.46 * cosine)
+
+
+cdef inline double bicubic(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 1:
+        return (1.5 * t - 2.5) * t * t + 1
+    return (((t - 5) * t + 8) * t - 4) * -0.5 if t < 2 else 0
+
+
+cdef inline double lanczos(double x, bint portable) noexcept nogil:
+    return sinc(x, portable) * sinc(x / 3, portable) if -3 <= x < 3 else 0
+
+
+cdef inline double mks2013(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 0.5:
+        return 17.0 / 16 - 7.0 / 4 * (t * t)
+    if t < 1.5:
+        return (1 - t) * (7.0 / 4 - t)
+    return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
+
+
+cdef inline double mks2021(double x) noexcept nogil:
+    cdef double t = fabs(x)
+    if t < 0.5:
+        return 577.0 / 576 - 239.0 / 144 * (t * t)
+    if t < 1.5:
+        return 35.0 / 36 * (t - 1) * (t - 239.0 / 140)
+    if t < 2.5:
+        return 1.0 / 6 * (t - 2) * (65.0 / 24 - t)
+    if t < 3.5:
+        return 1.0 / 36 * (t - 3) * (t - 15.0 / 4)
+    return -1.0 / 288 * ((t - 4.5) * (t - 4.5)) if t < 4.5 else 0
+
+
+cdef inline double response(Filter filter, double x, bint portable) noexcept nogil:
+    """Without `portable`, sines come from libc, as Pillow's do."""
+    if filter == LANCZOS:
+        return lanczos(x, portable)
+    if filter == BILINEAR:
+        return bilinear(x)
+    if filter == BICUBIC:
+        return bicubic(x)
+    if filter == BOX:
+        return box(x)
+    if filter == HAMMING:
+        return hamming(x, portable)
+    return mks2013(x) if filter == MKS2013 else mks2021(x)
