@@ -54,7 +54,7 @@ class Circumstances(NamedTuple):
             spread[::dy, ::dx] = array
             source, out = fenced(spread, self.at_end)[::dy, ::dx], np.empty_like(like)
         else:
-            memory = np.zeros(array.nbytes + like.nbytes + 8 * self.overlap, "u1")
+            memory = np.zeros(array.nbytes + like.nbytes + self.overlap * like.itemsize, "u1")
             source = np.ndarray(array.shape, array.dtype, memory)
             source[...] = array
             out = np.ndarray(like.shape, like.dtype, memory, self.overlap * like.itemsize)

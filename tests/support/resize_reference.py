@@ -110,7 +110,8 @@ def assert_close(actual, exact, source):
     assert (actual.shape, actual.dtype) == (exact.shape, source.dtype)
     if actual.dtype.kind != "f":
         limits = np.iinfo(actual.dtype)
-        exact, tolerance = np.clip(exact, limits.min, limits.max), 1
+        # Two ties make an error of exactly 1, which the reference's own rounding may overstate.
+        exact, tolerance = np.clip(exact, limits.min, limits.max).round(9), 1
     else:
         largest = float(np.abs(source).max())
         tolerance = largest * (1e-12 if actual.itemsize == 8 else 1e-5)
