@@ -76,7 +76,8 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file(command, mode, suffix
     before = tree(".")
     process = python(
         *("-B", "-m", "imgops", "in", "--upsample", "2", *MODES[mode]),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        # No less: LLVM's OpenMP makes a file of this size when it starts.
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024)),
     )
     assert finish(process, code=1)[1].count("File too large") == 2
     assert tree(".") == before
