@@ -3,7 +3,7 @@ import pytest
 
 import imgops
 
-from ..support.buffers import assert_same_bits
+from ..support.buffers import assert_same_bits, unaligned
 from ..support.operations import OPERATIONS
 from ..support.samples import noise
 
@@ -13,12 +13,6 @@ ARRAY_OPERATIONS = {
     "depth_to_space": lambda array, **options: imgops.depth_to_space(array, 2, **options),
     "space_to_depth": lambda array, **options: imgops.space_to_depth(array, 2, **options),
 }
-
-
-def unaligned(array):
-    copy = np.empty(array.nbytes + 1, "u1")[1:].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
 
 
 DISGUISES = {

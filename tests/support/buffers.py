@@ -26,6 +26,13 @@ def fenced(array, at_end=True):
     return copy
 
 
+def unaligned(array):
+    """A copy that starts at an odd address."""
+    copy = np.empty(array.nbytes + 1, "u1")[1:].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
 def call_padded(function, source, *args, expected, **kwargs):
     """Run an operation on a fenced input, into an output with padding round every row."""
     shape, dtype = expected.shape, expected.dtype

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from .buffers import unaligned
+
 ROOT = Path(__file__).parents[2]
 BYTE_MODES = ("L", "LA", "La", "RGB", "RGBA", "RGBa", "RGBX", "CMYK", "YCbCr", "HSV", "LAB")
 MAPPED_MODES = ("L", "RGBA", "RGBX", "CMYK", "I;16", "I;16B")
@@ -47,7 +49,7 @@ def awkward(rng, shape, dtype, nan=True):
 
 def at_an_odd_address(image):
     """The same picture as Pillow maps it from a file whose header has an odd length."""
-    memory = np.frombuffer(b"\0" + image.tobytes(), "u1").copy()[1:]
+    memory = unaligned(np.frombuffer(image.tobytes(), "u1"))
     mapped = Image.frombuffer(image.mode, image.size, memory, "raw", image.mode, 0, 1)
     assert mapped.readonly and memory.ctypes.data % 2
     return mapped
