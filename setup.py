@@ -1,8 +1,9 @@
 """Build the kernels: translate each .pyx once, then compile it for every instruction set.
 
-IMGOPS_OPENMP=0 builds without threads, and IMGOPS_DEBUG=1 checks memoryview bounds.
+IMGOPS_OPENMP=0 builds without threads, and IMGOPS_DEBUG=1 checks every index in the kernels.
 """
 
+import gc
 import os
 import platform
 import shutil
@@ -16,13 +17,11 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
 
-PACKAGE = "imgops._kernels"
-KERNELS = Path("imgops/_kernels")
+CORE = Path("imgops/_core/kernels")
+MEMORYVIEW_CODE = "imgops._core.kernels.cyutility"  # shared, rather than in every build
 DEBUG = os.environ.get("IMGOPS_DEBUG") == "1"
-GENERATED = Path("build/generated-debug" if DEBUG else "build/generated")
-
-# These have no vector loops, so one build serves every CPU. So does Cython's memoryview code.
-SCALAR_MODULES = {"cpu", "cyutility", "pillow_rows", "raster", "tiles", "weights", "window"}
+BUILD = Path("build/debug" if DEBUG else "build/release")
+GENERATED = BUILD / "generated"
 
 AVX2 = ["-mavx2", "-mf16c", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
@@ -30,18 +29,20 @@ VNNI = [*AVX512, "-mavx512vnni"]
 X86_LEVELS = {"baseline": [], "avx2": AVX2, "avx512": AVX512, "avx512vnni": VNNI}
 ARM_LEVELS = {"neon": []}
 LEVELS = {"x86_64": X86_LEVELS, "aarch64": ARM_LEVELS, "arm64": ARM_LEVELS}
+OPTIONAL_LEVELS = {"avx512vnni"}  # for a kernel that says "# imgops: also build for LEVEL"
 
 FLAGS = [
-    "-O3",
-    "-g1" if DEBUG else "-g0",
+    *(["-O1", "-g1"] if DEBUG else ["-O3", "-g0"]),
     "-ffp-contract=off",  # a fused multiply-add would round differently on some levels
     "-fno-math-errno",  # these two let sqrt, floor and selects vectorise, and change no value
     "-fno-trapping-math",
     "-Wno-unused-function",  # Cython's own helpers raise these two
     "-Wno-uninitialized",
+    "-Wno-stringop-overflow",  # GCC imagines that a borrowed view counts its users in None
+    "-Wno-unknown-warning-option",  # and Clang does not know that warning
     # Kernels specialise by passing constants to inline functions, so inline must mean it.
     "-DCYTHON_INLINE=inline __attribute__((always_inline, unused))",
-    f"-I{KERNELS}",
+    f"-I{CORE}",
 ]
 
 DIRECTIVES = {
@@ -51,12 +52,14 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "autotestdict": False,
     "binding": False,
+    "show_performance_hints": not DEBUG,
 }
 
 
 def generate_networks() -> None:
-    sys.path.insert(0, str(KERNELS))
+    sys.path.insert(0, "imgops/rank/kernels")
     from codegen.emit import cython_source
 
     path, source = GENERATED / "networks.pxi", cython_source()
@@ -66,43 +69,43 @@ def generate_networks() -> None:
 
 
 def translate() -> list[Extension]:
+    gc.set_threshold(1_000_000)  # or collecting takes a third of Cython's time
     generate_networks()
     modules = [
-        Extension(f"{PACKAGE}.{path.stem}", [str(path)]) for path in sorted(KERNELS.glob("*.pyx"))
+        Extension(".".join(path.with_suffix("").parts), [str(path)])
+        for path in sorted(Path("imgops").glob("*/kernels/*.pyx"))
     ]
     return cythonize(
-        [*modules, Extension(f"{PACKAGE}.cyutility", [])],
+        [*modules, Extension(MEMORYVIEW_CODE, [])],
         build_dir=str(GENERATED),
         include_path=[".", str(GENERATED)],
         compiler_directives=DIRECTIVES,
-        shared_utility_qualified_name=f"{PACKAGE}.cyutility",
+        shared_utility_qualified_name=MEMORYVIEW_CODE,
+        nthreads=os.cpu_count() or 1,
     )
 
 
 def variants(module: Extension) -> list[Extension]:
     """The builds of one translated module: itself, or one for each instruction set."""
-    name = module.name.rpartition(".")[2]
-    if name in SCALAR_MODULES:
-        return [Extension(module.name, module.sources, extra_compile_args=[*FLAGS])]
+    package, _, name = module.name.rpartition(".")
+    pyx = Path(*package.split("."), f"{name}.pyx")
+    # What other modules cimport, they find by one name.
+    if pyx.parent == CORE or pyx.with_suffix(".pxd").exists():
+        return [build_of(module, module.name, [])]
     machine = sysconfig.get_platform().rpartition("-")[2].replace("universal2", platform.machine())
-    headers = [str(path) for path in sorted(KERNELS.glob("simd/*.h"))]
-    builds = []
-    for level, flags in LEVELS.get(machine, {"baseline": []}).items():
-        if flags is VNNI and name != "resample":  # no other kernel has dot products
-            continue
-        # An object file is named after its source, so each level needs a copy of its own.
-        source = GENERATED / level / f"{name}.c"
-        source.parent.mkdir(exist_ok=True)
-        shutil.copy2(module.sources[0], source)
-        builds.append(
-            Extension(
-                f"{PACKAGE}.{level}.{name}",
-                [str(source)],
-                extra_compile_args=[*FLAGS, *flags],
-                depends=headers,
-            )
-        )
-    return builds
+    return [
+        build_of(module, f"{package}.{level}.{name}", flags)
+        for level, flags in LEVELS.get(machine, {"baseline": []}).items()
+        if level not in OPTIONAL_LEVELS or f"# imgops: also build for {level}" in pyx.read_text()
+    ]
+
+
+def build_of(module: Extension, name: str, flags: list[str]) -> Extension:
+    # An object file is named after its source, so each build needs a copy of its own.
+    source = shutil.copy2(module.sources[0], GENERATED / f"{name}.c")
+    headers = [str(path) for path in sorted(CORE.rglob("*.h"))]
+    flags = [*FLAGS, *flags, *module.extra_compile_args]
+    return Extension(name, [str(source)], extra_compile_args=flags, depends=headers)
 
 
 class BuildKernels(build_ext):
@@ -121,7 +124,9 @@ class BuildKernels(build_ext):
 
     def copy_extensions_to_source(self) -> None:
         for module in self.extensions:
-            Path(*module.name.split(".")[:-1]).mkdir(exist_ok=True)
+            in_place = Path(self.get_ext_filename(module.name))
+            in_place.parent.mkdir(exist_ok=True)
+            in_place.unlink(missing_ok=True)  # it may be newer, yet of the other kind of build
         super().copy_extensions_to_source()
 
     def has_openmp(self) -> bool:
@@ -139,7 +144,9 @@ class BuildKernels(build_ext):
         return True
 
 
-setup(
-    ext_modules=[build for module in translate() for build in variants(module)],
-    cmdclass={"build_ext": BuildKernels},
-)
+if __name__ == "__main__":  # and not in the processes that translate
+    setup(
+        ext_modules=[build for module in translate() for build in variants(module)],
+        cmdclass={"build_ext": BuildKernels},
+        options={"build": {"build_base": str(BUILD)}},
+    )

@@ -1,35 +1,29 @@
 """Fast, exact rank filters, resize and pixel arithmetic for Pillow images and NumPy arrays."""
 
+import sys as _sys
+import typing as _typing
 from importlib import import_module as _import_module
-from types import ModuleType as _ModuleType
 
-from ._dispatch import info
-from ._threads import get_num_threads, set_num_threads
-from .pointwise import from_half, multiply, to_half
-from .rank import max_filter, median_filter, min_filter, percentile_filter, rank_filter
-from .rearrange import depth_to_space, space_to_depth, upsample
-from .resample import resize
+from ._core import dispatch as _dispatch
+from ._core import threads as _threads
+from ._core.dispatch import info as info
+from ._core.threads import get_num_threads as get_num_threads
+from ._core.threads import set_num_threads as set_num_threads
+from .pointwise import *
+from .rank import *
+from .rearrange import *
+from .resample import *
 
-__all__ = [
-    "depth_to_space",
-    "from_half",
-    "get_num_threads",
-    "info",
-    "max_filter",
-    "median_filter",
-    "min_filter",
-    "multiply",
-    "percentile_filter",
-    "rank_filter",
-    "resize",
-    "set_num_threads",
-    "space_to_depth",
-    "to_half",
-    "upsample",
-]
+# Released pickles name these modules.
+_sys.modules.update({"imgops._dispatch": _dispatch, "imgops._threads": _threads})
 
+if _typing.TYPE_CHECKING:
+    from . import batch as batch
+    from . import pil as pil
+else:
+    __all__ = sorted(name for name, value in vars().items() if callable(value) and name[0] != "_")
 
-def __getattr__(name: str) -> _ModuleType:
-    if name in ("batch", "pil"):  # imported on first use, to keep `import imgops` quick
-        return _import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name):
+        if name in ("batch", "pil"):  # imported on first use, to keep `import imgops` quick
+            return _import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

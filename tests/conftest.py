@@ -5,8 +5,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import imgops
-from imgops import _threads
-from imgops._dispatch import ISAS, kernels
+from imgops._core import dispatch, threads
+from imgops._core.kernels import tiles
 
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=150, derandomize=True, **_UNHURRIED)
@@ -19,17 +19,30 @@ def rng():
     return np.random.default_rng(2026)
 
 
-@pytest.fixture(params=ISAS)
+@pytest.fixture(params=dispatch.ISAS)
 def isa(request):
-    before = kernels.isa
-    kernels.use(request.param)
+    before = imgops.info()["isa"]
+    dispatch.use(request.param)
     yield request.param
-    kernels.use(before)
+    dispatch.use(before)
 
 
 @pytest.fixture(params=(1, 2, 3), ids="{}threads".format)
 def every_build(request, isa, monkeypatch):
     """Each instruction set and thread count, with even the smallest job shared out."""
-    monkeypatch.setattr(_threads, "SERIAL_NANOSECONDS", 0)
-    monkeypatch.setattr(_threads, "_chosen", None)
+    monkeypatch.setattr(threads, "SERIAL_NANOSECONDS", 0)
+    monkeypatch.setattr(threads, "_chosen", None)
     imgops.set_num_threads(request.param)
+
+
+@pytest.fixture
+def kernels_run(monkeypatch):
+    """The names of the kernels that have run since the test began."""
+    names, run = [], tiles.run
+
+    def recorded(threads, kernel, *arguments):
+        names.append(kernel.__name__)
+        run(threads, kernel, *arguments)
+
+    monkeypatch.setattr(tiles, "run", recorded)
+    return names

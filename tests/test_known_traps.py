@@ -6,7 +6,7 @@ from PIL import Image
 
 import imgops
 
-from ..support.samples import noise
+from .support.samples import noise
 
 CHECKER = np.indices((16, 16)).sum(0) % 2 == 1
 

@@ -8,12 +8,12 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy import ndimage
 
 import imgops
-from imgops import _footprints, _rank_plan
+from imgops.rank import _footprints, _plan
 
-from .support.rank_reference import mask_of
+from .rank.reference import PAD_MODES, mask_of
 from .support.samples import awkward, noise, pick
 
-SCIPY_BORDERS = {name: name for name in _rank_plan.BORDERS} | {"replicate": "nearest"}
+SCIPY_BORDERS = {name: name for name in PAD_MODES} | {"replicate": "nearest"}
 
 
 def run_onnx(operator, array, constants=(), inputs=("x",), **attributes):
@@ -42,8 +42,8 @@ def test_rank_filters_equal_scipy(isa, monkeypatch, rng, dtype, border):
             expected = ndimage.rank_filter(
                 image, rank, footprint=mask, mode=SCIPY_BORDERS[border], cval=7
             )
-            for name in _rank_plan.capable(_footprints.resolve(mask, None), rank, image.itemsize):
-                monkeypatch.setattr(_rank_plan, "choose", lambda *_, forced=name: forced)
+            for name in _plan.capable(_footprints.resolve(mask, None), rank, image.itemsize):
+                monkeypatch.setattr(_plan, "choose", lambda *_, forced=name: forced)
                 actual = imgops.rank_filter(image, 0, rank, footprint=mask, border=border, fill=7)
                 np.testing.assert_array_equal(actual, expected, err_msg=name)
 

@@ -1,31 +1,18 @@
 """Arrays in and out: hand them to kernels in place where possible, and otherwise as a copy."""
 
-from collections.abc import Callable
-from functools import partial
 from math import prod
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _layouts, _sample_types
-from ._kernels.raster import Raster, array_raster
-from ._sample_types import Array, DType, Types
+from . import layouts, sample_types
+from .kernels.raster import Raster, WritableRaster
+from .results import Result
+from .sample_types import Array, DType, Types
 
-Result = TypeVar("Result")
-Grid = tuple[int, int, int, int]  # planes, height, width, lanes
+Grid = tuple[int, int, int, int]  # planes, height, width, channels
 
-BYTE = np.dtype(np.uint8)
-
-
-class Target(Generic[Result]):
-    """Pixels for a kernel to fill, and the call that then gives the result."""
-
-    __slots__ = ("finish", "raster")
-
-    def __init__(self, raster: Raster, finish: Callable[[], Result]) -> None:
-        self.raster = raster
-        self.finish = finish
+_BYTE = np.dtype(np.uint8)
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
@@ -47,20 +34,24 @@ def _rows(array: Array, grid: Grid) -> Array:
     return rows.astype(dtype.newbyteorder("="), order="C")
 
 
-def _raster(rows: Array, lanes: int, bands: int) -> Raster:
-    dtype = rows.dtype
-    data = rows if dtype is BYTE else rows.view(BYTE)
-    return array_raster(data, lanes, bands, dtype.itemsize, dtype.kind)
-
-
 def raster_of(array: Array, grid: Grid, bands: int | None = None) -> Raster:
-    return _raster(_rows(array, grid), grid[3], bands or grid[3])
+    rows = _rows(array, grid)
+    dtype = rows.dtype
+    data = rows if dtype is _BYTE else rows.view(_BYTE)
+    return Raster(data, grid[3], bands or grid[3], dtype.itemsize, dtype.kind)
 
 
-def scratch_like(model: Raster, size: tuple[int, int]) -> Raster:
+def writable_raster(rows: Array, channels: int, bands: int) -> WritableRaster:
+    """`rows` is (planes, height, samples in a row), native, and contiguous along each row."""
+    dtype = rows.dtype
+    data = rows if dtype is _BYTE else rows.view(_BYTE)
+    return WritableRaster(data, channels, bands, dtype.itemsize, dtype.kind)
+
+
+def scratch_like(model: Raster, size: tuple[int, int]) -> WritableRaster:
     """Bytes for an intermediate result."""
-    rows = np.empty((model.planes, size[1], size[0] * model.lanes), BYTE)
-    return _raster(rows, model.lanes, model.bands)
+    rows = np.empty((model.planes, size[1], size[0] * model.channels), _BYTE)
+    return writable_raster(rows, model.channels, model.bands)
 
 
 def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
@@ -78,42 +69,47 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
     return out
 
 
-def target_in(
-    result: Array, grid: Grid, inputs: tuple[Array, ...], axes: tuple[int, ...] | None = None
-) -> Target[Array]:
-    """Write straight into `result`, unless that could spoil an input or its layout forbids."""
-    arranged = np.asarray(result) if axes is None else np.asarray(result).transpose(axes)
+def result_in(
+    out: Array, grid: Grid, inputs: tuple[Array, ...], axes: tuple[int, ...] | None = None
+) -> Result[Array]:
+    """Write straight into `out`, unless that could spoil an input or its layout forbids."""
+    arranged = np.asarray(out) if axes is None else np.asarray(out).transpose(axes)
     rows = _rows(arranged, grid)
-    if np.may_share_memory(rows, result):
-        if not any(np.may_share_memory(result, other) for other in inputs):
-            return Target(_raster(rows, grid[3], grid[3]), lambda: result)
+    if np.may_share_memory(rows, out):
+        if not any(np.may_share_memory(out, other) for other in inputs):
+            return Result(writable_raster(rows, grid[3], grid[3]), out)
         rows = np.empty(rows.shape, rows.dtype)
-    return Target(_raster(rows, grid[3], grid[3]), partial(_copy_back, rows, arranged, result))
+    return _StagedArray(rows, grid[3], arranged, out)
 
 
-def _copy_back(rows: Array, arranged: Array, result: Array) -> Array:
-    arranged[...] = rows.reshape(arranged.shape)
-    return result
+class _StagedArray(Result[Array]):
+    def __init__(self, rows: Array, channels: int, arranged: Array, out: Array) -> None:
+        super().__init__(writable_raster(rows, channels, channels), out)
+        self._rows, self._arranged = rows, arranged
+
+    def finish(self) -> Array:
+        self._arranged[...] = self._rows.reshape(self._arranged.shape)
+        return self.picture
 
 
 class ArraySource:
     """An array that an operation reads. `interleave` gathers planar channels into pixels."""
 
     __slots__ = ("array", "axes", "dtype", "layout", "raster")
+    mode = None
 
     def __init__(
         self,
         value: ArrayLike,
         layout: str | None,
         types: Types | None,
-        *,
         name: str = "image",
         interleave: bool = False,
     ) -> None:
         self.array = array = as_array(name, value)
-        self.dtype = _sample_types.check(name, array.dtype, types)
-        self.layout = _layouts.resolve(layout, array.shape, name)
-        self.axes = _layouts.channels_last(self.layout) if interleave else None
+        self.dtype = sample_types.check(name, array.dtype, types)
+        self.layout = layouts.resolve(layout, array.shape, name)
+        self.axes = layouts.channels_last(self.layout) if interleave else None
         arranged = array if self.axes is None else array.transpose(self.axes)
         self.raster = raster_of(arranged, self._grid(array.shape))
 
@@ -122,19 +118,22 @@ class ArraySource:
         at = self.layout.index("H")
         return self.array.shape[at + 1], self.array.shape[at]
 
-    def target(self, size: tuple[int, int] | None, out: object) -> Target[Array]:
-        """A result like this array, of another size if one is given."""
+    def new_result(
+        self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
+    ) -> Result[Array]:
         shape = self.array.shape
-        return self.target_of_shape(
-            shape if size is None else _layouts.with_sides(self.layout, shape, size), out
-        )
+        if size is not None:
+            shape = layouts.with_sides(self.layout, shape, size)
+        return self.new_result_of_shape(out, shape, self.dtype if dtype is None else dtype)
 
-    def target_of_shape(self, shape: tuple[int, ...], out: object) -> Target[Array]:
-        result, grid = output(out, shape, self.dtype), self._grid(shape)
+    def new_result_of_shape(
+        self, out: object, shape: tuple[int, ...], dtype: DType
+    ) -> Result[Array]:
+        array, grid = output(out, shape, dtype), self._grid(shape)
         if out is None and self.axes is None:
-            rows = result.reshape(grid[0], grid[1], grid[2] * grid[3])
-            return Target(_raster(rows, grid[3], grid[3]), lambda: result)
-        return target_in(result, grid, (self.array,), self.axes)
+            rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
+            return Result(writable_raster(rows, grid[3], grid[3]), array)
+        return result_in(array, grid, (self.array,), self.axes)
 
     def _grid(self, shape: tuple[int, ...]) -> Grid:
         if len(shape) == 2:

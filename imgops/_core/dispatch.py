@@ -1,63 +1,74 @@
-"""Choose the build of the kernels for this CPU, and import each kernel when it is first used."""
+"""Choose the build of the kernels for this CPU.
+
+An operation's `kernels` folder has a subfolder of builds for each instruction set. Those that the
+CPU can run join the package's search path, best first, so a plain import finds the right build.
+"""
 
 import os
+import sys
+from collections.abc import Callable
 from importlib import import_module
+from importlib.util import find_spec
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import _arguments
-from ._kernels.cpu import supported_isas
-from ._kernels.tiles import HAS_OPENMP
-from ._threads import get_num_threads
+from . import arguments
+from .kernels.cpu import supported_isas
+from .kernels.tiles import HAS_OPENMP
+from .threads import get_num_threads
 
 ISAS = supported_isas()
 
-
-class Kernels:
-    """The compiled modules of one instruction set, as attributes."""
-
-    if TYPE_CHECKING:
-        from ._kernels import (
-            bitset,
-            depth,
-            direct,
-            extrema,
-            half,
-            histogram,
-            levels,
-            multiply,
-            nearest,
-            network,
-            pivot,
-            reduce,
-            resample,
-            selection,
-            threshold,
-            upsample,
-        )
-
-    def use(self, isa: str) -> None:
-        _arguments.choice("IMGOPS_ISA", isa, ISAS)
-        vars(self).clear()
-        self.isa = isa
-
-    def __getattr__(self, name: str) -> ModuleType:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        level = self.isa if name == "resample" else self.isa.removesuffix("vnni")  # as in setup.py
-        module = vars(self)[name] = import_module(f"imgops._kernels.{level}.{name}")
-        return module
+_isa = arguments.choice("IMGOPS_ISA", os.environ.get("IMGOPS_ISA") or ISAS[-1], ISAS)
+_packages: list[ModuleType] = []
 
 
-kernels = Kernels()
-kernels.use(os.environ.get("IMGOPS_ISA") or ISAS[-1])
+def lazy_kernels(package: str) -> Callable[[str], ModuleType]:
+    """Return a `kernels` package's __getattr__, which imports each kernel when it is first used."""
+    _packages.append(sys.modules[package])
+    _search_builds(sys.modules[package])
+
+    def kernel(name: str) -> ModuleType:
+        if not find_spec(f"{package}.{name}"):
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return import_module(f"{package}.{name}")
+
+    return kernel
+
+
+def _search_builds(package: ModuleType) -> None:
+    folder = package.__path__[0]
+    package.__path__[1:] = [folder + os.sep + isa for isa in ISAS[ISAS.index(_isa) :: -1]]
+
+
+def use(isa: str) -> None:
+    """Change the instruction set of later calls, for the tests."""
+    global _isa
+    _isa = arguments.choice("isa", isa, ISAS)
+    for package in _packages:
+        builds = tuple(package.__path__[1:])
+        for name, module in list(vars(package).items()):
+            if isinstance(module, ModuleType) and str(module.__file__).startswith(builds):
+                delattr(package, name)
+                del sys.modules[module.__name__]
+        _search_builds(package)
 
 
 def info() -> dict[str, Any]:
-    """Return the instruction set in use, those this CPU can run, and how calls are threaded."""
-    return {
-        "isa": kernels.isa,
-        "isas": list(ISAS),
-        "threads": get_num_threads(),
-        "openmp": HAS_OPENMP,
-    }
+    """Describe how the kernels run on this machine.
+
+    Returns
+    -------
+    dict
+        ``"isa"``, the instruction set in use; ``"isas"``, those that this CPU can run, slowest
+        first; ``"threads"``, as `get_num_threads`; and ``"openmp"``, whether the build has threads.
+        The environment variable ``IMGOPS_ISA`` forces an instruction set.
+
+    Examples
+    --------
+    >>> import imgops
+    >>> about = imgops.info()
+    >>> about["isa"] in about["isas"]
+    True
+    """
+    return {"isa": _isa, "isas": list(ISAS), "threads": get_num_threads(), "openmp": HAS_OPENMP}

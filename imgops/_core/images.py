@@ -3,18 +3,19 @@
 import numpy as np
 from PIL import Image
 
-from . import _arguments, _pillow_memory, _sample_types
-from ._arrays import Target, raster_of
-from ._kernels.raster import Raster
-from ._pillow_memory import STORED_TYPES
-from ._sample_types import Array, Types
+from . import arguments, pillow_memory, sample_types
+from .arrays import raster_of, writable_raster
+from .pillow_memory import STORED_TYPES
+from .results import Result
+from .sample_types import Array, DType, Types
 
 ALPHA_MODES = ("LA", "La", "RGBA", "RGBa")
 LONGEST_SIDE = 2**29 - 2  # Pillow counts the bytes of a row in an int
 
 _WITH_ALPHA = {"1": "LA", "L": "LA", "P": "RGBA", "PA": "RGBA", "RGB": "RGBA"}
 _OPAQUE = {"1": "L", "P": "RGB"}
-_BAND_LANES = {1: (0,), 2: (0, 3), 3: (0, 1, 2), 4: (0, 1, 2, 3)}
+_GREY_MODES = {"uint8": "L", "uint16": "I;16", "int32": "I", "float32": "F"}
+_CHANNELS_OF_BANDS = {1: (0,), 2: (0, 3), 3: (0, 1, 2), 4: (0, 1, 2, 3)}
 
 
 def in_colours(image: Image.Image) -> Image.Image:
@@ -35,68 +36,75 @@ class ImageSource:
     def __init__(self, image: Image.Image, types: Types | None, name: str = "image") -> None:
         image.load()
         self.image = image
-        self.mode = _arguments.choice(f"{name}'s mode", image.mode, STORED_TYPES)
-        self.dtype = _sample_types.check(name, STORED_TYPES[self.mode], types)
-        if _in_place(self.mode):
-            self.raster = _pillow_memory.raster(image.im)
+        self.mode = arguments.choice(f"{name}'s mode", image.mode, STORED_TYPES)
+        self.dtype = sample_types.check(name, STORED_TYPES[self.mode], types)
+        if pillow_memory.reaches(self.mode):
+            self.raster = pillow_memory.raster(image.im)
         else:
-            self.raster = _storage_raster(_copy_storage(image), self.mode)
+            storage = _copy_storage(image)
+            height, width, channels = storage.shape
+            self.raster = raster_of(storage, (1, height, width, channels), len(image.getbands()))
 
     @property
     def size(self) -> tuple[int, int]:
         return self.image.size
 
-    def target(self, size: tuple[int, int] | None, out: object) -> Target[Image.Image]:
+    def new_result(
+        self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
+    ) -> Result[Image.Image]:
+        mode, size = self.mode if dtype is None else self.mode_for(dtype), size or self.image.size
         if out is not None:
-            raise TypeError(_arguments.refusal("out", "None when the input is an Image", out))
-        mode, size = self.mode, size or self.image.size
-        if max(size) > LONGEST_SIDE:
+            raise TypeError(arguments.refusal("out", "None when the input is an Image", out))
+        if size[0] > LONGEST_SIDE or size[1] > LONGEST_SIDE:
             raise ValueError(f"an Image's sides must be at most {LONGEST_SIDE}, not {size}")
-        _pillow_memory.ensure_room(mode, size)
-        if _in_place(mode):
-            result = Image.new(mode, size, None)
-            return Target(_pillow_memory.fresh_raster(result.im), lambda: self._dress(result))
-        storage = _blank_storage(mode, size)
-        return Target(
-            _storage_raster(storage, mode), lambda: self._dress(_from_storage(storage, mode))
-        )
+        pillow_memory.ensure_room(mode, size)
+        picture = Image.new(mode, size, None)
+        picture.info = self.image.info.copy()
+        if self.image.palette and mode in ("P", "PA"):
+            picture.putpalette(self.image.getpalette(None) or [], self.image.palette.mode)
+        if pillow_memory.reaches(mode):
+            return Result(pillow_memory.fresh_raster(picture.im), picture)
+        return _StagedImage(picture)
 
-    def _dress(self, result: Image.Image) -> Image.Image:
-        result.info = self.image.info.copy()
-        if self.image.palette and result.mode in ("P", "PA"):
-            result.putpalette(self.image.getpalette(None) or [], self.image.palette.mode)
-        return result
+    def mode_for(self, dtype: DType) -> str:
+        """Only a grey Image can change its type."""
+        if dtype == self.dtype:
+            return self.mode
+        accepted = [self.dtype.name] if self.raster.bands > 1 else list(_GREY_MODES)
+        if dtype.name not in accepted:
+            modes = f"{arguments.listing(accepted)} for an Image of mode {self.mode}"
+            raise TypeError(f"dtype must be {modes}, not {dtype}")
+        return _GREY_MODES[dtype.name]
 
 
-def _in_place(mode: str) -> bool:
-    return STORED_TYPES[mode].isnative and _pillow_memory.is_reachable()
+class _StagedImage(Result[Image.Image]):
+    def __init__(self, picture: Image.Image) -> None:
+        self._storage = _blank_storage(picture)
+        height, width, channels = self._storage.shape
+        rows = self._storage.reshape(1, height, width * channels)
+        super().__init__(writable_raster(rows, channels, len(picture.getbands())), picture)
+
+    def finish(self) -> Image.Image:
+        mode, bands = self.picture.mode, len(self.picture.getbands())
+        if bands == 1 and self._storage.size:
+            data = self._storage.astype(STORED_TYPES[mode], copy=False).tobytes()
+            self.picture.frombytes(data, "raw", "1;8" if mode == "1" else mode)
+        elif self._storage.size:
+            planes = [self._storage[..., channel] for channel in _CHANNELS_OF_BANDS[bands]]
+            self.picture.paste(Image.merge(mode, [Image.fromarray(plane) for plane in planes]))
+        return self.picture
 
 
-def _blank_storage(mode: str, size: tuple[int, int]) -> Array:
+def _blank_storage(like: Image.Image) -> Array:
     """An array laid out as Pillow lays out this mode, so that kernels cannot tell them apart."""
-    lanes = 4 if Image.getmodebands(mode) > 1 else 1
-    return np.zeros((size[1], size[0], lanes), STORED_TYPES[mode].newbyteorder("="))
-
-
-def _storage_raster(storage: Array, mode: str) -> Raster:
-    height, width, lanes = storage.shape
-    return raster_of(storage, (1, height, width, lanes), Image.getmodebands(mode))
+    channels = 4 if len(like.getbands()) > 1 else 1
+    return np.zeros((like.height, like.width, channels), STORED_TYPES[like.mode].newbyteorder("="))
 
 
 def _copy_storage(image: Image.Image) -> Array:
-    storage = _blank_storage(image.mode, image.size)
+    storage = _blank_storage(image)
     if storage.size:
         bands = image.split() if storage.shape[2] > 1 else (image,)
-        for lane, band in zip(_BAND_LANES[len(bands)], bands, strict=True):
-            storage[..., lane] = np.asarray(band.convert("L") if band.mode == "1" else band)
+        for channel, band in zip(_CHANNELS_OF_BANDS[len(bands)], bands, strict=True):
+            storage[..., channel] = np.asarray(band.convert("L") if band.mode == "1" else band)
     return storage
-
-
-def _from_storage(storage: Array, mode: str) -> Image.Image:
-    size = storage.shape[1], storage.shape[0]
-    if storage.shape[2] == 1:
-        data = storage.astype(STORED_TYPES[mode], copy=False).tobytes()
-        return Image.frombytes(mode, size, data, "raw", "1;8" if mode == "1" else mode)
-    lanes = _BAND_LANES[Image.getmodebands(mode)]
-    bands = [Image.frombytes("L", size, storage[..., lane].tobytes()) for lane in lanes]
-    return Image.merge(mode, bands)

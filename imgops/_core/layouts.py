@@ -1,10 +1,13 @@
 """What the axes of an array mean, and how they map to planes, rows and pixels."""
 
 from math import prod
+from typing import Literal, get_args
 
-from . import _arguments
+from . import arguments
 
-LAYOUTS = ("HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "NCHWc")
+Layout = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "NCHWc"]
+
+LAYOUTS: tuple[str, ...] = get_args(Layout)
 MOST_UNNAMED_CHANNELS = 16
 
 
@@ -14,14 +17,13 @@ def resolve(layout: str | None, shape: tuple[int, ...], name: str) -> str:
             return "HW"
         if len(shape) == 3 and shape[2] <= MOST_UNNAMED_CHANNELS:
             return "HWC"
-    elif len(_arguments.choice("layout", layout, LAYOUTS)) == len(shape):
+    elif len(arguments.choice("layout", layout, LAYOUTS)) == len(shape):
         return layout
     fitting = [repr(known) for known in LAYOUTS if len(known) == len(shape)]
     if not fitting:
         raise ValueError(f"{name} must have 2 to 5 dimensions, not shape {shape}")
     raise ValueError(
-        f"layout must be {_arguments.listing(fitting)} for an array of shape {shape},"
-        f" not {layout!r}"
+        f"layout must be {arguments.listing(fitting)} for an array of shape {shape}, not {layout!r}"
     )
 
 

@@ -4,23 +4,31 @@ from typing import Protocol, TypeVar
 
 from PIL import Image
 
-from . import _arguments
-from ._arrays import ArraySource, Result, Target
-from ._images import ImageSource, in_colours
-from ._kernels.raster import Raster
-from ._sample_types import Array, DType, Types
+from . import arguments
+from .arrays import ArraySource
+from .images import ImageSource, in_colours
+from .kernels.raster import Raster
+from .results import Picture_co, Result
+from .sample_types import Array, DType, Types
 
-Picture = TypeVar("Picture", Image.Image, Array)
+Picture = TypeVar("Picture", Image.Image, Array, Image.Image | Array)
 
 
-class Source(Protocol[Result]):
+class Source(Protocol[Picture_co]):
     raster: Raster
     dtype: DType
 
     @property
+    def mode(self) -> str | None:
+        """Of an Image's results."""
+
+    @property
     def size(self) -> tuple[int, int]: ...
 
-    def target(self, size: tuple[int, int] | None, out: object) -> Target[Result]: ...
+    def new_result(
+        self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
+    ) -> Result[Picture_co]:
+        """Check `out`, or allocate a picture like this one, of another size or type if given."""
 
 
 def read(
@@ -33,7 +41,7 @@ def read(
 ) -> Source[Picture]:
     """`types` None is for operations that only copy samples, and so keep a palette or a key."""
     if not isinstance(picture, Image.Image):
-        return ArraySource(picture, layout, types, interleave=interleave)
+        return ArraySource(picture, layout, types, "image", interleave)
     check_image_layout(layout)
     source = ImageSource(picture if types is None else in_colours(picture), types)
     if keep_bilevel and (picture.mode, source.mode) == ("1", "L"):
@@ -43,4 +51,4 @@ def read(
 
 def check_image_layout(layout: str | None) -> None:
     if layout is not None:
-        _arguments.choice("layout, for an Image,", layout, ("HW", "HWC"))
+        arguments.choice("layout, for an Image,", layout, ("HW", "HWC"))

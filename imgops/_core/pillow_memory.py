@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from . import _pillow_versions
-from ._arrays import raster_of
-from ._dispatch import kernels
-from ._kernels.pillow_rows import image_raster, prefer_huge_pages
-from ._kernels.raster import Raster
-from ._sample_types import DType
+from . import pillow_versions
+from .arrays import writable_raster
+from .kernels import tiles
+from .kernels.identity import Identity
+from .kernels.pillow_rows import image_raster, new_image_raster
+from .kernels.raster import Raster, WritableRaster
+from .sample_types import DType
 
 Core = Any  # Pillow's ImagingCore
 imaging: Any = vars(Image)["core"]  # and the module that makes them
@@ -36,7 +37,7 @@ _LARGE_PIXELS = 1 << 26
 
 @cache
 def is_reachable() -> bool:
-    if _pillow_versions.INSTALLED is None or sys.maxsize < 2**32:
+    if pillow_versions.INSTALLED is None or sys.maxsize < 2**32:
         return False
     try:
         return all(_reads_and_writes(mode) for mode in ("L", "RGB", "I;16N"))
@@ -44,31 +45,35 @@ def is_reachable() -> bool:
         return False
 
 
+def reaches(mode: str) -> bool:
+    return STORED_TYPES[mode].isnative and is_reachable()
+
+
 def _reads_and_writes(mode: str) -> bool:
     size, dtype = (5, 3), STORED_TYPES[mode]
     bands = Image.getmodebands(mode)
     data = bytes(range(15 * bands * dtype.itemsize))
     source = raster(Image.frombytes(mode, size, data).im)
-    copied = np.zeros((3, 5, source.lanes), dtype)
-    kernels.upsample.run(source, raster_of(copied, (1, 3, 5, source.lanes)), 1)
-    if copied[..., :bands].tobytes() != data:
+    copied = np.zeros((1, 3, 5 * source.channels), dtype)
+    tiles.run(1, Identity, source, writable_raster(copied, source.channels, bands))
+    if copied.reshape(15, -1)[:, :bands].tobytes() != data:
         return False
     written = Image.new(mode, size)
-    kernels.upsample.run(source, raster(written.im), 1)
+    tiles.run(1, Identity, source, fresh_raster(written.im))
     return written.tobytes() == data
 
 
 def raster(core: Core) -> Raster:
-    assert _pillow_versions.INSTALLED is not None
+    assert pillow_versions.INSTALLED is not None
     dtype = STORED_TYPES[core.mode]
-    return image_raster(core, _pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
+    return image_raster(core, pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
 
 
-def fresh_raster(core: Core) -> Raster:
+def fresh_raster(core: Core) -> WritableRaster:
     """The raster of a new image that is about to be filled."""
-    made = raster(core)
-    prefer_huge_pages(made)
-    return made
+    assert pillow_versions.INSTALLED is not None
+    dtype = STORED_TYPES[core.mode]
+    return new_image_raster(core, pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
 
 
 def ensure_room(mode: str, size: tuple[int, int]) -> None:

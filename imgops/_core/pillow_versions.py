@@ -1,4 +1,4 @@
-"""All that imgops knows about the differences between versions of Pillow."""
+"""The versions of Pillow that are known: where each keeps its rows, and how it resizes."""
 
 from typing import NamedTuple
 

@@ -1,26 +1,18 @@
-"""Which sample types each operation takes."""
+"""Check that an operation takes a type of sample."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arguments import listing
+from .arguments import listing
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 DType: TypeAlias = np.dtype[Any]
 Types: TypeAlias = dict[DType, None]  # a set that keeps its order, for messages
 
 
-def _types(names: str) -> Types:
+def named(names: str) -> Types:
     return dict.fromkeys(map(np.dtype, names.split()))
-
-
-RANKED = _types("bool uint8 int8 uint16 int16 uint32 int32 float16 float32 float64")
-RESAMPLED = _types("uint8 uint16 int16 int32 float16 float32 float64")
-LINEARISED = _types("uint8 uint16 float16 float32 float64")
-MULTIPLIED = _types("uint8 int8 uint16 int16 int32 float16 float32 float64")
-HALF = _types("float16")
-SINGLE = _types("float32")
 
 
 def check(name: str, dtype: DType, accepted: Types | None) -> DType:

@@ -2,24 +2,55 @@
 
 import os
 
-from . import _arguments
-from ._kernels.tiles import HAS_OPENMP
+from . import arguments
+from .kernels.tiles import HAS_OPENMP
 
 MOST_THREADS = 1024  # OpenMP ends the process if it cannot start a thread
 SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as this
+BYTES_PER_NANOSECOND = 20
 
 _chosen: int | None = None
 _can_thread = HAS_OPENMP
 
 
 def set_num_threads(n: int) -> None:
-    """Set how many threads each large call uses, for the whole process."""
+    """Set how many threads each large call uses, for the whole process.
+
+    Small calls use one. The default is ``IMGOPS_NUM_THREADS``, or else ``OMP_NUM_THREADS``, or else
+    the number of CPUs that the process may use.
+
+    Parameters
+    ----------
+    n : int
+        From 1 to 1024.
+
+    Examples
+    --------
+    >>> import imgops
+    >>> before = imgops.get_num_threads()
+    >>> imgops.set_num_threads(1)
+    >>> imgops.get_num_threads()
+    1
+    >>> imgops.set_num_threads(before)
+    """
     global _chosen
-    _chosen = _arguments.integer("n", n, 1, MOST_THREADS)
+    _chosen = arguments.integer("n", n, 1, MOST_THREADS)
 
 
 def get_num_threads() -> int:
-    """Return how many threads each large call uses: always 1 in a forked child."""
+    """Return how many threads each large call uses.
+
+    Returns
+    -------
+    int
+        Always 1 in a forked child, and in a build without OpenMP.
+
+    Examples
+    --------
+    >>> import imgops
+    >>> imgops.get_num_threads() >= 1
+    True
+    """
     global _chosen
     if not _can_thread:
         return 1
@@ -34,7 +65,7 @@ def threads_for(nanoseconds: float) -> int:
 
 
 def threads_for_bytes(moved: int) -> int:
-    return threads_for(moved / 20)
+    return 1 if moved < BYTES_PER_NANOSECOND * SERIAL_NANOSECONDS else get_num_threads()
 
 
 def _default() -> int:

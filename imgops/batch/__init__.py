@@ -1,10 +1,23 @@
 """Run steps over folders of pictures, on this machine or a Dask cluster."""
 
+import sys as _sys
+
 from imgops.batch._cli import run_command
-from imgops.batch._convert import read
-from imgops.batch._pictures import Picture, Step
-from imgops.batch._result import Result
-from imgops.batch._run import run
+from imgops.batch._document.pictures import Picture, Step
+from imgops.batch._jobs import run
+from imgops.batch._jobs.convert import read
+from imgops.batch._jobs.result import Result
 from imgops.batch._steps import Multiply, Resize
 
 __all__ = ["Multiply", "Picture", "Resize", "Result", "Step", "read", "run", "run_command"]
+
+# Released pickles name these modules.
+_sys.modules.update(
+    (f"{__name__}.{released}", _sys.modules[f"{__name__}.{now}"])
+    for released, now in {
+        "_convert": "_jobs.convert",
+        "_geometry": "_steps.geometry",
+        "_result": "_jobs.result",
+        "_run": "_jobs",
+    }.items()
+)

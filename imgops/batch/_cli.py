@@ -8,15 +8,15 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from typing import get_args
 
 from imgops.batch import _formats
-from imgops.batch._job import Job, Steps
-from imgops.batch._metadata import Policy
-from imgops.batch._options import MAX_PIXELS, Options
-from imgops.batch._report import Reporter, printable
-from imgops.batch._result import explain
+from imgops.batch._document.metadata import Policy
+from imgops.batch._jobs.job import Job, Steps
+from imgops.batch._jobs.report import Reporter, printable
+from imgops.batch._jobs.result import explain
+from imgops.batch._options import Options
 
 _DONE, _FAILED, _WRONG_USAGE, _INTERRUPTED = 0, 1, 2, 130
 
@@ -28,8 +28,32 @@ def run_command(
 ) -> int:
     """Be the main function of a batch program, and return its exit code.
 
-    Adds INPUT, -o and the other options about files to `parser`, and runs the steps that
-    `make_steps` builds from the parsed arguments. A ValueError from it counts as wrong usage.
+    Parameters
+    ----------
+    parser : argparse.ArgumentParser
+        With the program's own options. INPUT, -o and the other options about files are added.
+    make_steps : callable
+        Takes the parsed arguments, and returns steps as `run` takes them. A ValueError from it
+        counts as wrong usage.
+    argv : sequence of str, optional
+        The arguments, if not the program's own.
+
+    Returns
+    -------
+    int
+        0 all done, 1 some file failed, 2 wrong usage or no input, 130 interrupted.
+
+    Examples
+    --------
+    >>> import argparse
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> Image.new("RGB", (64, 48)).save("photo.png")
+    >>> parser = argparse.ArgumentParser()
+    >>> _ = parser.add_argument("--gain", type=float)
+    >>> argv = ["photo.png", "-o", "brighter", "--gain", "1.2", "--quiet"]
+    >>> batch.run_command(parser, lambda arguments: [batch.Multiply(arguments.gain)], argv)
+    0
     """
     _add_options(parser)
 
@@ -84,27 +108,25 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         ("--overwrite", "overwrite", "replace outputs that exist"),
         ("--skip-existing", "skip", "leave outputs that exist, which resumes a job"),
     ):
-        add(flag, dest="existing", action="store_const", const=action, default="fail", help=purpose)
+        add(flag, dest="existing", action="store_const", const=action, help=purpose)
 
     add = parser.add_argument_group("reading and writing").add_argument
     add("--format", help=f"one of {_formats.NAMES} (default: as the input)")
     add("--quality", type=int, metavar="Q", help="1 to 100, for lossy formats")
     add(
         "--background",
-        default="white",
         metavar="COLOUR",
-        help="what shows through where a format has no transparency (default: white)",
+        help="what shows through where a format has no transparency (default: %(default)s)",
     )
     add(
         "--metadata",
         choices=get_args(Policy),
-        default="keep",
-        help="web keeps only credits and the colour profile; none converts to sRGB (default: keep)",
+        help="web keeps only credits and the colour profile; none converts to sRGB"
+        " (default: %(default)s)",
     )
     add(
         "--max-pixels",
         type=int,
-        default=MAX_PIXELS,
         metavar="N",
         help="refuse larger files, all frames counted (default: %(default)s)",
     )
@@ -116,6 +138,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="list what would be written, and write nothing")
     add("--json", action="store_true", help="print a line of JSON for each file")
     add("-q", "--quiet", action="store_true", help="print only errors")
+    parser.set_defaults(**asdict(Options()))
 
 
 @contextmanager

@@ -6,27 +6,27 @@ from typing import Literal, get_args
 from PIL import ImageColor
 
 from imgops.batch import _formats
-from imgops.batch._metadata import Policy
+from imgops.batch._document.metadata import Policy
 
 Existing = Literal["fail", "overwrite", "skip"]
-
-MAX_PIXELS = 500_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    recursive: bool
-    in_place: bool
-    existing: Existing
-    format: str | None
-    quality: int | None
-    background: str
-    metadata: Policy
-    max_pixels: int
-    full_decode: bool
-    jobs: int | None
-    scheduler: str | None
-    dry_run: bool
+    """These defaults are those of `run` and of the command."""
+
+    recursive: bool = False
+    in_place: bool = False
+    existing: Existing = "fail"
+    format: str | None = None
+    quality: int | None = None
+    background: str = "white"
+    metadata: Policy = "keep"
+    max_pixels: int = 500_000_000
+    full_decode: bool = False
+    jobs: int | None = None
+    scheduler: str | None = None
+    dry_run: bool = False
 
     def __post_init__(self) -> None:
         require_choice("existing", self.existing, get_args(Existing))

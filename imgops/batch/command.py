@@ -3,16 +3,18 @@
 import argparse
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 import imgops
 from imgops.batch._cli import run_command
-from imgops.batch._convert import read
-from imgops.batch._geometry import FITS
-from imgops.batch._pictures import Step
-from imgops.batch._steps import FILTERS, Multiply, Resize, Upsample
+from imgops.batch._document.pictures import Step
+from imgops.batch._jobs.convert import read
+from imgops.batch._steps import DEFAULT_FILTER, DEFAULT_FIT, Multiply, Resize, Upsample
+from imgops.batch._steps.geometry import Fit
+from imgops.rank._footprints import SHAPES
+from imgops.resample._weights import FILTERS
 
 __all__ = ["main"]
 
@@ -28,7 +30,26 @@ exit codes: 0 all done, 1 some file failed, 2 wrong usage or no input, 130 inter
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit code."""
+    """Run the ``imgops`` command.
+
+    Parameters
+    ----------
+    argv : sequence of str, optional
+        The arguments, if not the program's own.
+
+    Returns
+    -------
+    int
+        The exit code.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops.batch.command import main
+    >>> Image.new("RGB", (64, 48)).save("scan.png")
+    >>> main(["scan.png", "-o", "clean", "--median", "3", "--quiet"])
+    0
+    """
     return run_command(_parser(), _steps, argv)
 
 
@@ -64,21 +85,26 @@ def _parser() -> argparse.ArgumentParser:
     step("--upsample", type=int, metavar="N", help="repeat each pixel N times each way")
 
     add = parser.add_argument_group("options of the steps").add_argument
-    add("--fit", choices=FITS, default="inside", help="how to meet WxH (default: inside)")
+    add(
+        "--fit",
+        choices=get_args(Fit),
+        default=DEFAULT_FIT,
+        help="how to meet WxH (default: %(default)s)",
+    )
     add("--enlarge", action="store_true", help="let --fit inside enlarge small pictures")
     add(
         "--filter",
         choices=FILTERS,
-        default="lanczos",
+        default=DEFAULT_FILTER,
         metavar="NAME",
         help="one of %(choices)s (default: %(default)s)",
     )
     add("--linear", action="store_true", help="resize in linear light")
     add(
         "--footprint",
-        choices=("box", "cross", "disk"),
+        choices=SHAPES,
         default="box",
-        help="the window of --median, --min and --max (default: box)",
+        help="the window of --median, --min and --max (default: %(default)s)",
     )
     return parser
 

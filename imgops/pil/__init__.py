@@ -3,16 +3,13 @@
 Importing this module changes nothing. `install()` makes Pillow's own calls use it.
 """
 
-import functools
-import warnings
-from collections.abc import Callable
 from typing import Any
 
-import PIL
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageFilter
 
-from . import _pillow_match, _pillow_pixels, _pillow_rank, _pillow_small
-from ._pillow_memory import Core
+from imgops._core.pillow_memory import Core, imaging
+
+from . import _calls, _rank
 
 __all__ = [
     "MaxFilter",
@@ -26,25 +23,48 @@ __all__ = [
     "uninstall",
 ]
 
-_stock_resize = Image.Image.resize
-_stock_reduce = Image.Image.reduce
-_stock_filter = Image.Image.filter
-_stock_multiply = ImageChops.multiply
 
-_replaced: dict[tuple[object, str], object] = {}
+def install() -> None:
+    """Speed up Pillow's resize, reduce, rank filters and multiply, and all that is built on them.
+
+    No pixel changes. It is safe to call this twice.
+
+    Warns
+    -----
+    RuntimeWarning
+        If imgops cannot match this Pillow, or one of its calls. Pillow then keeps that work.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> imgops.pil.install()
+    >>> photo = Image.new("RGB", (640, 480))
+    >>> photo.thumbnail((200, 200))
+    >>> photo.size
+    (200, 150)
+    >>> imgops.pil.uninstall()
+    """
+    # All are probed first, since Pillow's functions call each other.
+    for call in [call for call in _calls.CALLS if call.is_exact]:
+        call.install()
 
 
-@functools.cache
-def _matches_pillow() -> bool:
-    matches = _pillow_match.holds()
-    if not matches:
-        warnings.warn(
-            f"imgops.pil cannot promise the results of Pillow {PIL.__version__},"
-            " so Pillow does the work at its usual speed",
-            RuntimeWarning,
-            stacklevel=3,
-        )
-    return matches
+def uninstall() -> None:
+    """Put back what `install` replaced.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> before = Image.Image.resize
+    >>> imgops.pil.install()
+    >>> imgops.pil.uninstall()
+    >>> Image.Image.resize is before
+    True
+    """
+    for call in _calls.CALLS:
+        call.uninstall()
 
 
 def resize(
@@ -54,83 +74,165 @@ def resize(
     box: tuple[float, float, float, float] | None = None,
     reducing_gap: float | None = None,
 ) -> Image.Image:
-    """As `image.resize(...)`."""
-    result = _matches_pillow() and (
-        _pillow_small.resize(image, size, resample, box, reducing_gap)
-        or _pillow_pixels.resize(image, size, resample, box, reducing_gap)
-    )
-    return result or _stock_resize(image, size, resample, box, reducing_gap)
+    """Give the result of ``image.resize(...)``, without patching Pillow.
+
+    Parameters
+    ----------
+    image : Image
+    size, resample, box, reducing_gap
+        As for `PIL.Image.Image.resize`.
+
+    Returns
+    -------
+    Image
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> photo = Image.radial_gradient("L")
+    >>> imgops.pil.resize(photo, (100, 75)) == photo.resize((100, 75))
+    True
+    """
+    resized: Image.Image = _calls.RESIZE.replacement(image, size, resample, box, reducing_gap)
+    return resized
 
 
 def reduce(
     image: Image.Image, factor: int | tuple[int, int], box: tuple[int, int, int, int] | None = None
 ) -> Image.Image:
-    """As `image.reduce(...)`."""
-    result = _matches_pillow() and (
-        _pillow_small.reduce(image, factor, box) or _pillow_pixels.reduce(image, factor, box)
-    )
-    return result or _stock_reduce(image, factor, box)
+    """Give the result of ``image.reduce(...)``, without patching Pillow.
+
+    Parameters
+    ----------
+    image : Image
+    factor, box
+        As for `PIL.Image.Image.reduce`.
+
+    Returns
+    -------
+    Image
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> photo = Image.radial_gradient("L")
+    >>> imgops.pil.reduce(photo, 4) == photo.reduce(4)
+    True
+    """
+    reduced: Image.Image = _calls.REDUCE.replacement(image, factor, box)
+    return reduced
 
 
 def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image:
-    """As `ImageChops.multiply`."""
-    result = _matches_pillow() and (
-        _pillow_small.multiply(image1, image2) or _pillow_pixels.multiply(image1, image2)
-    )
-    return result or _stock_multiply(image1, image2)
+    """Give the result of ``ImageChops.multiply(...)``, without patching Pillow.
+
+    Parameters
+    ----------
+    image1, image2 : Image
+
+    Returns
+    -------
+    Image
+        ``image1 * image2 / 255``, rounded down.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image, ImageChops
+    >>> photo, mask = Image.radial_gradient("L"), Image.linear_gradient("L")
+    >>> imgops.pil.multiply(photo, mask) == ImageChops.multiply(photo, mask)
+    True
+    """
+    product: Image.Image = _calls.MULTIPLY.replacement(image1, image2)
+    return product
 
 
 class RankFilter(ImageFilter.RankFilter, ImageFilter.MultibandFilter):
-    """As Pillow's class. This and the three below also take the 16-bit modes."""
+    """Pillow's rank filter, without patching Pillow. It also takes the 16-bit modes.
+
+    Parameters
+    ----------
+    size : int
+        The window's side, which is odd.
+    rank : int
+        Which of the window's sorted values to take, from 0.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image, ImageFilter
+    >>> photo = Image.radial_gradient("L")
+    >>> photo.filter(imgops.pil.RankFilter(3, 2)) == photo.filter(ImageFilter.RankFilter(3, 2))
+    True
+    """
 
     def filter(self, image: Core) -> Core:
-        return _pillow_rank.filter_core(self, image, _matches_pillow(), takes_16_bits=True)
+        # Pillow refuses 16 bits, and some versions crash on a window of one or an empty image.
+        is_ours = image.mode.startswith("I;16") or self.size == 1 or 0 in image.size
+        if _calls.RANK.is_exact or is_ours:
+            result = _rank.filter_core(self, image, takes_16_bits=True)
+            if result is not None:
+                return result
+        if image.bands == 1:
+            return _calls.RANK.stock(self, image)
+        bands = [_calls.RANK.stock(self, image.getband(band)) for band in range(image.bands)]
+        return imaging.merge(image.mode, *bands)
 
 
 class MedianFilter(RankFilter, ImageFilter.MedianFilter):
-    pass
+    """Pillow's filter for the median of each window. It also takes the 16-bit modes.
+
+    Parameters
+    ----------
+    size : int, default 3
+        The window's side, which is odd.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> frame = Image.new("I;16", (5, 5), 100)
+    >>> frame.putpixel((2, 2), 60000)
+    >>> frame.filter(imgops.pil.MedianFilter(3)).getpixel((2, 2))
+    100
+    """
 
 
 class MinFilter(RankFilter, ImageFilter.MinFilter):
-    pass
+    """Pillow's filter for the least value of each window. It also takes the 16-bit modes.
+
+    Parameters
+    ----------
+    size : int, default 3
+        The window's side, which is odd.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> frame = Image.new("I;16", (5, 5), 100)
+    >>> frame.putpixel((2, 2), 60000)
+    >>> frame.filter(imgops.pil.MinFilter(3)).getpixel((2, 2))
+    100
+    """
 
 
 class MaxFilter(RankFilter, ImageFilter.MaxFilter):
-    pass
+    """Pillow's filter for the greatest value of each window. It also takes the 16-bit modes.
 
+    Parameters
+    ----------
+    size : int, default 3
+        The window's side, which is odd.
 
-def _filter_band(self: ImageFilter.RankFilter, image: Core) -> Core:
-    return _pillow_rank.filter_core(self, image, _matches_pillow(), takes_16_bits=False)
-
-
-def _filter_image(self: Image.Image, filter: Any) -> Image.Image:
-    """Pillow would split the bands for a rank filter, and merging them costs more than ranking."""
-    if getattr(type(filter), "filter", None) is _filter_band and not callable(filter):
-        self.load()
-        if self.mode != "PA":  # whose palette Pillow loses in the merge
-            return self._new(filter.filter(self.im))
-    return _stock_filter(self, filter)
-
-
-_REPLACEMENTS: dict[tuple[object, str], Callable[..., Any]] = {
-    (Image.Image, "resize"): resize,
-    (Image.Image, "reduce"): reduce,
-    (Image.Image, "filter"): _filter_image,
-    (ImageFilter.RankFilter, "filter"): _filter_band,
-    (ImageChops, "multiply"): multiply,
-}
-
-
-def install() -> None:
-    """Speed up Pillow's resize, reduce, rank filters and multiply, and all built on them."""
-    if _matches_pillow():
-        for (owner, name), replacement in _REPLACEMENTS.items():
-            _replaced.setdefault((owner, name), vars(owner)[name])
-            setattr(owner, name, replacement)
-
-
-def uninstall() -> None:
-    """Put back what `install` replaced."""
-    while _replaced:
-        (owner, name), original = _replaced.popitem()
-        setattr(owner, name, original)
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> frame = Image.new("I;16", (5, 5), 100)
+    >>> frame.putpixel((2, 2), 60000)
+    >>> frame.filter(imgops.pil.MaxFilter(3)).getpixel((1, 1))
+    60000
+    """

@@ -1,22 +1,27 @@
 """Pillow's rank filters on our kernels."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageFilter
 
-from . import _footprints, _rank_plan
-from ._images import ImageSource
-from ._kernels.window import RankJob
-from ._pillow_memory import STORED_TYPES, Core, imaging
+from imgops._core import borders
+from imgops._core.images import ImageSource
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.pillow_memory import STORED_TYPES, Core, fresh_raster, imaging, raster, reaches
+from imgops.rank import _footprints, _plan
+from imgops.rank.kernels.job import RankJob
 
-_stock_filter_band = ImageFilter.RankFilter.filter
+from ._cores import blank_like
 
 
 def filter_core(
-    filter: ImageFilter.RankFilter, core: Core, matches_pillow: bool, *, takes_16_bits: bool
-) -> Core:
+    filter: ImageFilter.RankFilter, image: Core, takes_16_bits: bool = False
+) -> Core | None:
     """Filter all the bands of an ImagingCore."""
-    size, rank, mode = filter.size, filter.rank, core.mode
-    is_ordinary = (
+    size, rank, mode = filter.size, filter.rank, image.mode
+    if not (
         isinstance(size, (int, np.integer))
         and isinstance(rank, (int, np.integer))
         and 0 < size <= _footprints.LONGEST_SIDE
@@ -25,30 +30,42 @@ def filter_core(
         and mode in STORED_TYPES
         and mode != "P"
         and (takes_16_bits or not mode.startswith("I;16"))
-    )
-    if is_ordinary and (size == 1 or 0 in core.size):
-        return imaging.new(mode, core.size) if 0 in core.size else core.copy()
-    image = Image.Image()._new(core)
-    if not is_ordinary or not (matches_pillow or mode.startswith("I;16")) or _has_ties(image):
-        bands = [_stock_filter_band(filter, band) for band in _bands(core)]
-        return bands[0] if len(bands) == 1 else imaging.merge(mode, *bands)
+    ):
+        return None
+    if size == 1 or 0 in image.size:
+        return imaging.new(mode, image.size) if 0 in image.size else image.copy()
+    if mode == "F" and _holds_nan_or_negative_zero(image):
+        return None
 
-    window = _footprints.named("box", int(size), int(size))
-    source = ImageSource(image, None)
-    image.palette = None
-    target = source.target(None, None)
-    job = RankJob(source.raster, target.raster, window.mask, window.cells, rank, 0, 0, False)
-    _rank_plan.run(job, source.raster, target.raster, window, int(rank))
-    return target.finish().im
-
-
-def _bands(core: Core) -> list[Core]:
-    return [core] if core.bands == 1 else [core.getband(band) for band in range(core.bands)]
+    if reaches(mode):
+        core = blank_like(image, image.size)
+        _filter(raster(image), fresh_raster(core), int(size), rank)
+        return core
+    source = ImageSource(Image.Image()._new(image), None)  # 16 bits, and by way of a copy
+    result = source.new_result(None)
+    _filter(source.raster, result.raster, int(size), rank)
+    return result.finish().im
 
 
-def _has_ties(image: Image.Image) -> bool:
-    """Where NaN and -0.0 rank in Pillow depends on their place in the window."""
-    if image.mode != "F":
-        return False
-    samples = np.asarray(image)
+def _filter(source: Raster, target: WritableRaster, size: int, rank: Any) -> None:
+    window = _footprints.named("box", size, size)
+    job = RankJob(source, target, window.mask, window.cells, rank, borders.REPLICATE, False)
+    _plan.run(job, window)
+
+
+def filter_all_bands(
+    our_method: Callable[..., Core], image: Image.Image, filter: Any
+) -> Image.Image | None:
+    """Image.filter would split the bands for a rank filter, and merging costs more than ranking."""
+    if getattr(type(filter), "filter", None) is not our_method or callable(filter):
+        return None
+    image.load()
+    # Pillow loses a PA image's palette in the merge.
+    core = None if image.mode == "PA" else filter_core(filter, image.im)
+    return None if core is None else image._new(core)
+
+
+def _holds_nan_or_negative_zero(image: Core) -> bool:
+    """Where these rank in Pillow depends on their place in the window."""
+    samples = np.asarray(Image.Image()._new(image))
     return bool(np.isnan(samples).any() or (samples.view(np.int32) == -(2**31)).any())

@@ -1,31 +1,29 @@
 """Operations on each sample alone: multiply, and conversion to and from float16."""
 
-from typing import Generic, NamedTuple
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from PIL import Image
 
-from . import _arguments, _arrays, _factors, _multiply, _pictures, _sample_types
-from ._arrays import Result, Target, as_array, raster_of
-from ._dispatch import kernels
-from ._images import ALPHA_MODES, ImageSource, in_colours
-from ._kernels.raster import Raster
-from ._pictures import Picture
-from ._sample_types import HALF, MULTIPLIED, SINGLE, Array, DType, Types
-from ._threads import threads_for_bytes
+from imgops._core import arguments, arrays, pictures, sample_types
+from imgops._core.arrays import as_array, raster_of
+from imgops._core.kernels import tiles
+from imgops._core.layouts import Layout
+from imgops._core.pictures import Picture
+from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for_bytes
+
+from . import _plan, kernels
+from ._factors import TYPES
 
 __all__ = ["from_half", "multiply", "to_half"]
 
-_GREY_MODES = {"uint8": "L", "uint16": "I;16", "int32": "I", "float32": "F"}
+_Rounding = Literal["nearest", "half_up", "zero"]
+_Overflow = Literal["saturate", "wrap"]
 
-
-class _Operands(NamedTuple, Generic[Result]):
-    a: Raster
-    b: Raster
-    target: Target[Result]
-    natural_scale: float
-    keep_alpha: bool = False
+_ROUNDINGS, _OVERFLOWS = get_args(_Rounding), get_args(_Overflow)
+_HALF, _SINGLE = np.dtype(np.float16), np.dtype(np.float32)
 
 
 def multiply(
@@ -33,130 +31,126 @@ def multiply(
     b: ArrayLike | Image.Image,
     *,
     scale: float | None = None,
-    rounding: str = "nearest",
-    overflow: str = "saturate",
+    rounding: _Rounding = "nearest",
+    overflow: _Overflow = "saturate",
     dtype: DTypeLike | None = None,
-    layout: str | None = None,
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Return a * b * scale, in the shape of `a`.
+    """Return ``a * b * scale``, sample by sample.
 
-    - `b`: a number, one for each channel (1-D), one for each pixel (2-D), or a picture whose
-      dimensions each equal a's or 1. An Image's alpha is multiplied only if `b` has alpha too.
-    - `scale`: None reads a uint8 or uint16 picture `b` as a fraction of its range, and is 1
-      otherwise.
-    - `rounding`: "nearest" (ties to even), "half_up" or "zero", for an integer result.
-    - `overflow`: "saturate" or "wrap", for an integer result.
-    - `dtype`: of the result. None keeps the type of `out`, or else of `a`.
+    Parameters
+    ----------
+    a : Image or array
+        Of uint8, int8, uint16, int16, int32 or floats.
+    b : number, array or Image
+        A number, one for each channel (1-D), one for each pixel (2-D), or a picture whose
+        dimensions each equal a's or 1. An Image's alpha is multiplied only if `b` has alpha too.
+    scale : float, optional
+        By default a uint8 or uint16 picture `b` counts as a fraction of its range, so two photos
+        blend. Any other `b` is a plain factor.
+    rounding : {"nearest", "half_up", "zero"}, default "nearest"
+        Of an integer result. "nearest" takes ties to even.
+    overflow : {"saturate", "wrap"}, default "saturate"
+        Of an integer result.
+    dtype : data type, optional
+        Of the result. By default that of `out`, or else of `a`.
+    layout : str, optional
+        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+    out : array, optional
+        Where to put an array's result. It may be `a` or `b`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind and shape as `a`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> picture = np.array([[100, 200]], np.uint8)
+    >>> imgops.multiply(picture, 1.5).tolist()
+    [[150, 255]]
+    >>> imgops.multiply(picture, np.array([[255, 51]], np.uint8)).tolist()
+    [[100, 40]]
     """
     if scale is not None:
-        scale = _arguments.number("scale", scale)
-    rounding = _arguments.choice("rounding", rounding, _multiply.ROUNDINGS)
-    wrap = _arguments.choice("overflow", overflow, ("saturate", "wrap")) == "wrap"
+        scale = arguments.number("scale", scale)
+    arguments.choice("rounding", rounding, _ROUNDINGS)
+    wrap = arguments.choice("overflow", overflow, _OVERFLOWS) == "wrap"
     result_type = _result_type(dtype, out)
+    operands: _plan.Operands[Picture]
     if isinstance(a, Image.Image):
-        _pictures.check_image_layout(layout)
-        operands = _image_operands(a, b, result_type, out)
+        pictures.check_image_layout(layout)
+        operands = _plan.image_operands(a, b, result_type, out)
     else:
-        operands = _array_operands(as_array("a", a), b, result_type, layout, out)
+        operands = _plan.array_operands(as_array("a", a), b, result_type, layout, out)
     scale = operands.natural_scale if scale is None else scale
-    _multiply.run(
-        operands.a, operands.b, operands.target.raster, scale, rounding, wrap, operands.keep_alpha
-    )
-    return operands.target.finish()
+    result = operands.result
+    _plan.run(operands.a, operands.b, result.raster, scale, rounding, wrap, operands.keep_alpha)
+    return result.finish()
 
 
 def _result_type(dtype: DTypeLike | None, out: object) -> DType | None:
     if dtype is None:
-        is_array = isinstance(out, np.ndarray)
-        return _sample_types.check("out", np.asarray(out).dtype, MULTIPLIED) if is_array else None
+        return sample_types.check("out", out.dtype, TYPES) if isinstance(out, np.ndarray) else None
     try:
-        return _sample_types.check("dtype", np.dtype(dtype), MULTIPLIED)
+        return sample_types.check("dtype", np.dtype(dtype), TYPES)
     except (TypeError, ValueError):
-        accepted = _arguments.listing(MULTIPLIED)
-        raise TypeError(_arguments.refusal("dtype", accepted, dtype)) from None
-
-
-def _array_operands(
-    a: Array, b: object, dtype: DType | None, layout: str | None, out: Array | None
-) -> _Operands[Array]:
-    a_type = _sample_types.check("a", a.dtype, MULTIPLIED)
-    dtype = a_type if dtype is None else dtype
-    factors, scale = _factors.read(b, a_type, dtype)
-    factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
-    result = _arrays.output(out, a.shape, dtype)
-    grid, factor_grid, factors = _factors.grids(a.shape, factors)
-    # Each sample is read before it is written, so `out` may be exactly `a`.
-    at_risk = () if out is None else (factors,) if out is a else (a, factors)
-    target = _arrays.target_in(result, grid, at_risk)
-    return _Operands(raster_of(a, grid), raster_of(factors, factor_grid), target, scale)
-
-
-def _image_operands(
-    a: Image.Image, b: object, dtype: DType | None, out: Array | None
-) -> _Operands[Image.Image]:
-    source = ImageSource(in_colours(a), MULTIPLIED, "a")
-    bands, has_alpha = source.raster.bands, source.mode in ALPHA_MODES
-    if dtype is not None and dtype != source.dtype:
-        accepted = [source.dtype] if bands > 1 else list(_GREY_MODES)
-        if dtype not in accepted:
-            modes = f"{_arguments.listing(accepted)} for an Image of mode {source.mode}"
-            raise TypeError(f"dtype must be {modes}, not {dtype}")
-        source.mode = _GREY_MODES[dtype.name]
-    if isinstance(b, Image.Image) and b.size != a.size:
-        raise ValueError(f"b must have a's size, {a.size}, not {b.size}")
-    if isinstance(b, Image.Image) and b.mode != "1":
-        factors, scale, channels = _image_factors(in_colours(b), bands - has_alpha, has_alpha)
-    else:
-        factors, scale, channels = _array_factors(b, source, dtype or source.dtype, has_alpha)
-    # The last lane of a pixel holds the alpha or, with three bands, nothing.
-    keep_alpha = bands == 3 or (has_alpha and channels < bands)
-    return _Operands(source.raster, factors, source.target(None, out), scale, keep_alpha)
-
-
-def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> tuple[Raster, float, int]:
-    own_alpha = b.mode in ALPHA_MODES
-    own_colours = len(b.getbands()) - own_alpha
-    if own_colours not in (1, colours):
-        raise ValueError(f"b must be grey or have a's {colours} colour bands, not be {b.mode}")
-    if own_alpha and own_colours == 1 and not has_alpha:
-        b = b.getchannel(0)
-    elif own_alpha and own_colours < colours:
-        grey, alpha = b.split()
-        b = Image.merge("RGBA", (grey, grey, grey, alpha))
-    source = ImageSource(b, MULTIPLIED, "b")
-    return source.raster, _factors.natural_scale(source.dtype), source.raster.bands
-
-
-def _array_factors(
-    b: object, a: ImageSource, dtype: DType, has_alpha: bool
-) -> tuple[Raster, float, int]:
-    factors, scale = _factors.read(b, a.dtype, dtype)
-    bands = a.raster.bands
-    if has_alpha and factors.ndim in (1, 3) and factors.shape[-1] == bands - 1:
-        bands -= 1
-    factors = _factors.line_up(factors, (*a.size[::-1], bands), "HWC", is_image=False)
-    height, width, channels = factors.shape
-    if 1 < channels < 4:
-        factors = factors[..., [0, 0, 0, 1] if channels == 2 else [0, 1, 2, 2]]
-    return raster_of(factors, (1, height, width, factors.shape[2])), scale, channels
+        raise TypeError(arguments.refusal("dtype", arguments.listing(TYPES), dtype)) from None
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:
-    """Convert float32 to float16. Ties go to even."""
-    return _convert(array, SINGLE, np.dtype(np.float16), out)
+    """Convert float32 to float16. Ties go to even, and values too large become infinite.
+
+    Parameters
+    ----------
+    array : array of float32
+        Of any shape.
+    out : array of float16, optional
+        Where to put the result.
+
+    Returns
+    -------
+    array of float16
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.to_half(np.array([0.5, 2049, 1e5], np.float32)).tolist()
+    [0.5, 2048.0, inf]
+    """
+    return _convert(array, _SINGLE, _HALF, out)
 
 
 def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
-    """Convert float16 to float32, exactly."""
-    return _convert(array, HALF, np.dtype(np.float32), out)
+    """Convert float16 to float32, exactly.
+
+    Parameters
+    ----------
+    array : array of float16
+        Of any shape.
+    out : array of float32, optional
+        Where to put the result.
+
+    Returns
+    -------
+    array of float32
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.from_half(np.array([0.5, 65504], np.float16)).tolist()
+    [0.5, 65504.0]
+    """
+    return _convert(array, _HALF, _SINGLE, out)
 
 
-def _convert(value: ArrayLike, accepted: Types, dtype: DType, out: Array | None) -> Array:
+def _convert(value: ArrayLike, given: DType, wanted: DType, out: Array | None) -> Array:
     array = as_array("array", value)
-    _sample_types.check("array", array.dtype, accepted)
+    sample_types.check("array", array.dtype, {given: None})
     grid = 1, 1, array.size, 1
-    target = _arrays.target_in(_arrays.output(out, array.shape, dtype), grid, (array,))
-    if array.size:
-        kernels.half.run(raster_of(array, grid), target.raster, threads_for_bytes(6 * array.size))
-    return target.finish()
+    result = arrays.result_in(arrays.output(out, array.shape, wanted), grid, (array,))
+    threads = threads_for_bytes(6 * array.size)
+    tiles.run(threads, kernels.half.Half, raster_of(array, grid), result.raster)
+    return result.finish()

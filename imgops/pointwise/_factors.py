@@ -7,12 +7,13 @@ from math import prod
 import numpy as np
 from PIL import Image
 
-from . import _arguments, _layouts, _sample_types
-from ._arrays import Grid, as_array
-from ._images import in_colours
-from ._sample_types import MULTIPLIED, Array, DType
+from imgops._core import arguments, layouts, sample_types
+from imgops._core.arrays import Grid, as_array
+from imgops._core.images import in_colours
+from imgops._core.sample_types import Array, DType
 
-MOST_LANES = 64  # a longer last axis makes a good row
+TYPES = sample_types.named("uint8 int8 uint16 int16 int32 float16 float32 float64")
+MOST_CHANNELS = 64  # a longer last axis makes a good row
 
 
 def natural_scale(dtype: DType) -> float:
@@ -25,18 +26,16 @@ def read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
     if isinstance(b, Image.Image):
         b = b if b.mode == "1" else in_colours(b)
     elif isinstance(b, int) and not -(2**63) <= b < 2**63:
-        b = _arguments.number("b", b)
+        b = arguments.number("b", b)
     elif b is None or isinstance(b, str):
-        raise TypeError(_arguments.refusal("b", "a number, an array or an Image", b))
+        raise TypeError(arguments.refusal("b", "a number, an array or an Image", b))
     factors = as_array("b", b)  # type: ignore[arg-type]
     if factors.dtype == bool:
         return factors.astype(np.uint8), 1.0
     is_plain = not factors.ndim or isinstance(b, Sequence)
-    if factors.dtype.kind in "ui" and (
-        is_plain or factors.dtype.newbyteorder("=") not in MULTIPLIED
-    ):
+    if factors.dtype.kind in "ui" and (is_plain or factors.dtype.newbyteorder("=") not in TYPES):
         return _narrowest(factors, a_type, np.dtype(np.int32)), 1.0
-    scale = natural_scale(_sample_types.check("b", factors.dtype, MULTIPLIED))
+    scale = natural_scale(sample_types.check("b", factors.dtype, TYPES))
     if is_plain and a_type.kind == "f":
         if result_type.kind == "f" and result_type.itemsize < 8:
             with np.errstate(over="ignore"):
@@ -59,7 +58,7 @@ def line_up(factors: Array, shape: tuple[int, ...], layout: str | None, is_image
     """Give the factors as many dimensions as `shape`, each equal to it or 1."""
     given = factors.shape
     if layout is not None or is_image or factors.ndim not in (0, len(shape)):
-        layout = _layouts.resolve(layout, shape, "with a b of other dimensions, a")
+        layout = layouts.resolve(layout, shape, "with a b of other dimensions, a")
     if not factors.ndim:
         return factors.reshape((1,) * len(shape))
     if layout and (is_image or factors.ndim != len(shape)):
@@ -81,31 +80,42 @@ def _by_meaning(factors: Array, shape: tuple[int, ...], layout: str, is_image: b
         return misfit
     grid = factors[None, None] if factors.ndim == 1 else np.atleast_3d(factors)
     height, width, channels = grid.shape
-    if channels not in (1, _layouts.channels(layout, shape)):
+    if channels not in (1, layouts.channels(layout, shape)):
         return misfit
     lengths = {"N": 1, "H": height, "W": width, "C": 1, "c": 1}
     if channels != 1:
         lengths.update((axis, shape[layout.index(axis)]) for axis in "Cc" if axis in layout)
-    order = _layouts.channels_last(layout)
+    order = layouts.channels_last(layout)
     return grid.reshape([lengths[layout[axis]] for axis in order]).transpose(np.argsort(order))
 
 
 def grids(shape: tuple[int, ...], factors: Array) -> tuple[Grid, Grid, Array]:
-    """Fold the axes of `a`, and of its factors, into planes, height, width and lanes."""
+    """Fold the axes of `a`, and of its factors, into planes, height, width and channels.
+
+    Neighbouring axes merge if the factors vary along both, or along neither. With a gain for each
+    pixel of a stack:
+
+        a         (10, 480, 640, 3)    →    10 × 307200 × 3    →    (1, 10, 307200, 3)
+        factors   ( 1, 480, 640, 1)    →     1 × 307200 × 1    →    (1,  1, 307200, 1)
+                       └─ vary ─┘
+
+    A last axis that is long, or alone, becomes the width of one channel. If more than four axes
+    remain, the factors are repeated in full.
+    """
     if factors.shape == shape or factors.size == 1:
         return (1, 1, prod(shape), 1), (1, 1, factors.size, 1), factors
     axes = [(length, own) for length, own in zip(shape, factors.shape, strict=True) if length != 1]
-    runs = [
-        (total := prod(length for length, _ in run), total if varies else 1)
-        for varies, run in groupby(axes, lambda axis: axis[1] != 1)
-    ]
-    if len(runs) == 1 or runs[-1][0] > MOST_LANES:
-        runs.append((1, 1))
-    if len(runs) > 4:
+    merged = []  # the length in `a`, and in the factors
+    for varies, neighbours in groupby(axes, lambda axis: axis[1] != 1):
+        total = prod(length for length, _ in neighbours)
+        merged.append((total, total if varies else 1))
+    if len(merged) == 1 or merged[-1][0] > MOST_CHANNELS:
+        merged.append((1, 1))
+    if len(merged) > 4:
         return grids(shape, np.broadcast_to(factors, shape))
-    planes, height, width, lanes = [(1, 1)] * (4 - len(runs)) + runs
+    planes, height, width, channels = [(1, 1)] * (4 - len(merged)) + merged
     return (
-        (planes[0], height[0], width[0], lanes[0]),
-        (planes[1], height[1], width[1], lanes[1]),
+        (planes[0], height[0], width[0], channels[0]),
+        (planes[1], height[1], width[1], channels[1]),
         factors,
     )

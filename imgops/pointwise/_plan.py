@@ -1,35 +1,100 @@
-"""Call the multiply kernel."""
+"""Bring multiply's operands, of either kind, to the three rasters that its kernel takes."""
 
-import math
+from typing import Generic, NamedTuple
 
-from ._dispatch import kernels
-from ._kernels.raster import Raster
-from ._threads import threads_for_bytes
+from PIL import Image
 
-ROUNDINGS = ("nearest", "half_up", "zero")  # as in products.pxd
-LONGEST_SHIFT = 62
+from imgops._core import arrays, sample_types
+from imgops._core.arrays import raster_of
+from imgops._core.images import ALPHA_MODES, ImageSource, in_colours
+from imgops._core.kernels import tiles
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.results import Picture_co, Result
+from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for_bytes
+
+from . import _factors, kernels
+from ._factors import TYPES
+
+
+class Operands(NamedTuple, Generic[Picture_co]):
+    a: Raster
+    b: Raster
+    result: Result[Picture_co]
+    natural_scale: float
+    keep_alpha: bool = False
 
 
 def run(
-    a: Raster, b: Raster, out: Raster, scale: float, rounding: str, wrap: bool, keep_alpha: bool
+    a: Raster,
+    b: Raster,
+    target: WritableRaster,
+    scale: float,
+    rounding: str,
+    wrap: bool,
+    keep_alpha: bool,
 ) -> None:
-    if out.nbytes:
-        kernels.multiply.run(
-            a,
-            b,
-            out,
-            scale,
-            _exact_scale(scale),
-            ROUNDINGS.index(rounding),
-            wrap,
-            keep_alpha,
-            threads_for_bytes(a.nbytes + out.nbytes),
-        )
+    if target.nbytes:
+        threads, kernel = threads_for_bytes(a.nbytes + target.nbytes), kernels.multiply
+        rule = kernel.Rounding[rounding.upper()]
+        tiles.run(threads, kernel.Multiply, a, b, target, scale, rule, wrap, keep_alpha)
 
 
-def _exact_scale(scale: float) -> tuple[int, int]:
-    """The scale as a shift or a divisor, if integers can apply it."""
-    if scale == 1 / 255 or scale == 1 / 65535:
-        return 0, round(1 / scale)
-    fraction, exponent = math.frexp(scale)
-    return (1 - exponent, 0) if fraction == 0.5 and 0 <= 1 - exponent <= LONGEST_SHIFT else (-1, 0)
+def array_operands(
+    a: Array, b: object, dtype: DType | None, layout: str | None, out: Array | None
+) -> Operands[Array]:
+    a_type = sample_types.check("a", a.dtype, TYPES)
+    dtype = a_type if dtype is None else dtype
+    factors, scale = _factors.read(b, a_type, dtype)
+    factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
+    products = arrays.output(out, a.shape, dtype)
+    grid, factor_grid, factors = _factors.grids(a.shape, factors)
+    # Each sample is read before it is written, so `out` may be exactly `a`.
+    at_risk = () if out is None else (factors,) if out is a else (a, factors)
+    result = arrays.result_in(products, grid, at_risk)
+    return Operands(raster_of(a, grid), raster_of(factors, factor_grid), result, scale)
+
+
+def image_operands(
+    a: Image.Image, b: object, dtype: DType | None, out: Array | None
+) -> Operands[Image.Image]:
+    source = ImageSource(in_colours(a), TYPES, "a")
+    bands, has_alpha = source.raster.bands, source.mode in ALPHA_MODES
+    result = source.new_result(out, dtype=dtype)
+    if isinstance(b, Image.Image) and b.size != a.size:
+        raise ValueError(f"b must have a's size, {a.size}, not {b.size}")
+    if isinstance(b, Image.Image) and b.mode != "1":
+        factors, scale, channels = _image_factors(in_colours(b), bands - has_alpha, has_alpha)
+    else:
+        factors, scale, channels = _array_factors(b, source, dtype or source.dtype, has_alpha)
+    # The last channel of a pixel holds the alpha or, with three bands, nothing.
+    keep_alpha = bands == 3 or (has_alpha and channels < bands)
+    return Operands(source.raster, factors, result, scale, keep_alpha)
+
+
+def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> tuple[Raster, float, int]:
+    own_alpha = b.mode in ALPHA_MODES
+    own_colours = len(b.getbands()) - own_alpha
+    if own_colours not in (1, colours):
+        raise ValueError(f"b must be grey or have a's {colours} colour bands, not be {b.mode}")
+    if own_alpha and own_colours == 1 and not has_alpha:
+        b = b.getchannel(0)
+    elif own_alpha and own_colours < colours:
+        grey, alpha = b.split()
+        b = Image.merge("RGBA", (grey, grey, grey, alpha))
+    source = ImageSource(b, TYPES, "b")
+    return source.raster, _factors.natural_scale(source.dtype), source.raster.bands
+
+
+def _array_factors(
+    b: object, a: ImageSource, dtype: DType, has_alpha: bool
+) -> tuple[Raster, float, int]:
+    factors, scale = _factors.read(b, a.dtype, dtype)
+    bands = a.raster.bands
+    if has_alpha and factors.ndim in (1, 3) and factors.shape[-1] == bands - 1:
+        bands -= 1
+    factors = _factors.line_up(factors, (*a.size[::-1], bands), "HWC", is_image=False)
+    height, width, channels = factors.shape
+    if 1 < channels < 4:
+        factors = factors[..., [0, 0, 0, 1] if channels == 2 else [0, 1, 2, 2]]
+    return raster_of(factors, (1, height, width, factors.shape[2])), scale, channels

@@ -1,56 +1,89 @@
-"""Rank filters: the median, minimum, maximum or any other rank of the window round each sample.
+"""Rank filters: the median, minimum, maximum or any other rank of the window round each sample."""
 
-They share these keywords.
-
-- `size`: an integer or (width, height), up to 2001. An even side has side // 2 cells before the
-  centre.
-- `footprint`: "box", "cross", "disk", or a 2-D mask, which overrides `size`.
-- `border`: "replicate", "reflect", "mirror", "wrap", or "constant" with the value `fill`.
-- `nan`: "propagate" gives NaN if the window holds one; "omit" ranks the other values.
-- `layout`: the meaning of an array's axes, if they are not "HW" or "HWC".
-- `out`: an array to hold the result.
-"""
-
-import math
-import numbers
+from collections.abc import Sequence
+from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import ArrayLike
+from PIL import Image
 
-from . import _arguments, _footprints, _pictures, _rank_plan
-from ._dispatch import kernels
-from ._footprints import Footprint
-from ._images import ImageSource
-from ._kernels.window import RankJob
-from ._pictures import Picture
-from ._rank_plan import BORDERS
-from ._sample_types import RANKED, Array, DType
-from ._threads import threads_for
+from imgops._core import arguments, borders, pictures, sample_types
+from imgops._core.borders import BorderName
+from imgops._core.kernels import tiles
+from imgops._core.layouts import Layout
+from imgops._core.pictures import Picture
+from imgops._core.sample_types import Array
+from imgops._core.threads import threads_for
+
+from . import _footprints, _plan, kernels
+from ._footprints import Footprint, ShapeName
+from .kernels.job import RankJob
 
 __all__ = ["max_filter", "median_filter", "min_filter", "percentile_filter", "rank_filter"]
 
 _Size = int | tuple[int, int]
+# A mask is not any ArrayLike, which would let every string through.
+_Mask = Array | Image.Image | Sequence[Sequence[float]]
+_NanPolicy = Literal["propagate", "omit"]
+
+_NAN_POLICIES = get_args(_NanPolicy)
+_TYPES = sample_types.named("bool uint8 int8 uint16 int16 uint32 int32 float16 float32 float64")
 
 
 def median_filter(
     image: Picture,
     size: _Size = 3,
     *,
-    footprint: str | ArrayLike = "box",
-    border: str = "replicate",
+    footprint: ShapeName | _Mask = "box",
+    border: BorderName = "replicate",
     fill: float = 0,
-    nan: str = "propagate",
+    nan: _NanPolicy = "propagate",
     threshold: float | None = None,
-    layout: str | None = None,
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take number n // 2 of the n sorted values in each window.
+    """Replace each sample by the median of its window: number ``n // 2`` of the n sorted values.
 
-    With `threshold`, only samples that differ from their median by more than that are replaced.
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, 8-bit to 32-bit integers, or floats. Each channel is filtered alone.
+    size : int or (width, height), default 3
+        The window's sides, up to 2001. An even side has ``side // 2`` cells before the centre.
+    footprint : {"box", "cross", "disk"} or 2-D array, default "box"
+        The cells that count. A disk needs one odd size. An array's non-zero cells count, and its
+        shape overrides `size`.
+    border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
+        What comes before a row ``abcd``: ``aa``, ``ba``, ``cb``, ``cd``, or `fill`.
+    fill : number, default 0
+        The value of a constant border.
+    nan : {"propagate", "omit"}, default "propagate"
+        Whether a NaN in the window gives NaN, or the other values are ranked.
+    threshold : float, optional
+        Replace only the samples that differ from their median by more than this.
+    layout : str, optional
+        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+    out : array, optional
+        Where to put an array's result. It may overlap `image`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`. A palette image gives its colours.
+
+    See Also
+    --------
+    min_filter, max_filter, rank_filter, percentile_filter
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> frame = np.array([[10, 11, 60000, 13, 12]], np.uint16)
+    >>> imgops.median_filter(frame, 3).tolist()
+    [[10, 11, 13, 13, 12]]
     """
     window = _footprints.resolve(footprint, size)
     if threshold is not None:
-        threshold = _arguments.number("threshold", threshold, 0)
+        threshold = arguments.number("threshold", threshold, 0)
         if isinstance(image, np.ndarray) and image.dtype == bool:
             image = image.view(np.uint8) != 0  # any non-zero byte may stand for True
     return _filter(image, window, window.cells // 2, border, fill, nan, layout, out, threshold)
@@ -60,14 +93,35 @@ def min_filter(
     image: Picture,
     size: _Size = 3,
     *,
-    footprint: str | ArrayLike = "box",
-    border: str = "replicate",
+    footprint: ShapeName | _Mask = "box",
+    border: BorderName = "replicate",
     fill: float = 0,
-    nan: str = "propagate",
-    layout: str | None = None,
+    nan: _NanPolicy = "propagate",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take the least value in each window."""
+    """Replace each sample by the least value in its window: an erosion.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, 8-bit to 32-bit integers, or floats.
+    size : int or (width, height), default 3
+        The window's sides, up to 2001.
+    footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.min_filter(np.array([[5, 5, 1, 5, 5]], np.uint8), 3).tolist()
+    [[5, 1, 1, 1, 5]]
+    """
     return _filter(image, _footprints.resolve(footprint, size), 0, border, fill, nan, layout, out)
 
 
@@ -75,14 +129,38 @@ def max_filter(
     image: Picture,
     size: _Size = 3,
     *,
-    footprint: str | ArrayLike = "box",
-    border: str = "replicate",
+    footprint: ShapeName | _Mask = "box",
+    border: BorderName = "replicate",
     fill: float = 0,
-    nan: str = "propagate",
-    layout: str | None = None,
+    nan: _NanPolicy = "propagate",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take the greatest value in each window."""
+    """Replace each sample by the greatest value in its window.
+
+    With a symmetric footprint, this is a dilation.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, 8-bit to 32-bit integers, or floats.
+    size : int or (width, height), default 3
+        The window's sides, up to 2001.
+    footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> dot = np.array([[0, 0, 0], [0, 9, 0], [0, 0, 0]], np.uint8)
+    >>> imgops.max_filter(dot, 3, footprint="cross").tolist()
+    [[0, 9, 0], [9, 9, 9], [0, 9, 0]]
+    """
     window = _footprints.resolve(footprint, size)
     return _filter(image, window, window.cells - 1, border, fill, nan, layout, out)
 
@@ -92,16 +170,42 @@ def rank_filter(
     size: _Size,
     rank: int,
     *,
-    footprint: str | ArrayLike = "box",
-    border: str = "replicate",
+    footprint: ShapeName | _Mask = "box",
+    border: BorderName = "replicate",
     fill: float = 0,
-    nan: str = "propagate",
-    layout: str | None = None,
+    nan: _NanPolicy = "propagate",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take number `rank` of the sorted values in each window: 0 is the least, -1 the greatest."""
+    """Replace each sample by one of the sorted values in its window.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, 8-bit to 32-bit integers, or floats.
+    size : int or (width, height)
+        The window's sides, up to 2001.
+    rank : int
+        Which value: 0 is the least, and -1 the greatest.
+    footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    The second greatest of each five:
+
+    >>> import numpy as np, imgops
+    >>> row = np.array([[1, 9, 4, 7, 2]], np.uint8)
+    >>> imgops.rank_filter(row, (5, 1), -2, border="constant").tolist()
+    [[4, 7, 7, 7, 4]]
+    """
     window = _footprints.resolve(footprint, size)
-    rank = _arguments.integer("rank", rank, -window.cells, window.cells - 1) % window.cells
+    rank = arguments.integer("rank", rank, -window.cells, window.cells - 1) % window.cells
     return _filter(image, window, rank, border, fill, nan, layout, out)
 
 
@@ -110,16 +214,42 @@ def percentile_filter(
     size: _Size,
     percentile: float,
     *,
-    footprint: str | ArrayLike = "box",
-    border: str = "replicate",
+    footprint: ShapeName | _Mask = "box",
+    border: BorderName = "replicate",
     fill: float = 0,
-    nan: str = "propagate",
-    layout: str | None = None,
+    nan: _NanPolicy = "propagate",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Take number floor(n * percentile / 100) of each window's n sorted values, or the last."""
+    """Replace each sample by a percentile of its window, without interpolating.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, 8-bit to 32-bit integers, or floats.
+    size : int or (width, height)
+        The window's sides, up to 2001.
+    percentile : float
+        From 0 to 100. Of n values, it is rank ``min(n - 1, floor(n * percentile / 100))``.
+    footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    The background under a bright object:
+
+    >>> import numpy as np, imgops
+    >>> row = np.array([[100, 101, 900, 950, 102]], np.uint16)
+    >>> imgops.percentile_filter(row, (5, 1), 20).tolist()
+    [[100, 100, 101, 102, 102]]
+    """
     window = _footprints.resolve(footprint, size)
-    rank = int(window.cells * _arguments.number("percentile", percentile, 0, 100) / 100)
+    rank = int(window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
     return _filter(image, window, min(rank, window.cells - 1), border, fill, nan, layout, out)
 
 
@@ -134,41 +264,15 @@ def _filter(
     out: Array | None,
     threshold: float | None = None,
 ) -> Picture:
-    border_number = BORDERS.index(_arguments.choice("border", border, BORDERS))
-    omit_nan = _arguments.choice("nan", nan, ("propagate", "omit")) == "omit"
-    source = _pictures.read(image, layout, RANKED, keep_bilevel=True)
-    fill_bits = 0 if type(fill) is int and not fill else _bits_of(fill, source.dtype)
-    if fill_bits and isinstance(source, ImageSource) and source.mode == "1":
-        fill_bits = 255
-    target = source.target(None, out)
+    omit_nan = arguments.choice("nan", nan, _NAN_POLICIES) == "omit"
+    source = pictures.read(image, layout, _TYPES, keep_bilevel=True)
+    padding = borders.resolve(border, fill, source)
+    result = source.new_result(out)
     pixels = source.raster
     if pixels.nbytes:
-        job = RankJob(
-            pixels,
-            target.raster,
-            window.mask,
-            window.cells,
-            rank,
-            border_number,
-            fill_bits,
-            omit_nan,
-        )
-        _rank_plan.run(job, pixels, target.raster, window, rank)
+        job = RankJob(pixels, result.raster, window.mask, window.cells, rank, padding, omit_nan)
+        _plan.run(job, window)
         if threshold is not None:
-            kernels.threshold.run(pixels, target.raster, threshold, threads_for(pixels.nbytes / 4))
-    return target.finish()
-
-
-def _bits_of(fill: object, dtype: DType) -> int:
-    value = fill.item() if isinstance(fill, np.generic) else fill
-    accepted = f"a number that {dtype} can hold"
-    if not isinstance(value, numbers.Real):
-        raise TypeError(_arguments.refusal("fill", accepted, fill))
-    if dtype.kind == "f":
-        fits = not float(np.finfo(dtype).max) < abs(value) < math.inf  # type: ignore[operator]
-    else:
-        limits = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        fits = not (value < limits[0] or not value <= limits[1] or value % 1)
-    if not fits:
-        raise ValueError(_arguments.refusal("fill", accepted, fill))
-    return int(np.array(float(value), dtype).view(f"u{dtype.itemsize}"))
+            threads = threads_for(pixels.nbytes / 4)
+            tiles.run(threads, kernels.outliers.Outliers, pixels, result.raster, threshold)
+    return result.finish()

@@ -1,16 +1,18 @@
 """The cells of a rank filter's window."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _arguments
-from ._arrays import as_array
-from ._sample_types import Array
+from imgops._core import arguments
+from imgops._core.arrays import as_array
+from imgops._core.sample_types import Array
 
-SHAPES = ("box", "cross", "disk")
+ShapeName = Literal["box", "cross", "disk"]
+
+SHAPES: tuple[str, ...] = get_args(ShapeName)
 LONGEST_SIDE = 2001
 
 
@@ -22,13 +24,13 @@ class Footprint(NamedTuple):
     height: int
 
 
-def resolve(footprint: str | ArrayLike, size: object) -> Footprint:
+def resolve(footprint: Any, size: object) -> Footprint:
     if not isinstance(footprint, str):
         return _from_mask(_checked_mask(footprint))
-    shape = _arguments.choice("footprint", footprint, SHAPES)
-    width, height = _arguments.integer_pair("size", size, LONGEST_SIDE, or_one=True)
+    shape = arguments.choice("footprint", footprint, SHAPES)
+    width, height = arguments.integer_pair("size", size, LONGEST_SIDE, or_one=True)
     if shape == "disk" and not _can_be_disk(width, height):
-        raise ValueError(_arguments.refusal("size", "one odd number for a disk", size))
+        raise ValueError(arguments.refusal("size", "one odd number for a disk", size))
     return named(shape, width, height)
 
 
@@ -52,7 +54,7 @@ def _draw(shape: str, width: int, height: int) -> Array:
 def _checked_mask(footprint: ArrayLike) -> Array:
     accepted = f"{', '.join(map(repr, SHAPES))} or a 2-D mask of numbers"
     if footprint is None or np.isscalar(footprint):
-        raise TypeError(_arguments.refusal("footprint", accepted, footprint))
+        raise TypeError(arguments.refusal("footprint", accepted, footprint))
     mask = as_array("footprint", footprint)
     if mask.dtype.kind not in "buif":
         raise TypeError(f"footprint must be {accepted}, not an array of {mask.dtype}")

@@ -2,28 +2,13 @@
 
 import math
 
-from ._dispatch import kernels
-from ._footprints import Footprint
-from ._kernels.raster import Raster
-from ._kernels.window import RankJob
-from ._threads import threads_for
+from imgops._core.kernels import tiles
+from imgops._core.kernels.identity import Identity
+from imgops._core.threads import threads_for
 
-BORDERS = ("replicate", "reflect", "mirror", "wrap", "constant")  # as in window.pxd
-NETWORKS = {  # as in codegen/networks.py
-    (shape, side, rank): f"{shape}{side}_rank{rank}"
-    for shape, side, ranks in [
-        ("box", 3, (0, 4, 8)),
-        ("box", 5, (0, 12, 24)),
-        ("box", 7, (24,)),
-        ("box", 9, (40,)),
-        ("box", 11, (60,)),
-        ("box", 13, (84,)),
-        ("cross", 3, (2,)),
-        ("cross", 5, (4,)),
-        ("disk", 5, (10,)),
-    ]
-    for rank in ranks
-}
+from . import kernels
+from ._footprints import Footprint
+from .kernels.job import RankJob
 
 # The crossovers, measured on photographs with AVX-512, AVX2 and the baseline. Selection takes about
 # 0.01 ns for each byte of each cell in each pass. The others take a nearly fixed time for a sample,
@@ -32,23 +17,24 @@ MOST_SELECTION_STEPS = {
     "network": 0,
     "extrema": 0,
     "histogram": 650,
-    "levels": 1400,
+    "threshold_decomposition": 1400,
     "bitset": 2000,
     "pivot": 2800,
 }
 WIDEST_64_BIT_NETWORK = 9  # a network's time doubles with the sample's width, unlike bitset's
 MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
-MOST_LEVELS_ROWS = 1200  # a strip then still fits the second-level cache
+MOST_DECOMPOSITION_ROWS = 1200  # a tile then still fits the second-level cache
 
 
 def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     """The algorithms that can do this filter at all: the fastest first, but for selection."""
     shape, cells = window.shape, window.cells
+    is_square = window.width == window.height
     able = {
-        "network": window.width == window.height and (shape, window.width, rank) in NETWORKS,
+        "network": is_square and (shape, window.width, rank) in kernels.network.NETWORKS,
         "extrema": shape == "box" and rank in (0, cells - 1),
         "histogram": shape in ("box", "cross") and sample_bytes == 1 and cells < 65536,
-        "levels": sample_bytes == 1,
+        "threshold_decomposition": sample_bytes == 1,
         "bitset": shape in ("box", "cross"),
         "pivot": True,
         "selection": cells < 256**sample_bytes,
@@ -69,30 +55,32 @@ def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
     return "selection" if passes * window.cells * sample_bytes <= limit else names[0]
 
 
-def run(job: RankJob, source: Raster, target: Raster, window: Footprint, rank: int) -> None:
+def run(job: RankJob, window: Footprint) -> None:
+    source = job.source
     threads = threads_for(source.nbytes * min(window.cells, 700) / 100)
-    if window.mask.size == 1:
-        kernels.upsample.run(source, target, threads)
+    if window.width == window.height == 1:
+        tiles.run(threads, Identity, source, job.target)
         return
-    match choose(window, rank, source.sample_bytes):
-        case "network" if kernels.direct.accepts(job):
-            kernels.direct.run(job, threads)
+    match choose(window, job.rank, source.sample_bytes):
+        case "network" if kernels.network_3x3.accepts(job):
+            tiles.run(threads, kernels.network_3x3.Network3x3, job)
         case "network":
-            kernels.network.run(job, NETWORKS[window.shape, window.width, rank], threads)
+            tiles.run(threads, kernels.network.Network, job, window.shape)
         case "extrema":
-            kernels.extrema.run(job, threads)
+            tiles.run(threads, kernels.extrema.Extrema, job)
         case "selection":
-            kernels.selection.run(job, threads)
+            tiles.run(threads, kernels.selection.Selection, job)
         case "histogram":
-            kernels.histogram.run(job, window.shape == "cross", threads)
+            tiles.run(threads, kernels.histogram.Histogram, job, window.shape == "cross")
         case "bitset":
             tile = _bitset_tile(window, *source.size)
-            kernels.bitset.run(job, window.shape == "cross", *tile, threads)
-        case "levels":
-            kernels.levels.run(job, _even_part(source.size[1], MOST_LEVELS_ROWS), threads)
+            tiles.run(threads, kernels.bitset.Bitset, job, window.shape == "cross", *tile)
+        case "threshold_decomposition":
+            height = _even_part(source.height, MOST_DECOMPOSITION_ROWS)
+            tiles.run(threads, kernels.threshold_decomposition.ThresholdDecomposition, job, height)
         case "pivot":
-            tile_size = _pivot_tile(window, *source.size)
-            kernels.pivot.run(job, window.shape == "disk", *tile_size, threads)
+            size = _pivot_tile(window, *source.size)
+            tiles.run(threads, kernels.pivot.Pivot, job, window.shape == "disk", *size)
 
 
 def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, int]:

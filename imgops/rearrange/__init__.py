@@ -1,17 +1,25 @@
 """Operations that only move samples: upsample, depth-to-space and space-to-depth."""
 
+from typing import Literal, get_args
+
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from . import _arguments, _layouts, _pictures
-from ._arrays import ArraySource, as_array
-from ._dispatch import kernels
-from ._pictures import Picture
-from ._sample_types import Array
-from ._threads import threads_for_bytes
+from imgops._core import arguments, layouts, pictures
+from imgops._core.arrays import ArraySource, as_array
+from imgops._core.kernels import tiles
+from imgops._core.layouts import Layout
+from imgops._core.pictures import Picture
+from imgops._core.sample_types import Array
+from imgops._core.threads import threads_for_bytes
+
+from . import kernels
 
 __all__ = ["depth_to_space", "space_to_depth", "upsample"]
 
+_Order = Literal["DCR", "CRD"]
+
+_ORDERS = get_args(_Order)
 _LARGEST_FACTOR = 2**31 - 1
 # Streaming stores win once an output outgrows the cache, but not on memory that has just been
 # cleared, and so is cached: Pillow's, and any block too large for malloc to reuse.
@@ -23,31 +31,78 @@ def upsample(
     image: Picture,
     factor: int | tuple[int, int] = 2,
     *,
-    layout: str | None = None,
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
-    """Repeat each pixel `factor`, or (across, down), times."""
-    across, down = _arguments.integer_pair("factor", factor, _LARGEST_FACTOR, or_one=True)
-    source = _pictures.read(image, layout, None)
+    """Enlarge a picture by repeating each pixel.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of any type with a fixed size.
+    factor : int or (across, down), default 2
+        How many times.
+    layout : str, optional
+        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+    out : array, optional
+        Where to put an array's result. It may overlap `image`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind and type as `image`. A palette image keeps its indices.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.upsample(np.array([[1, 2]]), 2).tolist()
+    [[1, 1, 2, 2], [1, 1, 2, 2]]
+    """
+    across, down = arguments.integer_pair("factor", factor, _LARGEST_FACTOR, or_one=True)
+    source = pictures.read(image, layout, None)
     width, height = source.size
-    target = source.target((width * across, height * down), out)
-    if moved := target.raster.nbytes:
+    result = source.new_result(out, (width * across, height * down))
+    if moved := result.raster.nbytes:
         streaming = _streams(moved, out) and not isinstance(image, Image.Image)
-        kernels.upsample.run(source.raster, target.raster, threads_for_bytes(moved), streaming)
-    return target.finish()
+        threads = threads_for_bytes(moved)
+        tiles.run(threads, kernels.upsample.Upsample, source.raster, result.raster, streaming)
+    return result.finish()
 
 
 def depth_to_space(
     array: ArrayLike,
     block: int,
     *,
-    order: str = "DCR",
-    layout: str | None = None,
+    order: _Order = "DCR",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Array:
-    """Spread each pixel's channels over a square of `block` by `block` pixels.
+    """Spread each pixel's channels over a square of pixels.
 
-    `order` is "DCR", as in TensorFlow and ONNX's default, or "CRD", as in PyTorch's pixel_shuffle.
+    Parameters
+    ----------
+    array : array
+        Of any type with a fixed size, and a multiple of ``block**2`` channels.
+    block : int
+        The side of the square.
+    order : {"DCR", "CRD"}, default "DCR"
+        The order of the deep channels. "DCR" is TensorFlow's and ONNX's default, and "CRD" is that
+        of PyTorch's ``pixel_shuffle``.
+    layout : str, optional
+        The array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+    out : array, optional
+        Where to put the result. It may overlap `array`.
+
+    Returns
+    -------
+    array
+        With each side `block` times as long, and ``block**2`` times fewer channels.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.depth_to_space(np.array([[[1, 2, 3, 4]]]), 2).tolist()
+    [[[1], [2]], [[3], [4]]]
     """
     return _move(array, block, order, layout, out, to_space=True)
 
@@ -56,11 +111,39 @@ def space_to_depth(
     array: ArrayLike,
     block: int,
     *,
-    order: str = "DCR",
-    layout: str | None = None,
+    order: _Order = "DCR",
+    layout: Layout | None = None,
     out: Array | None = None,
 ) -> Array:
-    """Undo `depth_to_space`. An array with no channel axis gains one, at the end."""
+    """Gather each square of pixels into the channels of one, which undoes `depth_to_space`.
+
+    Parameters
+    ----------
+    array : array
+        Of any type with a fixed size. If it has no channel axis it gains one, at the end.
+    block : int
+        The side of the square. It must divide both sides of the picture.
+    order : {"DCR", "CRD"}, default "DCR"
+        The order of the deep channels. "DCR" is TensorFlow's and ONNX's default, and "CRD" is that
+        of PyTorch's ``pixel_shuffle``.
+    layout : str, optional
+        The array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+    out : array, optional
+        Where to put the result. It may overlap `array`.
+
+    Returns
+    -------
+    array
+        With each side `block` times shorter, and ``block**2`` times as many channels.
+
+    Examples
+    --------
+    The four colour planes of a Bayer mosaic:
+
+    >>> import numpy as np, imgops
+    >>> imgops.space_to_depth(np.array([[1, 2, 1, 2], [3, 4, 3, 4]]), 2).tolist()
+    [[[1, 2, 3, 4], [1, 2, 3, 4]]]
+    """
     return _move(array, block, order, layout, out, to_space=False)
 
 
@@ -71,17 +154,17 @@ def _streams(nbytes: int, out: Array | None) -> bool:
 def _move(
     value: ArrayLike, block: int, order: str, layout: str | None, out: Array | None, to_space: bool
 ) -> Array:
-    block = _arguments.integer("block", block, 1, _LARGEST_FACTOR)
-    channel_major = _arguments.choice("order", order, ("DCR", "CRD")) == "CRD"
+    block = arguments.integer("block", block, 1, _LARGEST_FACTOR)
+    channel_major = arguments.choice("order", order, _ORDERS) == "CRD"
     if isinstance(value, Image.Image):
         raise TypeError("array must be an array, not an Image: pass numpy.asarray(image)")
     array = as_array("array", value)
-    layout = _layouts.resolve(layout, array.shape, "array")
+    layout = layouts.resolve(layout, array.shape, "array")
     if "C" not in layout:
         array, layout = array[..., None], layout + "C"
     source = ArraySource(array, layout, None, name="array", interleave="c" in layout)
 
-    (width, height), channels = source.size, _layouts.channels(layout, array.shape)
+    (width, height), channels = source.size, layouts.channels(layout, array.shape)
     if to_space:
         if channels % block**2:
             raise ValueError(
@@ -92,19 +175,21 @@ def _move(
         if width % block or height % block:
             raise ValueError(f"block {block} must divide both sides, not {width} x {height}")
         size, new_channels = (width // block, height // block), channels * block**2
-    shape = _layouts.with_sides(layout, array.shape, size)
-    target = source.target_of_shape(_layouts.with_channels(layout, shape, new_channels), out)
+    shape = layouts.with_sides(layout, array.shape, size)
+    shape = layouts.with_channels(layout, shape, new_channels)
+    result = source.new_result_of_shape(out, shape, source.dtype)
 
     if moved := source.raster.nbytes:
-        deep, spatial = (source.raster, target.raster)[:: 1 if to_space else -1]
-        kernels.depth.run(
-            deep,
-            spatial,
+        channels_first = layout.endswith("W")
+        tiles.run(
+            threads_for_bytes(2 * moved),
+            kernels.depth.DepthMove,
+            source.raster,
+            result.raster,
             min(channels, new_channels),
-            layout.endswith("W"),
+            channels_first,
             channel_major,
             to_space,
-            threads_for_bytes(2 * moved),
-            _streams(moved, out) and layout.endswith("W"),  # channels last gain nothing
+            _streams(moved, out) and channels_first,  # channels last gain nothing
         )
-    return target.finish()
+    return result.finish()

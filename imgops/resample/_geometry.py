@@ -4,7 +4,7 @@ import math
 import struct
 from typing import NamedTuple
 
-from ._kernels.weights import SUPPORTS
+from .kernels.weights import support
 
 Size = tuple[int, int]
 Box = tuple[float, float, float, float]
@@ -13,55 +13,58 @@ _TWO_FLOATS = struct.Struct("2f")
 
 
 class Span(NamedTuple):
-    """One axis of a resize. A cell is `group` source samples, counted from `first`."""
+    """One axis of a resize. A reducing gap first averages `factor` source samples at a time."""
 
-    first: int
+    first: int  # the source samples that are read
     stop: int
-    group: int
-    origin: float  # of the box, in cells
-    end: float
-    extent: float
+    factor: int
+    box_start: float  # in reduced samples, from `first`
+    box_end: float
+    box_length: float
     outputs: int
 
     @property
-    def cells(self) -> int:
-        return -((self.first - self.stop) // self.group)
+    def reduced_length(self) -> int:
+        return -((self.first - self.stop) // self.factor)
 
     def only_crops(self) -> bool:
-        return self.extent == self.outputs and self.origin.is_integer()
+        return self.box_length == self.outputs and self.box_start.is_integer()
 
     def is_unchanged(self) -> bool:
-        return not self.origin and self.end == self.outputs == self.cells
+        return not self.box_start and self.box_end == self.outputs == self.reduced_length
 
     def after_reducing(self) -> "Span":
-        return self._replace(first=0, stop=self.cells, group=1)
+        return self._replace(first=0, stop=self.reduced_length, factor=1)
 
 
 def in_float32(a: float, b: float) -> tuple[float, float]:
     return _TWO_FLOATS.unpack(_TWO_FLOATS.pack(a, b))
 
 
-def _span(first: int, stop: int, group: int, origin: float, end: float, outputs: int) -> Span:
-    origin, end = in_float32((origin - first) / group, (end - first) / group)
-    return Span(first, stop, group, origin, end, in_float32(end - origin, 0)[0], outputs)
+def _span(first: int, stop: int, factor: int, start: float, end: float, outputs: int) -> Span:
+    start, end = in_float32((start - first) / factor, (end - first) / factor)
+    return Span(first, stop, factor, start, end, in_float32(end - start, 0)[0], outputs)
 
 
 def spans(source: Size, size: Size, box: Box, filter: int, gap: float | None) -> tuple[Span, Span]:
-    """Across and down. A gap that groups samples on either axis also crops both."""
-    axes = (source[0], box[0], box[2], size[0]), (source[1], box[1], box[3], size[1])
-    groups = [
-        int((end - origin) / outputs / gap) or 1 if gap else 1 for _, origin, end, outputs in axes
-    ]
-    made = []
-    for (length, origin, end, outputs), group in zip(axes, groups, strict=True):
-        first, stop = 0, length
-        if groups != [1, 1]:
-            reach = (SUPPORTS[filter] - 0.5) * ((end - origin) / outputs)
-            first, stop = max(0, int(origin - reach)), min(length, math.ceil(end + reach))
-            if first >= stop:
-                raise ValueError("box can't be empty")
-        made.append(_span(first, stop, group, origin, end, outputs))
-    return made[0], made[1]
+    """Across and down. A gap that reduces either axis also crops both."""
+    left, top, right, bottom = box
+    across = int((right - left) / size[0] / gap) or 1 if gap else 1
+    down = int((bottom - top) / size[1] / gap) or 1 if gap else 1
+    columns, rows = (0, source[0]), (0, source[1])
+    if across != 1 or down != 1:
+        columns = _needed(source[0], left, right, size[0], filter)
+        rows = _needed(source[1], top, bottom, size[1], filter)
+    return _span(*columns, across, left, right, size[0]), _span(*rows, down, top, bottom, size[1])
+
+
+def _needed(length: int, start: float, end: float, outputs: int, filter: int) -> tuple[int, int]:
+    """The source samples that the filter reaches from the box."""
+    reach = (support(filter) - 0.5) * ((end - start) / outputs)
+    first, stop = max(0, int(start - reach)), min(length, math.ceil(end + reach))
+    if first >= stop:
+        raise ValueError("box can't be empty")
+    return first, stop
 
 
 def is_inside(box: Box, source: Size) -> bool:

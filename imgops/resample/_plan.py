@@ -1,22 +1,48 @@
-"""Plan the two passes of a filtered resize: their arithmetic, their order and their weights."""
+"""Plan a resize: its kernel and, for a filter, the passes' arithmetic, order and weights."""
 
-from . import _weights
-from ._arrays import scratch_like
-from ._dispatch import kernels
-from ._kernels.raster import Raster
-from ._kernels.weights import SUPPORTS
-from ._resize_geometry import Span
-from ._sample_types import DType
-from ._threads import threads_for, threads_for_bytes
-from ._weights import BOX, Form
+from imgops._core.arrays import scratch_like
+from imgops._core.kernels import tiles
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for, threads_for_bytes
+
+from . import _weights, kernels
+from ._geometry import Span
+from .kernels.weights import Filter, Form, Taps, support
 
 MOST_FLOAT32_TAPS = 128  # rounding errors grow with the length of a sum
 LARGEST_RING_BYTES = 8 << 20
 
 
+def by_picking(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> None:
+    threads = threads_for_bytes(4 * target.nbytes)
+    tiles.run(threads, kernels.nearest.Nearest, source, target, columns, rows)
+
+
+def by_averaging(
+    source: Raster,
+    target: WritableRaster,
+    box: tuple[int, int, int, int],
+    factors: tuple[int, int],
+    premultiply: bool,
+    unpremultiply: bool,
+) -> None:
+    """Shrink bytes by whole factors."""
+    tiles.run(
+        threads_for_bytes(source.nbytes),
+        kernels.reduce.Reduce,
+        source,
+        target,
+        box,
+        factors,
+        premultiply,
+        unpremultiply,
+    )
+
+
 def in_fixed_point(
     source: Raster,
-    target: Raster,
+    target: WritableRaster,
     across: Span,
     down: Span,
     filter: int,
@@ -27,12 +53,10 @@ def in_fixed_point(
     unpremultiply: bool = False,
 ) -> None:
     """Resize bytes as Pillow does: rounded after the reducing gap, and after each pass."""
-    if across.group > 1 or down.group > 1:
-        reduced = scratch_like(source, (across.cells, down.cells))
-        region = across.first, down.first, across.stop, down.stop
-        threads = threads_for_bytes(source.nbytes)
-        groups = across.group, down.group
-        kernels.reduce.run(source, reduced, region, groups, premultiply, False, threads)
+    if across.factor > 1 or down.factor > 1:
+        reduced = scratch_like(source, (across.reduced_length, down.reduced_length))
+        box = across.first, down.first, across.stop, down.stop
+        by_averaging(source, reduced, box, (across.factor, down.factor), premultiply, False)
         source, premultiply = reduced, False
         across, down = across.after_reducing(), down.after_reducing()
 
@@ -40,15 +64,15 @@ def in_fixed_point(
         lost_rows, lost_columns = down.stop - down.outputs, across.stop - across.outputs
         vertical_first = orders_passes and lost_rows > max(2 * lost_columns, 0)
     else:
-        vertical_first = down.outputs < down.extent
-    forms = Form.ALIGNED_QUADS if kernels.resample.SUMS_QUADS else Form.ALIGNED_PAIRS, Form.PAIRS
-    treatment = False, premultiply, unpremultiply
-    _run(source, target, across, down, filter, antialias, forms, 1, vertical_first, treatment)
+        vertical_first = down.outputs < down.box_length
+    aligned = Form.ALIGNED_QUADS if kernels.separable.SUMS_QUADS else Form.ALIGNED_PAIRS
+    taps = _both_taps(across, down, filter, antialias, aligned, Form.PAIRS)
+    _convolve(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
 
 
 def in_floats(
     source: Raster,
-    target: Raster,
+    target: WritableRaster,
     across: Span,
     down: Span,
     filter: int,
@@ -59,8 +83,8 @@ def in_floats(
     linear: bool,
 ) -> None:
     """Resize any type with one rounding, at the end."""
-    tallest = _taps(down, filter, antialias)
-    longest = max(_taps(across, filter, antialias), tallest)
+    tallest = _most_taps(down, filter, antialias)
+    longest = max(_most_taps(across, filter, antialias), tallest)
     # Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve.
     needs_double = (
         dtype.itemsize == 8
@@ -70,54 +94,51 @@ def in_floats(
     )
     form, work_bytes = (Form.FLOAT64, 8) if needs_double else (Form.FLOAT32, 4)
     # The vertical pass is the cheaper, so it takes the larger picture if its rows fit in memory.
-    ring_bytes = tallest * across.extent * across.group * source.lanes * work_bytes
-    vertical_first = down.outputs < down.extent * down.group and (
-        across.outputs >= across.extent
+    ring_bytes = tallest * across.box_length * across.factor * source.channels * work_bytes
+    vertical_first = down.outputs < down.box_length * down.factor and (
+        across.outputs >= across.box_length
         or ring_bytes <= LARGEST_RING_BYTES
         or tallest <= down.stop / 32
     )
-    treatment = linear, alpha, alpha
-    forms = form, form
-    _run(
+    taps = _both_taps(across, down, filter, antialias, form, form)
+    _convolve(source, target, *taps, vertical_first, linear, alpha, alpha)
+
+
+def _most_taps(span: Span, filter: int, antialias: bool) -> float:
+    widening = max(span.box_length / span.outputs, 1) if antialias else 1
+    return min(2 * support(filter) * widening * span.factor, span.stop - span.first)
+
+
+def _both_taps(
+    across: Span, down: Span, filter: int, antialias: bool, across_form: Form, down_form: Form
+) -> tuple[Taps, Taps]:
+    if across.only_crops() and down.only_crops():
+        filter = Filter.BOX
+    return (
+        _weights.taps(across, filter, antialias, across_form),
+        _weights.taps(down, filter, antialias, down_form),
+    )
+
+
+def _convolve(
+    source: Raster,
+    target: WritableRaster,
+    across: Taps,
+    down: Taps,
+    vertical_first: bool,
+    linear: bool,
+    premultiply: bool,
+    unpremultiply: bool,
+) -> None:
+    tiles.run(
+        threads_for((source.nbytes + target.nbytes) / 6),
+        kernels.separable.Separable,
         source,
         target,
         across,
         down,
-        filter,
-        antialias,
-        forms,
-        work_bytes,
         vertical_first,
-        treatment,
-    )
-
-
-def _taps(span: Span, filter: int, antialias: bool) -> float:
-    widening = max(span.extent / span.outputs, 1) if antialias else 1
-    return min(2 * SUPPORTS[filter] * widening * span.group, span.stop - span.first)
-
-
-def _run(
-    source: Raster,
-    target: Raster,
-    across: Span,
-    down: Span,
-    filter: int,
-    antialias: bool,
-    forms: tuple[Form, Form],
-    work_bytes: int,
-    vertical_first: bool,
-    treatment: tuple[bool, bool, bool],
-) -> None:
-    if across.only_crops() and down.only_crops():
-        filter = BOX
-    kernels.resample.run(
-        source,
-        target,
-        _weights.taps(across, filter, antialias, forms[0]),
-        _weights.taps(down, filter, antialias, forms[1]),
-        work_bytes,
-        vertical_first,
-        treatment,
-        threads_for((source.nbytes + target.nbytes) / 6),
+        linear,
+        premultiply,
+        unpremultiply,
     )

@@ -1,41 +1,34 @@
 """The tables that a resize reads: weights or indices for each axis, kept for the next call."""
 
 from collections.abc import Callable
-from enum import IntEnum
 from functools import lru_cache, wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, Literal, ParamSpec, TypeVar, get_args
 
 import numpy as np
 
-from ._kernels.weights import Taps
-from ._resize_geometry import Span
-from ._sample_types import Array
+from imgops._core.sample_types import Array
+
+from ._geometry import Span
+from .kernels.weights import Filter, Form, Taps
 
 Options = ParamSpec("Options")
 Table = TypeVar("Table")
 
-FILTERS = {  # Pillow's constants
-    "nearest": 0,
-    "box": 4,
-    "bilinear": 2,
-    "hamming": 5,
-    "bicubic": 3,
-    "lanczos": 1,
-    "mks2013": 6,
-    "mks2021": 7,
-}
-NEAREST, BOX = FILTERS["nearest"], FILTERS["box"]
-NEVER_NEGATIVE = (BOX, FILTERS["bilinear"], FILTERS["hamming"])
+FilterName = Literal[
+    "nearest",
+    "nearest_floor",
+    "box",
+    "bilinear",
+    "hamming",
+    "bicubic",
+    "lanczos",
+    "mks2013",
+    "mks2021",
+]
+
+FILTERS = {name: Filter[name.upper()] for name in get_args(FilterName)}
 
 LONGEST_CACHED_AXIS = 1 << 14  # a table is then at most about 1 MB
-
-
-class Form(IntEnum):  # as in weights.pxd
-    PAIRS = 0
-    ALIGNED_PAIRS = 1
-    ALIGNED_QUADS = 2
-    FLOAT32 = 3
-    FLOAT64 = 4
 
 
 def _cached_if_small(
@@ -54,19 +47,19 @@ def _cached_if_small(
 @_cached_if_small
 def taps(span: Span, filter: int, antialias: bool, form: Form) -> Taps:
     if span.is_unchanged():
-        filter = BOX  # one tap of weight 1, where some filters would sharpen
-    region = span.first, span.stop
-    return Taps(region, span.group, span.origin, span.extent, span.outputs, filter, antialias, form)
+        filter = Filter.BOX  # one tap of weight 1, where some filters would sharpen
+    region, box = (span.first, span.stop), (span.box_start, span.box_length)
+    return Taps(region, span.factor, *box, span.outputs, filter, antialias, form)
 
 
 @_cached_if_small
 def nearest_indices(span: Span) -> Array:
     """Pillow adds the step again and again, and the rounding errors decide some indices."""
-    step = span.extent / span.outputs
+    step = span.box_length / span.outputs
     steps = np.full(span.outputs, step)
-    steps[0] = span.origin + step * 0.5
+    steps[0] = span.box_start + step * 0.5
     return np.add.accumulate(steps).astype(np.intp)
 
 
-def floor_indices(origin: float, end: float, outputs: int) -> Array:
-    return (origin + np.arange(outputs) * (end - origin) / outputs).astype(np.intp)
+def floor_indices(start: float, end: float, outputs: int) -> Array:
+    return (start + np.arange(outputs) * (end - start) / outputs).astype(np.intp)

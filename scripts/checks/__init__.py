@@ -1,1 +1,1 @@
-"""Checks too slow or too demanding for every change. docs/architecture.md lists them."""
+"""Checks too slow or too demanding for every change. docs/contributing.md lists them."""

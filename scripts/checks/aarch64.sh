@@ -28,5 +28,5 @@ emulated=(qemu-aarch64 -L "$system" -E PYTHONPATH="$work/packages" "$system/usr/
 "${emulated[@]}" -c "import imgops; assert imgops.info()['isa'] == 'neon'"
 same_bytes "${emulated[@]}"
 # Tests that start another interpreter cannot run here.
-"${emulated[@]}" -m pytest -q tests/kernels tests/api tests/pil/test_same_as_stock.py \
-    --ignore tests/api/test_runtime.py
+"${emulated[@]}" -m pytest -q "${operation_tests[@]}" tests/core tests/pil/test_same_as_stock.py \
+    --ignore tests/core/test_runtime.py --ignore tests/resample/test_weights.py

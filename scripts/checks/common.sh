@@ -5,18 +5,33 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Build a copy of the checkout with the caller's CC and flags, and move into it.
-build_copy() {
+# A folder with kernels is an operation, and has a folder of tests.
+mapfile -t operation_tests < <(
+    cd "$root" && printf '%s\n' imgops/[!_]*/kernels | sed 's|imgops|tests|; s|/kernels||'
+)
+
+build() {
+    python setup.py build_ext --inplace >build.log 2>&1 || { tail -40 build.log; return 1; }
+}
+
+# Move into a new copy of the checkout.
+copy_checkout() {
     local copy
     copy=$(mktemp -d -p "$work")
     git -C "$root" ls-files -z --cached --others --exclude-standard |
         tar -C "$root" --null --ignore-failed-read -cT - | tar -xC "$copy"
     cd "$copy"
-    python setup.py build_ext --inplace >build.log 2>&1 || { tail -40 build.log; return 1; }
+}
+
+# Build one, with the caller's CC and flags.
+build_copy() {
+    copy_checkout
+    build
 }
 
 # Fail unless the command, an interpreter in the current copy, gives the checkout's bytes.
 same_bytes() {
-    diff <(cd "$root" && python -m scripts.checks.digests) <("$@" -m scripts.checks.digests)
-    echo "same bytes: $*"
+    (cd "$root" && python -m scripts.checks.digests) >"$work/digests"
+    "$@" -m scripts.checks.digests | diff "$work/digests" -
+    echo "same bytes: $* ${IMGOPS_ISA:-}"
 }

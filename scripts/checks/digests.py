@@ -6,36 +6,93 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 import imgops
+from imgops import pil
 
-FILTERS = ("box", "bilinear", "hamming", "bicubic", "lanczos", "mks2013", "mks2021", "nearest")
+FILTERS: Any = [
+    "box",
+    "bilinear",
+    "hamming",
+    "bicubic",
+    "lanczos",
+    "mks2013",
+    "mks2021",
+    "nearest",
+    "nearest_floor",
+]
+BORDERS: Any = ("replicate", "reflect", "mirror", "wrap", "constant")
+MODES = ("1", "L", "P", "LA", "RGB", "RGBA", "CMYK", "I;16", "I;16B", "I", "F")
 
 
-def results(picture: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    for size in (3, 5, 7, 9, 15, 31):
+def ranks(picture: Any) -> Iterator[Any]:
+    for number, size in enumerate((3, 5, 7, 9, 15, 31)):
         for footprint in ("box", "cross", "disk"):
             yield imgops.median_filter(picture, size, footprint=footprint, nan="omit")
-        yield imgops.min_filter(picture, size)
+        border = BORDERS[number % len(BORDERS)]
+        yield imgops.min_filter(picture, size, border=border, fill=1)
+        yield imgops.max_filter(picture, (size, 2), border=border)
+        yield imgops.percentile_filter(picture, 0, 30, footprint=np.tri(size), border=border)
+    yield imgops.rank_filter(picture, 4, -2)
+    yield imgops.median_filter(picture, 1)
+    yield imgops.median_filter(picture, threshold=0.25)
+
+
+def resizes(picture: Any, has_alpha: bool) -> Iterator[Any]:
     for filter in FILTERS:
         for target in ((17, 23), (150, 90), (2, 1)):
             yield imgops.resize(picture, target, filter, box=(0.3, 1, 70.6, 50))
-            yield imgops.resize(picture, target, filter, alpha=True, linear=True, reducing_gap=2)
+            yield imgops.resize(picture, target, filter, reducing_gap=2)
+            yield imgops.resize(picture, target, filter, antialias=False)
+            if has_alpha:
+                yield imgops.resize(picture, target, filter, alpha=True, linear=True)
+
+
+def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
+    yield from ranks(picture)
+    yield from resizes(picture, picture.shape[2] > 1 and picture.dtype.kind != "i")
     for dtype in ("u1", "i2", "i4", "f2", "f4", "f8"):
         yield imgops.multiply(picture, picture[::-1], dtype=dtype)
+        yield imgops.multiply(picture, picture[..., 0], rounding="half_up", dtype=dtype)
         yield imgops.multiply(picture, 1e9, scale=0.37, overflow="wrap", dtype=dtype)
     yield imgops.upsample(picture, 3)
-    yield imgops.depth_to_space(picture, 2)
+    for order in ("DCR", "CRD"):
+        yield (deep := imgops.space_to_depth(picture[1:, 1:], 2, order=order))
+        yield imgops.depth_to_space(deep, 2, order=order)
+        yield imgops.depth_to_space(np.moveaxis(deep, 2, 0), 2, order=order, layout="CHW")
+    if picture.dtype == "f4":
+        yield imgops.from_half(imgops.to_half(picture))
+
+
+def of_an_image(image: Image.Image) -> Iterator[Image.Image]:
+    yield from ranks(image)
+    yield from resizes(image, image.mode in ("LA", "RGBA"))
+    yield imgops.multiply(image, 0.7)
+    yield (large := imgops.upsample(image, (5, 7)))
+    if image.mode in ("L", "RGB", "RGBA"):
+        yield pil.reduce(large, (3, 2))
+        yield pil.multiply(large, large.rotate(180))
+        yield large.filter(pil.MedianFilter(5))
 
 
 def main() -> None:
-    levels = np.random.default_rng(0).integers(0, 65536, (53, 71, 4))
-    for dtype in map(np.dtype, ("u1", "u2", "f2", "f4", "f8")):
-        picture = (levels / 65536 if dtype.kind == "f" else levels).astype(dtype)
-        if dtype.kind == "f":
-            picture[5, 5] = np.nan, -np.nan, np.inf, -0.0
-        for number, result in enumerate(results(picture)):
-            print(dtype, number, hashlib.sha256(result.tobytes()).hexdigest()[:16])
+    rng = np.random.default_rng(0)
+    results: dict[str, Iterator[Any]] = {}
+    for channels in (1, 3, 4):
+        levels = rng.integers(0, 65536, (53, 71, channels))
+        for dtype in map(np.dtype, ("u1", "u2", "i2", "i4", "f2", "f4", "f8")):
+            picture = (levels / 65536 if dtype.kind == "f" else levels).astype(dtype)
+            if dtype.kind == "f":
+                picture[5, 5:9, -1] = np.nan, -np.nan, np.inf, -0.0
+            results[f"{dtype} {channels}"] = of_an_array(picture)
+    for mode in MODES:
+        noise = Image.frombytes("RGBA", (71, 53), rng.bytes(4 * 71 * 53))
+        source = noise.convert("I") if mode.startswith("I;16") else noise
+        results[mode] = of_an_image(source.convert(mode))
+    for name, pictures in results.items():
+        for number, result in enumerate(pictures):
+            print(name, number, hashlib.sha256(result.tobytes()).hexdigest()[:16])
 
 
 if __name__ == "__main__":

@@ -9,5 +9,6 @@ for cpu_and_isa in Nehalem:baseline Haswell,check=off:avx2; do
     emulated=(qemu-x86_64 -cpu "${cpu_and_isa%:*}" "$(command -v python)")
     "${emulated[@]}" -c "import imgops; assert imgops.info()['isas'][-1] == '$isa'"
     same_bytes "${emulated[@]}"
-    "${emulated[@]}" -m pytest -q tests/kernels -k "$isa and not (1threads or 3threads) or properties"
+    "${emulated[@]}" -m pytest -q "${operation_tests[@]}" \
+        -k "$isa and not (1threads or 3threads) or properties"
 done

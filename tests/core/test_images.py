@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageChops, ImageFilter
 
 import imgops
-from imgops import _pillow_memory, _pillow_versions
+from imgops._core import pillow_memory, pillow_versions
 
 from ..support.operations import OPERATIONS
 from ..support.samples import (
@@ -46,8 +46,9 @@ def test_an_image_gives_what_its_samples_give(isa, rng, name, mode):
 def test_an_untested_pillow_gives_the_same(monkeypatch, rng, name, mode):
     image = noise_image(rng, mode, (37, 21))
     expected = OPERATIONS[name](image)
-    monkeypatch.setattr(_pillow_memory, "is_reachable", lambda: False)
-    monkeypatch.setattr(_pillow_memory, "raster", None)
+    monkeypatch.setattr(pillow_memory, "is_reachable", lambda: False)
+    monkeypatch.setattr(pillow_memory, "raster", None)
+    monkeypatch.setattr(pillow_memory, "fresh_raster", None)
     assert OPERATIONS[name](image) == expected
 
 
@@ -59,11 +60,11 @@ def test_an_image_mapped_at_an_odd_address(isa, rng, name, mode):
 
 
 def test_the_self_check(monkeypatch):
-    check, installed = _pillow_memory.is_reachable.__wrapped__, _pillow_versions.INSTALLED
+    check, installed = pillow_memory.is_reachable.__wrapped__, pillow_versions.INSTALLED
     assert check() == (installed is not None)
-    for wrong in {None, *_pillow_versions.TESTED.values()}:
+    for wrong in {None, *pillow_versions.TESTED.values()}:
         if not (wrong and installed and wrong.offsets == installed.offsets):
-            monkeypatch.setattr(_pillow_versions, "INSTALLED", wrong)
+            monkeypatch.setattr(pillow_versions, "INSTALLED", wrong)
             assert not check()
 
 

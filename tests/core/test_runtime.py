@@ -2,8 +2,12 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
 
 import pytest
+
+import imgops
 
 from ..support.marks import needs_openmp
 from ..support.operations import OPERATIONS
@@ -43,15 +47,13 @@ def test_the_environment_chooses_the_threads():
     assert "IMGOPS_NUM_THREADS must" in run_python(code, check=False, IMGOPS_NUM_THREADS="0").stderr
 
 
-def test_float_weights_do_not_depend_on_which_sine_libc_chooses():
-    code = """
-        import hashlib, numpy as np, imgops
-        row = np.random.default_rng(0).random((1, 5000))
-        for filter in ("lanczos", "hamming"):
-            print(hashlib.sha256(imgops.resize(row, (7001, 1), filter)).hexdigest())
-    """
-    without_fma = run_python(code, GLIBC_TUNABLES="glibc.cpu.hwcaps=-FMA,-FMA4")
-    assert without_fma.stdout == run_python(code).stdout
+def test_each_kernel_comes_from_the_best_build_that_is_allowed(isa):
+    without_dot_products = isa.removesuffix("vnni")
+    assert Path(imgops.resample.kernels.separable.__file__).parent.name == isa
+    for stub in Path(imgops.__file__).parent.glob("[!_]*/kernels/*.pyi"):
+        kernels = import_module(f"imgops.{stub.parts[-3]}.kernels")
+        folder = Path(getattr(kernels, stub.stem).__file__).parent.name
+        assert folder in (isa, without_dot_products, "kernels"), stub.stem
 
 
 def test_importing_is_light():
@@ -136,8 +138,10 @@ def test_a_failed_allocation_is_a_memory_error():
         imgops.set_num_threads(1)
         array, image = np.ones((300, 300), "f8"), Image.new("RGB", (300, 300))
         row = np.empty((1, 5_000_000))
-        for kernel in "upsample", "resample", "bitset", "direct", "network":
-            getattr(imgops._dispatch.kernels, kernel)  # loading one needs memory too
+        # Loading a kernel needs memory too.
+        from imgops.rank.kernels import bitset, network, network_3x3
+        from imgops.rearrange.kernels import upsample
+        from imgops.resample.kernels import separable
         resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 30_000_000, -1))
         for call in (
             lambda: imgops.upsample(array, 20),

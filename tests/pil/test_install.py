@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 import imgops
-from imgops import _pillow_match, pil
-from imgops._dispatch import kernels
+from imgops import pil
+from imgops.pil import _calls
 
 from ..support.processes import run_python
 from ..support.samples import BYTE_MODES, noise_image
@@ -40,22 +40,29 @@ def test_install_is_idempotent_and_reversible():
 @pytest.mark.parametrize(
     ("kernel", "call"),
     [
-        ("resample", lambda image: image.resize((450, 300))),
-        ("resample", lambda image: image.thumbnail((50, 50))),
-        ("resample", lambda image: ImageOps.fit(image, (100, 100))),
-        ("nearest", lambda image: image.resize((500, 400), Image.Resampling.NEAREST)),
-        ("reduce", lambda image: image.reduce(2)),
-        ("multiply", lambda image: ImageChops.multiply(image, image)),
-        ("network", lambda image: image.filter(ImageFilter.MedianFilter(5))),
-        ("extrema", lambda image: image.filter(ImageFilter.MinFilter(7))),
+        ("Separable", lambda image: image.resize((450, 300))),
+        ("Separable", lambda image: image.thumbnail((50, 50))),
+        ("Separable", lambda image: ImageOps.fit(image, (100, 100))),
+        ("Nearest", lambda image: image.resize((500, 400), Image.Resampling.NEAREST)),
+        ("Reduce", lambda image: image.reduce(2)),
+        ("Multiply", lambda image: ImageChops.multiply(image, image)),
+        ("Network", lambda image: image.filter(ImageFilter.MedianFilter(5))),
+        ("Extrema", lambda image: image.filter(ImageFilter.MinFilter(7))),
     ],
 )
-def test_our_kernel_does_the_work(monkeypatch, rng, mode, kernel, call):
+def test_our_kernel_does_the_work(kernels_run, rng, mode, kernel, call):
     pil.install()
-    module, runs = getattr(kernels, kernel), []
-    monkeypatch.setattr(module, "run", lambda *args, run=module.run: runs.append(run(*args)))
+    kernels_run.clear()
     call(noise_image(rng, mode, (600, 400)))
-    assert len(runs) == 1
+    assert kernels_run.count(kernel) == 1
+
+
+def test_pillow_keeps_the_smallest_work(kernels_run):
+    pil.install()
+    kernels_run.clear()
+    icon = Image.new("L", (32, 32))
+    icon.resize((8, 8)), icon.resize((64, 64), 0), icon.reduce(2), ImageChops.multiply(icon, icon)
+    assert not kernels_run
 
 
 @pytest.mark.parametrize("mode", ["I;16", "I;16L", "I;16B", "I;16N"])
@@ -90,23 +97,35 @@ def test_an_untested_pillow_does_its_own_work_with_one_warning():
         warnings.simplefilter("always")
         PIL.__version__ = "99.0.0"
         from imgops import pil
-        from imgops._dispatch import kernels
-        stock, image = Image.Image.resize, Image.effect_noise((40, 30), 50).convert("RGB")
+        from imgops._core.kernels import tiles
+        tiles.run = None
+        stock, image = Image.Image.resize, Image.effect_noise((400, 300), 50).convert("RGB")
         pil.install()
         assert Image.Image.resize is stock
         assert pil.resize(image, (9, 9)) == image.resize((9, 9))
         assert pil.reduce(image, 2) == image.reduce(2)
         assert image.filter(pil.MinFilter()) == image.filter(ImageFilter.MinFilter())
-        assert list(vars(kernels)) == ["isa"]
         """
     )
     assert done.stderr.count("RuntimeWarning") == 1
 
 
-def test_a_fork_of_pillow_that_rounds_differently_is_noticed(monkeypatch):
-    assert _pillow_match.holds()
-    stock = _pillow_match._stock_resize
-    monkeypatch.setattr(
-        _pillow_match, "_stock_resize", lambda *args: stock(*args).point(lambda v: v | 1)
-    )
-    assert not _pillow_match.holds()
+def test_every_probe_passes():
+    assert all(call.probe(call.stock) for call in _calls.CALLS)
+
+
+@pytest.mark.parametrize("forked", _calls.CALLS, ids=lambda call: call.stock.__qualname__)
+def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monkeypatch, forked):
+    def rounds_up(*args, stock=forked.stock):
+        result = stock(*args)
+        is_image = isinstance(result, Image.Image)
+        odd = (result if is_image else Image.Image()._new(result)).point(lambda value: value | 1)
+        return odd if is_image else odd.im
+
+    assert all(call.is_exact for call in _calls.CALLS)
+    monkeypatch.setattr(forked, "stock", rounds_up)
+    monkeypatch.delitem(vars(forked), "is_exact")
+    with pytest.warns(RuntimeWarning, match=f"{forked.name} in Pillow"):
+        pil.install()
+    for call in _calls.CALLS:
+        assert (vars(call.owner)[call.name] is call.replacement) == (call is not forked)

@@ -1,17 +1,22 @@
 """Make each call with stock Pillow and again after install(), and compare all that can be seen."""
 
 import io
+import math
+import re
 from functools import partial
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
-from imgops import _pillow_small, pil
+from imgops import pil
+from imgops.pil import _pointwise, _resample
 
 from ..support.samples import (
     ALL_MODES,
+    DEEP_MODES,
     MAPPED_MODES,
     at_an_odd_address,
     noise_image,
@@ -21,13 +26,19 @@ from ..support.samples import (
 )
 
 FILTERS = [None, *Image.Resampling]
+SIXTEEN_BITS = [mode for mode in DEEP_MODES if mode.startswith("I;16")]
+
+
+class Refusal(NamedTuple):
+    type: type
+    message: str
 
 
 def outcome(call, *images):
     try:
         result = call(*(image() if callable(image) else image.copy() for image in images))
     except Exception as error:
-        return type(error), str(error)
+        return Refusal(type(error), str(error))
     palette = result.palette and (result.palette.mode, bytes(result.palette.palette))
     return (
         type(result),
@@ -40,11 +51,17 @@ def outcome(call, *images):
     )
 
 
-def compare(call, *images):
+def compare(call, *images, may_refuse=None):
+    """Pillow must give a picture, or else an error whose message matches `may_refuse`."""
     expected = outcome(call, *images)
+    if isinstance(expected, Refusal):
+        assert may_refuse and re.search(may_refuse, expected.message), (call, images, expected)
     pil.install()
     actual = outcome(call, *images)
-    with patch.dict(_pillow_small.MOST_SAMPLES, dict.fromkeys(_pillow_small.MOST_SAMPLES, 0)):
+    with (
+        patch.dict(_resample.FEWEST_SAMPLES, filtered=0, picked=0, reduced=0),
+        patch.dict(_pointwise.FEWEST_SAMPLES, multiplied=0),
+    ):
         by_our_kernels = outcome(call, *images)
     pil.uninstall()
     assert actual == by_our_kernels == expected, (call, images)
@@ -68,7 +85,10 @@ def test_resize(isa, rng, mode):
         if box and rng.random() < 0.1:
             size = int(box[2] - box[0]), int(box[3] - box[1])
         gap = pick(rng, (None, None, 1, 1.5, 3.0))
-        compare(method("resize", size, pick(rng, FILTERS), box, gap), image)
+        refusal = "wrong mode" if gap and mode in SIXTEEN_BITS else None  # Pillow cannot reduce it
+        if 0 in size:
+            refusal = "must be > 0|division by zero|wrong mode"
+        compare(method("resize", size, pick(rng, FILTERS), box, gap), image, may_refuse=refusal)
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)
@@ -77,7 +97,10 @@ def test_reduce(isa, rng, mode):
         image = noise_image(rng, mode, random_size(rng))
         across, down = rng.integers(1, pick(rng, (6, 40)), 2).tolist()
         factor = pick(rng, (across, (across, down), [across, down]))
-        compare(method("reduce", factor, random_box(rng, image.size)), image)
+        box = random_box(rng, image.size)
+        box = box and (*map(math.floor, box[:2]), *map(math.ceil, box[2:]))
+        refusal = "wrong mode" if mode in ("1", "P", *SIXTEEN_BITS) else None
+        compare(method("reduce", factor, box), image, may_refuse=refusal)
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)
@@ -85,7 +108,9 @@ def test_multiply(isa, rng, mode):
     for other_mode in ALL_MODES + (mode,) * 5:
         a = noise_image(rng, mode, random_size(rng))
         b = noise_image(rng, other_mode, pick(rng, (a.size, random_size(rng))))
-        compare(lambda a, b: ImageChops.multiply(a, b), a, b)
+        fits = {mode, other_mode}.isdisjoint(DEEP_MODES) and len(a.getbands()) == len(b.getbands())
+        refusal = None if fits else "wrong mode|do not match"
+        compare(lambda a, b: ImageChops.multiply(a, b), a, b, may_refuse=refusal)
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)
@@ -100,8 +125,9 @@ def test_rank_filters(isa, rng, mode):
             ("Rank", [size, rank]),
         ]:
             stock, ours = (getattr(module, f"{name}Filter")(*args) for module in (ImageFilter, pil))
-            compare(method("filter", stock), image)
-            if not mode.startswith("I;16") and mode != "PA":
+            refusal = "palette" if mode == "P" else "wrong mode" if mode in SIXTEEN_BITS else None
+            compare(method("filter", stock), image, may_refuse=refusal)
+            if mode not in SIXTEEN_BITS and mode != "PA":
                 assert outcome(method("filter", ours), image) == outcome(
                     method("filter", stock), image
                 )
@@ -124,9 +150,9 @@ def test_other_filters(rng):
         ImageFilter.MedianFilter,
         ImageFilter.ModeFilter(),
         Inverse(),
-        3,
     ):
         compare(method("filter", filter), noise_image(rng, "RGB", (20, 20)))
+    compare(method("filter", 3), noise_image(rng, "RGB", (20, 20)), may_refuse="filter argument")
 
 
 @pytest.mark.parametrize(
@@ -173,7 +199,8 @@ def test_other_filters(rng):
 )
 @pytest.mark.parametrize("mode", ["L", "RGBA"])
 def test_odd_arguments(rng, mode, call):
-    compare(call, noise_image(rng, mode, (30, 20)))
+    """Whatever Pillow makes of these, a picture or an error, differs between its versions."""
+    compare(call, noise_image(rng, mode, (30, 20)), may_refuse=".")
 
 
 def thumbnail(image):
@@ -181,17 +208,22 @@ def thumbnail(image):
     return image
 
 
+def square(image):
+    return ImageChops.multiply(image, image)
+
+
+REDUCE, MEDIAN = method("reduce", 3), method("filter", ImageFilter.MedianFilter(3))
 EVERYDAY_CALLS = [
     thumbnail,
     method("resize", (211, 97), Image.Resampling.LANCZOS),
     method("resize", (211, 97), Image.Resampling.NEAREST),
-    method("reduce", 3),
+    REDUCE,
     lambda image: ImageOps.fit(image, (90, 100), bleed=0.03),
     lambda image: ImageOps.contain(image, (90, 100)),
     lambda image: ImageOps.cover(image, (90, 100)),
     lambda image: ImageOps.pad(image, (90, 100)),
     lambda image: ImageOps.scale(image, 0.3),
-    lambda image: ImageChops.multiply(image, image),
+    square,
 ]
 
 
@@ -202,22 +234,28 @@ EVERYDAY_CALLS = [
 def test_files_that_are_unloaded_or_mapped(tmp_path, mode, suffix):
     path = tmp_path / f"photo.{suffix}"
     photo().crop((0, 0, 301, 203)).convert(mode).save(path, transparency=3)
-    for call in [*EVERYDAY_CALLS, method("filter", ImageFilter.MedianFilter(3))]:
-        compare(call, partial(Image.open, path))
+    for call in [*EVERYDAY_CALLS, MEDIAN]:
+        needs_colours = mode == "P" and call in (REDUCE, MEDIAN)
+        refusal = "palette|wrong mode" if needs_colours else None
+        compare(call, partial(Image.open, path), may_refuse=refusal)
 
 
 @pytest.mark.parametrize("mode", MAPPED_MODES)
 def test_a_picture_mapped_at_an_odd_address(isa, rng, mode):
     image = noise_image(rng, mode, (301, 203))
     for call in EVERYDAY_CALLS:
-        compare(call, partial(at_an_odd_address, image))
+        needs_bytes = mode in SIXTEEN_BITS and call in (thumbnail, REDUCE, square)
+        refusal = "wrong mode" if needs_bytes else None
+        compare(call, partial(at_an_odd_address, image), may_refuse=refusal)
 
 
 def test_a_truncated_file():
     saved = io.BytesIO()
     photo().save(saved, "JPEG")
     for call in EVERYDAY_CALLS:
-        compare(call, lambda: Image.open(io.BytesIO(saved.getvalue()[:5000])))
+        compare(
+            call, lambda: Image.open(io.BytesIO(saved.getvalue()[:5000])), may_refuse="truncated"
+        )
 
 
 def test_a_picture_in_several_blocks():

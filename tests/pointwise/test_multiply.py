@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 
 import imgops
-from imgops._multiply import ROUNDINGS
-from imgops._sample_types import MULTIPLIED
+from imgops.pointwise import _ROUNDINGS, _factors
 
-from ..support import multiply_reference as reference
 from ..support.buffers import assert_gives, assert_same_bits, fenced
 from ..support.samples import VECTOR_WIDTHS, awkward, extremes, noise, pick
+from . import reference
 
-TYPES = list(MULTIPLIED)
-POLICIES = list(product(ROUNDINGS, ("saturate", "wrap")))
+TYPES = list(_factors.TYPES)
+POLICIES = list(product(_ROUNDINGS, ("saturate", "wrap")))
 SCALES = (1, 1 / 255, 1 / 65535, *(2.0**-n for n in (1, 7, 8, 9, 15, 16, 17, 31, 32, 33, 62)))
 
 

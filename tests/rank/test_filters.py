@@ -2,23 +2,22 @@ import numpy as np
 import pytest
 
 import imgops
-from imgops import _footprints, _rank_plan
-from imgops._sample_types import RANKED
+from imgops.rank import _TYPES, _footprints, _plan, kernels
 
-from ..support import rank_reference
 from ..support.buffers import assert_gives, assert_same_bits
-from ..support.rank_reference import PAD_MODES, mask_of
 from ..support.samples import VECTOR_WIDTHS, awkward, extremes, noise, pick
+from . import reference
+from .reference import PAD_MODES, mask_of
 
-TYPES = list(RANKED)
-NETWORKS = list(_rank_plan.NETWORKS)
+TYPES = list(_TYPES)
+NETWORKS = list(kernels.network.NETWORKS)
 
 
 def check_every_algorithm(monkeypatch, image, mask, rank, **options):
-    expected = rank_reference.rank_filter(image, mask, rank, **options)
+    expected = reference.rank_filter(image, mask, rank, **options)
     window = _footprints.resolve(mask, None)
-    for algorithm in _rank_plan.capable(window, rank, image.itemsize):
-        monkeypatch.setattr(_rank_plan, "choose", lambda *_, forced=algorithm: forced)
+    for algorithm in _plan.capable(window, rank, image.itemsize):
+        monkeypatch.setattr(_plan, "choose", lambda *_, forced=algorithm: forced)
         try:
             assert_gives(expected, imgops.rank_filter, image, 0, rank, footprint=mask, **options)
         except AssertionError as error:
@@ -104,7 +103,7 @@ def test_3x3_at_every_vector_boundary(every_build, rng, dtype, shape, rank):
         channels = pick(rng, (1, 1, 2, 3, 4, 8, 16, 32, 64, 65))
         image = awkward(rng, (rng.integers(1, 8), width, channels), dtype)
         options = random_options(rng, dtype)
-        expected = rank_reference.rank_filter(image, mask, rank, **options)
+        expected = reference.rank_filter(image, mask, rank, **options)
         options |= {"footprint": shape, "layout": "HWC"}
         assert_gives(expected, imgops.rank_filter, image, 3, rank, **options)
 
@@ -139,7 +138,7 @@ def test_counts_near_16_bits(isa, monkeypatch, rng, side, dtype):
 @pytest.mark.parametrize("dtype", TYPES, ids=str)
 def test_threshold(every_build, rng, dtype):
     image = awkward(rng, (5, 400, 3), dtype)
-    medians = rank_reference.rank_filter(image, np.ones((3, 3)), 4)
+    medians = reference.rank_filter(image, np.ones((3, 3)), 4)
     with np.errstate(all="ignore"):
         distance = np.abs(image.astype(np.float64) - medians)
     for threshold in (0, 1, float(np.sort(distance[np.isfinite(distance)])[500])):
@@ -158,7 +157,7 @@ def test_each_function_takes_its_rank(rng):
         (1, imgops.percentile_filter(image, (5, 4), 5)),
         (19, imgops.percentile_filter(image, (5, 4), 100)),
     ]:
-        assert_same_bits(actual, rank_reference.rank_filter(image, mask, rank))
+        assert_same_bits(actual, reference.rank_filter(image, mask, rank))
 
 
 @pytest.mark.parametrize(("size", "cells"), [(1, 1), (3, 9), (5, 21), (7, 37), (9, 69)])

@@ -7,11 +7,10 @@ every pair of those numbers on every merge covers every input of the whole netwo
 import numpy as np
 import pytest
 
-from imgops import _rank_plan
+from imgops.rank import kernels
+from imgops.rank.kernels.codegen import networks
 
-from ..support.rank_reference import mask_of
-
-networks = pytest.importorskip("imgops._kernels.codegen.networks", reason="not in a wheel")
+from .reference import mask_of
 
 
 def evaluate(wire, known):
@@ -49,6 +48,6 @@ def test_network_finds_its_rank(network):
         prove(run)
 
 
-def test_the_plan_lists_the_networks_that_are_built():
-    built = {(net.shape, net.side, net.rank): net.name for net in networks.all_networks()}
-    assert built == _rank_plan.NETWORKS
+def test_the_networks_proved_are_those_that_were_built(isa):
+    proved = {(network.shape, network.side, network.rank) for network in networks.all_networks()}
+    assert proved == set(kernels.network.NETWORKS)

@@ -3,12 +3,12 @@ import pytest
 from PIL import Image
 
 import imgops
-from imgops._sample_types import LINEARISED, RESAMPLED
+from imgops.resample import _SRGB_TYPES, _TYPES
 
-from ..support import resize_reference as reference
 from ..support.buffers import assert_gives, assert_same_bits, call_padded
-from ..support.resize_reference import assert_close
 from ..support.samples import VECTOR_WIDTHS, awkward, noise, pick, random_box
+from . import reference
+from .reference import assert_close
 
 FILTERS = list(reference.FILTERS)
 needs_pillow_13 = pytest.mark.skipif(
@@ -55,7 +55,7 @@ def test_bytes_equal_pillow_13(every_build, rng):
 
 
 @pytest.mark.parametrize("antialias", [True, False])
-@pytest.mark.parametrize("dtype", list(RESAMPLED), ids=str)
+@pytest.mark.parametrize("dtype", list(_TYPES), ids=str)
 def test_every_type_is_close_to_float64(every_build, rng, dtype, antialias):
     if dtype == "u1" and antialias:
         pytest.skip("these bytes are Pillow's, rounded between the passes")
@@ -100,7 +100,7 @@ def test_a_gap_averages_cells_without_rounding(every_build, rng, dtype):
 
 @pytest.mark.parametrize("linear", [False, True])
 @pytest.mark.parametrize("alpha", [False, True])
-@pytest.mark.parametrize("dtype", list(LINEARISED), ids=str)
+@pytest.mark.parametrize("dtype", list(_SRGB_TYPES), ids=str)
 def test_alpha_and_linear_light(every_build, rng, dtype, alpha, linear):
     if not (alpha or linear):
         pytest.skip("the plain resize")
@@ -160,7 +160,7 @@ def test_nearest_copies_any_type(every_build, rng, dtype):
         assert_gives(image[rows][:, columns], imgops.resize, image, size, "nearest_floor")
 
 
-@pytest.mark.parametrize("dtype", list(RESAMPLED), ids=str)
+@pytest.mark.parametrize("dtype", list(_TYPES), ids=str)
 def test_the_same_size_is_a_copy(rng, dtype):
     image = awkward(rng, (9, 7, 4), dtype)
     assert_same_bits(imgops.resize(image, (7, 9), "mks2021", alpha=True), image)

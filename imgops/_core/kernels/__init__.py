@@ -1,1 +1,1 @@
-"""Compiled code. Modules with vector loops are built per instruction set: see `_dispatch`."""
+"""What every kernel builds on: views, rasters, borders, the tile loop and vectors."""

@@ -3,30 +3,34 @@
 from libc.stdint cimport uint8_t, uintptr_t
 from libc.string cimport memcpy
 
-from .simd cimport VECTOR_BYTES, load, store, store_streaming
+from .simd cimport VECTOR_BYTES
+from .simd.memory cimport load, prefetch, store, store_streaming
+from .views cimport copy
 
 
 cdef inline void copy_bytes(
-    uint8_t* target, const uint8_t* source, Py_ssize_t count
+    uint8_t[::1] target, Py_ssize_t to, const uint8_t[::1] source, Py_ssize_t at, Py_ssize_t count
 ) noexcept nogil:
-    """A memcpy for runs too short to be worth a call. The last piece overlaps the others."""
+    """A copy of a run too short to be worth a call. The last piece overlaps the others."""
     cdef Py_ssize_t i
+    <void>&target[to + count - 1]
+    <void>&source[at + count - 1]
     if count >= VECTOR_BYTES:
         for i in range((count - 1) // VECTOR_BYTES):
-            store(target + i * VECTOR_BYTES, load(source + i * VECTOR_BYTES))
-        store(target + count - VECTOR_BYTES, load(source + count - VECTOR_BYTES))
+            store(target, to + i * VECTOR_BYTES, load(source, at + i * VECTOR_BYTES))
+        store(target, to + count - VECTOR_BYTES, load(source, at + count - VECTOR_BYTES))
     elif count >= 32:
-        copy_ends(target, source, count, 32)
+        copy_ends(&target[to], &source[at], count, 32)
     elif count >= 16:
-        copy_ends(target, source, count, 16)
+        copy_ends(&target[to], &source[at], count, 16)
     elif count >= 8:
-        copy_ends(target, source, count, 8)
+        copy_ends(&target[to], &source[at], count, 8)
     elif count >= 4:
-        copy_ends(target, source, count, 4)
+        copy_ends(&target[to], &source[at], count, 4)
     elif count >= 2:
-        copy_ends(target, source, count, 2)
+        copy_ends(&target[to], &source[at], count, 2)
     else:
-        target[0] = source[0]
+        target[to] = source[at]
 
 
 cdef inline void copy_ends(
@@ -37,13 +41,13 @@ cdef inline void copy_ends(
         memcpy(target + count - end, source + count - end, end)
 
 
-cdef inline void stream_bytes(
-    uint8_t* target, const uint8_t* source, Py_ssize_t count
-) noexcept nogil:
-    """A memcpy that writes past the cache. The tile must end with streaming_fence."""
-    cdef Py_ssize_t done = min(<Py_ssize_t>(-<uintptr_t>target % VECTOR_BYTES), count)
-    memcpy(target, source, done)
-    while done + VECTOR_BYTES <= count:
-        store_streaming(target + done, load(source + done))
+cdef inline void stream_bytes(uint8_t[::1] target, const uint8_t[::1] source) noexcept nogil:
+    """A copy that writes past the cache. The tile must end with streaming_fence."""
+    cdef Py_ssize_t done = min(<Py_ssize_t>(-<uintptr_t>&target[0] % VECTOR_BYTES), source.shape[0])
+    # The ends are plain stores, which wait for their lines. The next run is often adjacent.
+    prefetch(target, 2 * source.shape[0] - 1)
+    copy(target, source[:done])
+    while done + VECTOR_BYTES <= source.shape[0]:
+        store_streaming(target, done, load(source, done))
         done += VECTOR_BYTES
-    memcpy(target + done, source + done, count - done)
+    copy(target[done:], source[done:])

@@ -1,6 +1,8 @@
-from .raster import Raster
+from .raster import Raster, WritableRaster
 
 def image_raster(
     core: object, offsets: tuple[int, int], sample_bytes: int, kind: str
 ) -> Raster: ...
-def prefer_huge_pages(fresh: Raster) -> None: ...
+def new_image_raster(
+    core: object, offsets: tuple[int, int], sample_bytes: int, kind: str
+) -> WritableRaster: ...

@@ -1,47 +1,50 @@
 # The one layout that kernels know: planes of rows of interleaved pixels.
 
-from libc.stdint cimport uint8_t, uint32_t
+cimport cython
+from cython cimport view
+from libc.stdint cimport uint8_t
+
+from .views cimport borrow, const_borrow
 
 
-cdef extern from *:
-    """
-    #include <stdint.h>
-    typedef uint32_t __attribute__((aligned(1))) whole_pixel_t;
-    """
-    # Four 8-bit lanes at once. A picture that Pillow maps from a file can start at any byte.
-    ctypedef uint32_t whole_pixel_t
-
-
-cdef enum Kind:  # NumPy's dtype.kind; bool counts as unsigned
-    UNSIGNED = 117
-    SIGNED = 105
-    FLOAT = 102
-
-
-cdef struct Rows:
-    uint8_t** table  # an Image's rows, which lie in several blocks; NULL for an array
-    uint8_t* origin
-    Py_ssize_t plane_stride, row_stride
-    Py_ssize_t planes, height, width
-    Py_ssize_t lanes  # samples stored for each pixel
-    # Band b is in lane b * band_step. Pillow stores two or three bands in four lanes.
-    Py_ssize_t bands, band_step
-    Py_ssize_t sample_bytes, pixel_bytes
-    Kind kind
+cdef enum Kind:  # bool counts as unsigned
+    UNSIGNED
+    SIGNED
+    FLOAT
 
 
 cdef class Raster:
-    cdef Rows rows
-    cdef object owner
+    # (plane, y, byte). An array's rows are a stride apart, and an Image's are listed in a table.
+    cdef const uint8_t[:, ::view.generic, ::1] pixels
+    cdef readonly Py_ssize_t planes, height, width, nbytes
+    cdef readonly Py_ssize_t channels  # the samples stored for each pixel
+    # Band b is in channel b * band_step. Pillow stores two or three bands in four channels.
+    cdef readonly Py_ssize_t bands
+    cdef Py_ssize_t band_step
+    cdef readonly Py_ssize_t sample_bytes, pixel_bytes
+    cdef Kind kind
 
     cdef void describe(
-        self, Py_ssize_t lanes, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind
-    ) noexcept
+        self, Py_ssize_t channels, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind
+    )
+
+    @cython.final
+    cdef inline const uint8_t[::1] row(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t left, Py_ssize_t width
+    ) noexcept nogil:
+        """The bytes of `width` pixels, at least one."""
+        cdef Py_ssize_t start = left * self.pixel_bytes, length = width * self.pixel_bytes
+        <void>&self.pixels[plane, y, start + length - 1]
+        return const_borrow(&self.pixels[plane, y, start], length)
 
 
-cdef inline uint8_t* pixel_at(
-    const Rows* rows, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x
-) noexcept nogil:
-    if rows.table:
-        return rows.table[y] + x * rows.pixel_bytes
-    return rows.origin + plane * rows.plane_stride + y * rows.row_stride + x * rows.pixel_bytes
+cdef class WritableRaster(Raster):
+    cdef uint8_t[:, ::view.generic, ::1] writable_pixels
+
+    @cython.final
+    cdef inline uint8_t[::1] writable_row(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t left, Py_ssize_t width
+    ) noexcept nogil:
+        cdef Py_ssize_t start = left * self.pixel_bytes, length = width * self.pixel_bytes
+        <void>&self.writable_pixels[plane, y, start + length - 1]
+        return borrow(&self.writable_pixels[plane, y, start], length)

@@ -1,62 +1,48 @@
-"""Pixels that kernels can address without the GIL, and a reference that keeps them alive."""
+"""Pixels that kernels can index without the GIL, and what their bytes mean."""
 
 cimport cython
-from cython cimport view
 
 
-@cython.final
 cdef class Raster:
+    """A view of bytes shaped (planes, height, bytes in a row). `kind` is NumPy's dtype.kind."""
+
+    def __init__(
+        self,
+        const uint8_t[:, ::view.generic, ::1] pixels not None,
+        Py_ssize_t channels,
+        Py_ssize_t bands,
+        Py_ssize_t sample_bytes,
+        str kind,
+    ):
+        self.pixels = pixels
+        self.describe(channels, bands, sample_bytes, kind)
+
     cdef void describe(
-        self, Py_ssize_t lanes, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind
-    ) noexcept:
-        self.rows.lanes = lanes
-        self.rows.bands = bands
-        self.rows.band_step = lanes - 1 if bands == 2 else 1
-        self.rows.sample_bytes = sample_bytes
-        self.rows.pixel_bytes = lanes * sample_bytes
-        self.rows.kind = FLOAT if kind == "f" else SIGNED if kind == "i" else UNSIGNED
+        self, Py_ssize_t channels, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind
+    ):
+        self.channels, self.bands, self.sample_bytes = channels, bands, sample_bytes
+        self.band_step = channels - 1 if bands == 2 else 1
+        self.pixel_bytes = channels * sample_bytes
+        self.kind = FLOAT if kind == "f" else SIGNED if kind == "i" else UNSIGNED
+        self.planes, self.height = self.pixels.shape[0], self.pixels.shape[1]
+        self.width = self.pixels.shape[2] // max(self.pixel_bytes, 1)
+        self.nbytes = self.planes * self.height * self.pixels.shape[2]
 
     @property
     def size(self):
-        return self.rows.width, self.rows.height
-
-    @property
-    def planes(self):
-        return self.rows.planes
-
-    @property
-    def lanes(self):
-        return self.rows.lanes
-
-    @property
-    def bands(self):
-        return self.rows.bands
-
-    @property
-    def sample_bytes(self):
-        return self.rows.sample_bytes
-
-    @property
-    def nbytes(self):
-        return self.rows.planes * self.rows.height * self.rows.width * self.rows.pixel_bytes
+        return self.width, self.height
 
 
-def array_raster(
-    const uint8_t[:, :, ::view.contiguous] data,
-    Py_ssize_t lanes,
-    Py_ssize_t bands,
-    Py_ssize_t sample_bytes,
-    str kind,
-):
-    """Wrap bytes shaped (planes, height, bytes in a row). No kernel takes an empty raster."""
-    cdef Raster raster = Raster.__new__(Raster)
-    raster.describe(lanes, bands, sample_bytes, kind)
-    raster.owner = data
-    with cython.boundscheck(False):
-        raster.rows.origin = <uint8_t*>&data[0, 0, 0]
-    raster.rows.plane_stride = data.strides[0]
-    raster.rows.row_stride = data.strides[1]
-    raster.rows.planes = data.shape[0]
-    raster.rows.height = data.shape[1]
-    raster.rows.width = data.shape[2] // max(raster.rows.pixel_bytes, 1)
-    return raster
+@cython.final
+cdef class WritableRaster(Raster):
+    def __init__(
+        self,
+        uint8_t[:, ::view.generic, ::1] pixels not None,
+        Py_ssize_t channels,
+        Py_ssize_t bands,
+        Py_ssize_t sample_bytes,
+        str kind,
+    ):
+        self.writable_pixels = pixels
+        self.pixels = pixels
+        self.describe(channels, bands, sample_bytes, kind)

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t
 
 from .copies cimport copy_bytes
-from .simd cimport shuffle_16
+from .simd.memory cimport shuffle_16
 
 
 cdef struct Repeater:
@@ -22,27 +22,27 @@ cdef inline Repeater repeater(Py_ssize_t pixel_bytes, Py_ssize_t times) noexcept
 
 
 cdef inline void repeat_pixels(
-    uint8_t* target, const uint8_t* source, Py_ssize_t pixels, Repeater how
+    uint8_t[::1] target, const uint8_t[::1] source, Repeater how
 ) noexcept nogil:
     cdef Py_ssize_t i, size = how.pixel_bytes, repeated = size * how.times
     cdef Py_ssize_t group = 16 // repeated, filled = 16 // size * size
-    cdef const uint8_t* stop = source + pixels * size
+    cdef Py_ssize_t read = 0, written = 0
     # A shuffle may write up to 15 bytes too many, which the next one overwrites.
     if group:
-        while stop - source >= 16:
-            shuffle_16(target, source, how.order)
-            source += group * size
-            target += group * repeated
+        while read <= source.shape[0] - 16:
+            shuffle_16(target, written, source, read, how.order)
+            read += group * size
+            written += group * repeated
     elif filled:
-        while stop - source >= 16 + size:
+        while read <= source.shape[0] - 16 - size:
             i = 0
             while i < repeated:
-                shuffle_16(target + i, source, how.order)
+                shuffle_16(target, written + i, source, read, how.order)
                 i += filled
-            source += size
-            target += repeated
-    while source < stop:
+            read += size
+            written += repeated
+    while read < source.shape[0]:
         for i in range(how.times):
-            copy_bytes(target + i * size, source, size)
-        source += size
-        target += repeated
+            copy_bytes(target, written + i * size, source, read, size)
+        read += size
+        written += repeated

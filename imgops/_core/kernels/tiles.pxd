@@ -1,54 +1,43 @@
-# How every kernel runs: cut the target into tiles, and give each thread its own scratch memory.
+# How every kernel runs: each thread gets an instance of its own, which fills tile after tile.
 
-from libc.stdint cimport uintptr_t
-
-from .raster cimport Rows
-
-
-cdef extern from *:
-    """
-    #if defined(__SANITIZE_ADDRESS__)
-    #include <sanitizer/asan_interface.h>
-    #define GUARD_BYTES 64
-    static inline void guard(uintptr_t start, uintptr_t end) {
-        /* A tile of another size may have left its own guards inside this buffer. */
-        ASAN_UNPOISON_MEMORY_REGION((void *)start, end - start);
-        ASAN_POISON_MEMORY_REGION((void *)end, GUARD_BYTES);
-    }
-    #else
-    #define GUARD_BYTES 0
-    #define guard(start, end) ((void)0)
-    #endif
-    """
-    enum: GUARD_BYTES
-    void guard(uintptr_t start, uintptr_t end) nogil
+from .raster cimport Raster
+from .views cimport borrow, borrow_table, item_t
 
 
 cdef enum:
     CACHE_LINE = 64
+    AUTOMATIC = 0  # a side of the tiles that is chosen to share them out between the threads
 
 
 cdef struct Tile:
     Py_ssize_t plane, top, left, height, width
 
 
-# A kernel carves its buffers in one function, called first on an empty arena to measure them.
-cdef struct Arena:
-    uintptr_t start
-    size_t used
+cdef class Scratch:
+    cdef void** last_allocation
+
+    cdef void* reserve(self, size_t nbytes) except NULL
 
 
-ctypedef void (*TileKernel)(const void* job, Tile tile, Arena scratch) noexcept nogil
+cdef class Kernel(Scratch):
+    cdef void** arena
+    cdef size_t arena_used
+    cdef Raster grid
+    cdef Py_ssize_t tile_width, tile_height
+
+    cdef void cover(self, Raster grid, Py_ssize_t tile_width=*, Py_ssize_t tile_height=*)
+    cdef void fill(self, Tile tile) noexcept nogil
 
 
-cdef struct Tiling:
-    Py_ssize_t height, width  # the largest tile
-    size_t scratch_bytes
+cdef inline item_t[::1] allocate(Scratch owner, Py_ssize_t length, item_t* _=NULL):
+    """allocate[float](self, n) starts on a cache line, is not cleared, and lives as self does."""
+    return borrow(<item_t*>owner.reserve(length * sizeof(item_t)), length)
 
 
-cdef int run_tiles(
-    TileKernel kernel, const void* job, const Rows* target, Tiling tiling, int threads
-) except -1
+cdef inline item_t[:, ::1] allocate_rows(
+    Scratch owner, Py_ssize_t count, Py_ssize_t length, item_t* _=NULL
+):
+    return borrow_table(<item_t*>owner.reserve(count * length * sizeof(item_t)), count, length)
 
 
 cdef inline Py_ssize_t ceil_div(Py_ssize_t total, Py_ssize_t part) noexcept nogil:
@@ -61,24 +50,4 @@ cdef inline Py_ssize_t round_up(Py_ssize_t total, Py_ssize_t part) noexcept nogi
 
 cdef inline Py_ssize_t even_part(Py_ssize_t total, Py_ssize_t limit) noexcept nogil:
     """The size of the fewest equal parts, at most `limit` each, that cover `total`."""
-    return ceil_div(total, ceil_div(total, max(limit, 1)))
-
-
-cdef inline Py_ssize_t band_height(
-    const Rows* target, Py_ssize_t width, int threads
-) noexcept nogil:
-    """The tallest tiles of this width that still share out evenly between the threads."""
-    cdef Py_ssize_t columns = target.planes * ceil_div(target.width, width)
-    if columns % threads == 0 or columns >= 8 * threads:
-        return target.height
-    return ceil_div(target.height, threads)
-
-
-cdef inline void* take(Arena* arena, size_t count) noexcept nogil:
-    """Reserve `count` bytes, rounded up to whole cache lines and so to whole vectors."""
-    cdef uintptr_t buffer = arena.start + arena.used
-    arena.used += round_up(count, CACHE_LINE)
-    if arena.start:
-        guard(buffer, arena.start + arena.used)
-    arena.used += GUARD_BYTES
-    return <void*>buffer
+    return ceil_div(total, max(ceil_div(total, max(limit, 1)), 1))

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from imgops.batch._metadata import Metadata
-from imgops.batch._pictures import Picture, Size
+from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.pictures import Picture, Size
+from imgops.resample._weights import FilterName
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Shrink:
     """A job's opening resize, which a decoder may fuse with its own scaling."""
 
     size_for: Callable[[Size], Size]
-    filter: str
+    filter: FilterName
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from imgops.batch._pictures import Array, Picture, colour_space, join_alpha, split_alpha
+from imgops.batch._document.pictures import Array, Picture, colour_space, join_alpha, split_alpha
 
 
 def describes(profile: bytes, picture: Picture) -> bool:

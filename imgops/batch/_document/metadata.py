@@ -5,8 +5,8 @@ from typing import Literal
 
 from PIL.ExifTags import IFD, Base
 
-from imgops.batch import _exif, _xmp
-from imgops.batch._pictures import Size, swaps_axes
+from imgops.batch._document import exif_tags, xmp_packet
+from imgops.batch._document.pictures import Size, swaps_axes
 
 Policy = Literal["keep", "web", "none"]
 
@@ -40,19 +40,19 @@ class Metadata:
     cicp: tuple[int, int] | None = None
     png_colour: dict[bytes, bytes] = field(default_factory=dict)
     white_is_zero: bool = False  # measurements that are shown as a negative
-    exif: _exif.Tags = field(default_factory=dict)
+    exif: exif_tags.Tags = field(default_factory=dict)
     xmp: bytes = b""
     iptc: bytes = b""
     text: dict[str, str] = field(default_factory=dict)
     # Credits found in IPTC or text, as the EXIF tags that carry them under the "web" policy.
-    credits: _exif.Tags = field(default_factory=dict)
+    credits: exif_tags.Tags = field(default_factory=dict)
 
     def upright(self) -> "Metadata":
         resolution = self.resolution
         if resolution and swaps_axes(self.orientation):
             resolution = replace(resolution, across=resolution.down, down=resolution.across)
         exif = {tag: value for tag, value in self.exif.items() if tag != Base.Orientation}
-        xmp = _xmp.without_orientation(self.xmp)
+        xmp = xmp_packet.without_orientation(self.xmp)
         return replace(self, orientation=1, resolution=resolution, exif=exif, xmp=xmp)
 
     def resized(self, old: Size, new: Size) -> "Metadata":
@@ -73,19 +73,19 @@ class Metadata:
         return replace(
             bare,
             exif=self.credits | {tag: self.exif[tag] for tag in _CREDIT_TAGS if tag in self.exif},
-            xmp=self.xmp and _xmp.credits_only(self.xmp),
+            xmp=self.xmp and xmp_packet.credits_only(self.xmp),
         )
 
     def describing(self, size: Size) -> "Metadata":
         """Bring up to date those EXIF tags that repeat the picture's size and resolution."""
-        current: _exif.Tags = {Base.ImageWidth: size[0], Base.ImageLength: size[1]}
+        current: exif_tags.Tags = {Base.ImageWidth: size[0], Base.ImageLength: size[1]}
         current |= {Base.ExifImageWidth: size[0], Base.ExifImageHeight: size[1]}
         if self.resolution:
             current[Base.XResolution] = self.resolution.across
             current[Base.YResolution] = self.resolution.down
             current[Base.ResolutionUnit] = self.resolution.unit
 
-        def updated(tags: _exif.Tags) -> _exif.Tags:
+        def updated(tags: exif_tags.Tags) -> exif_tags.Tags:
             return {
                 tag: updated(value) if tag == IFD.Exif else current.get(tag, value)
                 for tag, value in tags.items()
@@ -94,6 +94,6 @@ class Metadata:
         return replace(self, exif=updated(self.exif))
 
 
-def credits_in(text: dict[str, str]) -> _exif.Tags:
+def credits_in(text: dict[str, str]) -> exif_tags.Tags:
     pairs = zip(_CREDIT_TAGS, _CREDIT_TEXTS, strict=True)
     return {tag: text[key].encode(errors="replace") for tag, key in pairs if key in text}

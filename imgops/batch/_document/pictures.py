@@ -13,7 +13,7 @@ from PIL import Image
 
 Array: TypeAlias = NDArray[Any]
 Picture: TypeAlias = Image.Image | Array
-Step: TypeAlias = Callable[[Picture], Picture]
+Step: TypeAlias = Callable[[Any], Picture]  # Any, since many take only Images, or only arrays
 Size: TypeAlias = tuple[int, int]
 
 _HELD_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "CMYK"}
@@ -53,7 +53,7 @@ def colour_space(picture: Picture) -> str:
     return "GRAY" if picture.ndim == 2 or picture.shape[2] == 2 else "RGB"
 
 
-def settle(picture: object, like: Picture | None = None) -> Picture:
+def as_picture(picture: object, like: Picture | None = None) -> Picture:
     """Bring a decoder's or a step's result into the form described above.
 
     Four 8-bit channels are read as CMYK if the picture that they came from, `like`, was.
@@ -80,7 +80,7 @@ def cmyk_image(inks: Array) -> Image.Image:
     return Image.frombytes("CMYK", size_of(inks), inks.tobytes())
 
 
-def by_colour(picture: Picture) -> Picture:
+def expand_palette(picture: Picture) -> Picture:
     """Replace a palette by its colours, and a transparent colour by an alpha channel."""
     if not isinstance(picture, Image.Image):
         return picture
@@ -92,7 +92,7 @@ def by_colour(picture: Picture) -> Picture:
 
 def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
     """Return the colours as (H, W, C), and the alpha, if any, as (H, W, 1)."""
-    picture = by_colour(picture)
+    picture = expand_palette(picture)
     if isinstance(picture, Image.Image) and picture.mode == "1":
         picture = picture.convert("L")
     samples = np.atleast_3d(np.asarray(picture))
@@ -100,14 +100,14 @@ def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
 
 
 def join_alpha(colours: Array, alpha: Array | None, like: Picture | None = None) -> Picture:
-    return settle(colours if alpha is None else np.dstack([colours, alpha]), like)
+    return as_picture(colours if alpha is None else np.dstack([colours, alpha]), like)
 
 
 def negative(picture: Picture) -> Picture:
-    samples = np.atleast_3d(np.array(by_colour(picture)))
+    samples = np.atleast_3d(np.array(expand_palette(picture)))
     colours = samples[..., :-1] if has_alpha(picture) else samples
     colours[:] = 1 - colours if colours.dtype.kind == "f" else ~colours
-    return settle(samples, like=picture)
+    return as_picture(samples, like=picture)
 
 
 def swaps_axes(orientation: int) -> bool:

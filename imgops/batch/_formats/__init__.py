@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Protocol, cast
+from typing import TYPE_CHECKING, BinaryIO, Literal, Protocol, cast
 
 from PIL import Image, UnidentifiedImageError
 
 from imgops.batch._document import Document, Reading, RefusedError, TooManyPixelsError
-from imgops.batch._pictures import turn_upright
+from imgops.batch._document.pictures import turn_upright
 
 if TYPE_CHECKING:
     from imgops.batch._options import Options
@@ -36,6 +36,8 @@ class Format:
         """Import the codec on first use, as its libraries are slow to load, or optional."""
         return cast(Codec, import_module(f"{__name__}.{self.name.lower()}"))
 
+
+FormatName = Literal["jpeg", "jpg", "png", "tiff", "tif", "webp", "avif", "heic", "gif", "bmp"]
 
 _PHOTO = {"profile", "exif", "xmp"}
 _FORMATS = (

@@ -8,23 +8,22 @@ import numpy as np
 from PIL import Image, ImageColor
 
 import imgops
-from imgops.batch import _colour
-from imgops.batch._document import Document, Frame, RefusedError
-from imgops.batch._formats import Format
-from imgops.batch._metadata import Metadata
-from imgops.batch._options import Options
-from imgops.batch._pictures import (
+from imgops.batch._document import Document, Frame, RefusedError, colour
+from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.pictures import (
     Array,
     Picture,
-    by_colour,
+    as_picture,
     colour_space,
+    expand_palette,
     has_alpha,
     join_alpha,
     negative,
-    settle,
     size_of,
     split_alpha,
 )
+from imgops.batch._formats import Format
+from imgops.batch._options import Options
 
 Notify: TypeAlias = Callable[[str], None]
 
@@ -88,7 +87,7 @@ def _fit_colour(frame: Frame, format: Format, options: Options, notify: Notify) 
     if metadata.white_is_zero and not ("white_is_zero" in format.holds and space == "GRAY"):
         notify("values inverted, to look the same: the input had 0 as white")
         picture, metadata = negative(picture), replace(metadata, white_is_zero=False)
-    if metadata.profile and not _colour.describes(metadata.profile, picture):
+    if metadata.profile and not colour.describes(metadata.profile, picture):
         notify(f"colour profile dropped: it is not for a {space} picture")
         metadata = replace(metadata, profile=b"")
     is_tinted = has_alpha(picture) and "alpha" not in format.holds and _is_tint(options.background)
@@ -97,7 +96,7 @@ def _fit_colour(frame: Frame, format: Format, options: Options, notify: Notify) 
     if metadata.profile and (loses_profile or options.metadata == "none"):
         if loses_profile:
             notify(f"converted to sRGB: {format.name} cannot hold its {space} profile")
-        picture = _colour.to_srgb(picture, metadata.profile)
+        picture = colour.to_srgb(picture, metadata.profile)
         metadata = replace(metadata, profile=b"", cicp=None, png_colour={})
     elif space == "CMYK" and becomes_rgb:
         assert isinstance(picture, Image.Image)
@@ -127,7 +126,7 @@ def _fit_depth(picture: Picture, format: Format, notify: Notify) -> Picture:
 
 
 def eight_bits(deep: Array) -> Picture:
-    return settle(imgops.multiply(deep, 255 / 65535, dtype=np.uint8))
+    return as_picture(imgops.multiply(deep, 255 / 65535, dtype=np.uint8))
 
 
 def _as_uint16(samples: Array, format: Format, notify: Notify) -> Array:
@@ -151,7 +150,7 @@ def _as_uint16(samples: Array, format: Format, notify: Notify) -> Array:
 
 def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify) -> Picture:
     if "palette" not in format.holds:
-        picture = by_colour(picture)
+        picture = expand_palette(picture)
     if "alpha" in format.holds or not has_alpha(picture):
         return picture
     colours, alpha = split_alpha(picture)
@@ -163,4 +162,4 @@ def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify
     paper = np.array(ImageColor.getrgb(background)[: 3 if _is_tint(background) else 1], np.float32)
     opacity = alpha.astype(np.float32) / white
     flat = colours * opacity + paper * (white / 255) * (1 - opacity)
-    return settle((flat if white == 1 else flat.round()).astype(colours.dtype))
+    return as_picture((flat if white == 1 else flat.round()).astype(colours.dtype))

@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image, features
 
 import imgops
-from imgops.batch._adapt import eight_bits
 from imgops.batch._document import Document, Frame, Reading
+from imgops.batch._document.pictures import Array, as_picture
 from imgops.batch._formats import cicp, pillow
+from imgops.batch._formats.adapt import eight_bits
 from imgops.batch._options import Options
-from imgops.batch._pictures import Array, settle
 
 if "avif" not in features.get_supported_modules():
     raise ValueError("AVIF needs Pillow 11.3 or later, built with libavif: pip install -U pillow")
@@ -42,7 +42,7 @@ def read(file: BinaryIO, reading: Reading) -> Document:
         bits = document.coding["avif_bits"] = 12 if flags & _TWELVE_BITS else 10
         deep = imagecodecs.avif_decode(data, numthreads=imgops.get_num_threads())
         frames = deep if document.animation else [deep]
-        pictures = [settle(imgops.multiply(frame, 65535 / (2**bits - 1))) for frame in frames]
+        pictures = [as_picture(imgops.multiply(frame, 65535 / (2**bits - 1))) for frame in frames]
     document.frames = [
         Frame(picture, metadata, frame.milliseconds)
         for picture, frame in zip(pictures, document.frames, strict=True)

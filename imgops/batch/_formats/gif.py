@@ -5,10 +5,10 @@ from typing import Any, BinaryIO
 from PIL import GifImagePlugin, Image  # noqa: F401  (importing the plugin registers it)
 
 from imgops.batch._document import Document, Reading
+from imgops.batch._document.pictures import has_alpha
 from imgops.batch._formats import pillow
 from imgops.batch._formats.palette import exact_palette
 from imgops.batch._options import Options
-from imgops.batch._pictures import has_alpha
 
 _TRANSPARENT = 255
 _KEEP_FRAME, _CLEAR_FRAME = 1, 2

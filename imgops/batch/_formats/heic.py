@@ -9,9 +9,9 @@ from PIL import Image
 
 import imgops
 from imgops.batch._document import Document, Frame, Reading
+from imgops.batch._document.pictures import as_picture, join_alpha, size_of, split_alpha
 from imgops.batch._formats import cicp, pillow
 from imgops.batch._options import Options
-from imgops.batch._pictures import join_alpha, settle, size_of, split_alpha
 
 try:
     import pillow_heif
@@ -42,7 +42,7 @@ def read(file: BinaryIO, reading: Reading) -> Document:
             cicp=colour
             and cicp.unless_srgb(colour["color_primaries"], colour["transfer_characteristics"]),
         )
-        document.frames.append(Frame(settle(samples), metadata))
+        document.frames.append(Frame(as_picture(samples), metadata))
     return document
 
 

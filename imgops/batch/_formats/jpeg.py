@@ -6,11 +6,10 @@ from typing import Any, BinaryIO
 from PIL import JpegImagePlugin
 from PIL.ExifTags import Base
 
-from imgops.batch import _exif
-from imgops.batch._document import Document, Frame, Reading
+from imgops.batch._document import Document, Frame, Reading, exif_tags
+from imgops.batch._document.pictures import swaps_axes
 from imgops.batch._formats import pillow, reduced_decode
 from imgops.batch._options import Options
-from imgops.batch._pictures import swaps_axes
 
 _DEFAULT_QUALITY = 90
 _LONGEST_SEGMENT = 65533 - 29  # less XMP's identifier, the longest of them
@@ -44,12 +43,12 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     return document
 
 
-def _credits(image: JpegImagePlugin.JpegImageFile) -> _exif.Tags:
+def _credits(image: JpegImagePlugin.JpegImageFile) -> exif_tags.Tags:
     from PIL import IptcImagePlugin
 
     try:
         records = IptcImagePlugin.getiptcinfo(image) or {}
-    except _exif.ERRORS:
+    except exif_tags.ERRORS:
         return {}
     found = {Base.Artist: records.get((2, 80)), Base.Copyright: records.get((2, 116))}
     return {

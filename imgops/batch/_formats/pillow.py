@@ -8,10 +8,9 @@ from typing import Any, BinaryIO
 from PIL import Image
 from PIL.ExifTags import Base
 
-from imgops.batch import _exif
-from imgops.batch._document import Animation, Document, Frame, Reading
-from imgops.batch._metadata import Metadata, Resolution
-from imgops.batch._pictures import Picture, by_colour, colour_space, has_alpha
+from imgops.batch._document import Animation, Document, Frame, Reading, exif_tags
+from imgops.batch._document.metadata import Metadata, Resolution
+from imgops.batch._document.pictures import Picture, colour_space, expand_palette, has_alpha
 
 _COMMENT = "Comment"
 
@@ -37,7 +36,7 @@ def read_document(image: Image.Image, reading: Reading, plays: int = 0) -> Docum
     for index in range(count):
         image.seek(index)
         reading.admit(image.width * image.height * count)  # a GIF's canvas can grow
-        picture = by_colour(bare(image.copy()))
+        picture = expand_palette(bare(image.copy()))
         document.frames.append(Frame(picture, metadata, image.info.get("duration", 0)))
     return document
 
@@ -51,11 +50,11 @@ def bare(image: Image.Image) -> Image.Image:
 def read_metadata(image: Image.Image, notices: list[str]) -> Metadata:
     info = image.info
     try:
-        found = _exif.parse(image.getexif())
-    except _exif.ERRORS:
+        found = exif_tags.parse(image.getexif())
+    except exif_tags.ERRORS:
         found = {}
         notices.append("damaged EXIF dropped")
-    exif = _exif.well_formed(found)
+    exif = exif_tags.well_formed(found)
     if exif is not found:
         notices.append("malformed EXIF tags dropped")
     comment = info.get("comment")
@@ -71,7 +70,7 @@ def read_metadata(image: Image.Image, notices: list[str]) -> Metadata:
     )
 
 
-def _stated_resolution(image: Image.Image, exif: _exif.Tags) -> Resolution | None:
+def _stated_resolution(image: Image.Image, exif: exif_tags.Tags) -> Resolution | None:
     # Where a JPEG's own header has no unit, Pillow may have made up 72 dpi.
     is_guess = image.format in ("JPEG", "MPO") and not image.info.get("jfif_unit")
     if "dpi" in image.info and not is_guess:
@@ -89,7 +88,7 @@ def resolution(across: Any, down: Any, unit: Any = 2) -> Resolution | None:
 def metadata_options(metadata: Metadata) -> dict[str, Any]:
     options = {
         "icc_profile": metadata.profile,
-        "exif": _exif.serialise(metadata.exif),
+        "exif": exif_tags.serialise(metadata.exif),
         "xmp": metadata.xmp,
         "dpi": metadata.resolution and metadata.resolution.dpi,
     }

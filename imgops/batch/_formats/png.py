@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from imgops.batch._document import Document, Reading, RefusedError
+from imgops.batch._document.metadata import Metadata, credits_in
+from imgops.batch._document.pictures import as_picture, colour_space
 from imgops.batch._formats import cicp, pillow
 from imgops.batch._formats.palette import exact_palette
-from imgops.batch._metadata import Metadata, credits_in
 from imgops.batch._options import Options
-from imgops.batch._pictures import colour_space, settle
 
 _SIGNATURE_LENGTH, _HEADER_END = 8, 33
 _GREY, _PALETTE = 0, 3
@@ -39,7 +39,7 @@ def read(file: BinaryIO, reading: Reading) -> Document:
 
         image = Image.open(io.BytesIO(_with_metadata(_carrier(), donor=data)))
         document = pillow.read_document(image, reading)
-        picture = settle(imagecodecs.png_decode(data))
+        picture = as_picture(imagecodecs.png_decode(data))
         document.frames[0] = replace(document.frames[0], picture=picture)
     else:
         document = pillow.read_document(image, reading, plays=image.info.get("loop", 0))

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import Image
 
 import imgops
-from imgops.batch._pictures import Size
+from imgops.batch._document.pictures import Size
+from imgops.resample._weights import FilterName
 
 _MARGIN = 1.9  # the least shrinking that is left to the real filter
 
@@ -23,7 +24,7 @@ _COLOUR_ROUGHNESS_LIMIT = 220
 _PROBES = (151, 149)  # primes, so as not to fall in step with lines of text
 
 
-def shrink(file: BinaryIO, full_size: Size, size: Size, filter: str) -> Image.Image | None:
+def shrink(file: BinaryIO, full_size: Size, size: Size, filter: FilterName) -> Image.Image | None:
     """Return the picture resized to `size`, or None if it needs a full decode."""
     width, height = full_size
     for scale, limit in _ROUGHNESS_LIMITS.items():

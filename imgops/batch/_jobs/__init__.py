@@ -1,13 +1,14 @@
-"""The batch job as a Python function."""
+"""Jobs: which files are converted, where that runs, and how results reach the disk."""
 
 import os
 from collections.abc import Iterable
 
-from imgops.batch._job import Job, PathLike, Steps
-from imgops.batch._metadata import Policy
-from imgops.batch._options import MAX_PIXELS, Existing, Options
-from imgops.batch._report import Reporter
-from imgops.batch._result import Result
+from imgops.batch._document.metadata import Policy
+from imgops.batch._formats import FormatName
+from imgops.batch._jobs.job import Job, PathLike, Steps
+from imgops.batch._jobs.report import Reporter
+from imgops.batch._jobs.result import Result
+from imgops.batch._options import Existing, Options
 
 
 def run(
@@ -17,27 +18,76 @@ def run(
     *,
     recursive: bool = False,
     in_place: bool = False,
-    existing: Existing = "fail",
-    format: str | None = None,
+    existing: Existing = Options.existing,
+    format: FormatName | None = None,
     quality: int | None = None,
-    background: str = "white",
-    metadata: Policy = "keep",
-    max_pixels: int = MAX_PIXELS,
+    background: str = Options.background,
+    metadata: Policy = Options.metadata,
+    max_pixels: int = Options.max_pixels,
     full_decode: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     dry_run: bool = False,
     progress: bool = False,
 ) -> list[Result]:
-    """Run `steps` on every frame and page of the files and folders in `inputs`.
+    """Run steps on every frame and page of some files, as the ``imgops`` command does.
 
-    A step is any function from picture to picture. It gets a Pillow Image for up to 8 bits a
-    sample and otherwise an array, must not change it, and is called from several threads.
-    A mapping from subfolder names to lists of steps makes several outputs from one decode.
+    Parameters
+    ----------
+    inputs : path or iterable of paths
+        Pictures, or folders of them.
+    output : path or None
+        The folder to write, which mirrors an input folder. None with `in_place`.
+    steps : sequence of callables, or a mapping of them
+        A step is any function from picture to picture. It gets an Image for up to 8 bits a sample
+        and otherwise an array, must not change it, and is called from several threads. A mapping
+        from subfolder names to steps makes several outputs from one decode.
+    recursive : bool, default False
+        Search subfolders too.
+    in_place : bool, default False
+        Replace each input, atomically.
+    existing : {"fail", "overwrite", "skip"}, default "fail"
+        What to do with an output that exists.
+    format : str, optional
+        "jpeg", "png", "tiff", "webp", "avif", "heic", "gif" or "bmp". By default the input's.
+    quality : int, optional
+        From 1 to 100, for lossy formats.
+    background : str, default "white"
+        What shows through where a format has no transparency.
+    metadata : {"keep", "web", "none"}, default "keep"
+        "web" keeps only credits and the colour profile, and "none" converts to sRGB.
+    max_pixels : int, default 500 million
+        Refuse larger files, all frames counted.
+    full_decode : bool, default False
+        Never decode a JPEG at reduced size.
+    jobs : int, optional
+        Files at a time. By default one for each CPU.
+    scheduler : str, optional
+        The address of a Dask cluster that shares these folders.
+    dry_run : bool, default False
+        Write nothing.
+    progress : bool, default False
+        Print what the command prints.
 
-    The keywords are the command's options; `output` is None with `in_place`. Returns a result
-    for each output, sorted by source. A file that fails does not raise. A job that cannot start
-    raises ValueError, before anything is written.
+    Returns
+    -------
+    list of Result
+        One for each output, sorted by source. A file that fails does not raise.
+
+    Raises
+    ------
+    ValueError
+        If the job cannot start. Nothing has been written then.
+
+    Examples
+    --------
+    >>> from PIL import Image, ImageOps
+    >>> from imgops import batch
+    >>> Image.new("RGB", (1600, 1200)).save("photo.jpg")
+    >>> steps = [batch.Resize("400x"), ImageOps.mirror]
+    >>> (result,) = batch.run("photo.jpg", "web", steps, format="webp")
+    >>> result.status, result.output.name
+    ('written', 'photo.webp')
     """
     options = Options(
         recursive=recursive,

@@ -6,14 +6,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from imgops.batch import _formats, _staging
-from imgops.batch._adapt import adapt
+from imgops.batch import _formats
 from imgops.batch._document import Document, Frame, Reading, Shrink, TooManyPixelsError
+from imgops.batch._document.pictures import (
+    Picture,
+    Step,
+    as_picture,
+    expand_palette,
+    has_palette,
+    size_of,
+)
 from imgops.batch._formats import Format
-from imgops.batch._options import MAX_PIXELS, Options
-from imgops.batch._pictures import Picture, Step, by_colour, has_palette, settle, size_of
-from imgops.batch._result import explain
-from imgops.batch._steps import Resize, Upsample
+from imgops.batch._formats.adapt import adapt
+from imgops.batch._jobs import staging
+from imgops.batch._jobs.result import explain
+from imgops.batch._options import Options
+from imgops.batch._steps.effect import Effect, effect_of
 
 
 class Outcome(NamedTuple):
@@ -51,19 +59,21 @@ class Converter:
         steps, *other_recipes = self.recipes.values()
         if self.options.full_decode or other_recipes or not steps:
             return None
-        if isinstance(first := steps[0], Resize) and first._hides_reduced_decode:
-            return Shrink(first._size_for, first._filter)
+        effect = effect_of(steps[0])
+        if effect.size_for and effect.smooth_filter:
+            return Shrink(effect.size_for, effect.smooth_filter)
         return None
 
     def _process(self, document: Document, steps: Sequence[Step]) -> Document:
         frames = list(document.frames)
         for step in steps[1:] if document.already_shrunk else steps:
-            if isinstance(step, (Resize, Upsample)):
-                sizes = (step._size_for(size_of(frame.picture)) for frame in frames)
+            effect = effect_of(step)
+            if effect.size_for:
+                sizes = (effect.size_for(size_of(frame.picture)) for frame in frames)
                 if sum(width * height for width, height in sizes) > self.options.max_pixels:
                     raise TooManyPixelsError(self.options.max_pixels, "the result would have")
             for index, frame in enumerate(frames):
-                frames[index] = _apply(step, frame)
+                frames[index] = _apply(step, effect, frame)
         notices = list(document.notices)
         if has_palette(document.frames[0].picture) and not has_palette(frames[0].picture):
             notices.append("palette indices not kept: the steps worked on the colours")
@@ -80,22 +90,49 @@ class Converter:
         adapt(document, format, self.options)
         data = format.codec().write(document, self.options)
         try:
-            staged = _staging.stage(data, target)
+            staged = staging.stage(data, target)
         except OSError as error:
             raise OSError(f"cannot write in {target.parent}: {explain(error)}") from error
         return Outcome(staged, notices=tuple(dict.fromkeys(document.notices)))
 
 
-def _apply(step: Step, frame: Frame) -> Frame:
-    # Copying pixels can keep a palette, whose indices may be class labels.
-    picture = frame.picture if isinstance(step, (Resize, Upsample)) else by_colour(frame.picture)
-    result = settle(step(picture), like=picture)
-    metadata = frame.metadata.resized(size_of(picture), size_of(result))
+def _apply(step: Step, effect: Effect, frame: Frame) -> Frame:
+    picture = frame.picture if effect.keeps_palette else expand_palette(frame.picture)
+    result = as_picture(step(picture), like=picture)
+    metadata = frame.metadata
+    if effect.rescales:
+        metadata = metadata.resized(size_of(picture), size_of(result))
     return replace(frame, picture=result, metadata=metadata)
 
 
-def read(path: str | os.PathLike[str], *, max_pixels: int = MAX_PIXELS) -> Picture:
-    """Read a file of one picture as a step would get it: upright, and at its full depth."""
+def read(path: str | os.PathLike[str], *, max_pixels: int = Options.max_pixels) -> Picture:
+    """Read a file of one picture as a step would get it: upright, and at its full depth.
+
+    Parameters
+    ----------
+    path : str or path
+    max_pixels : int, default 500 million
+        Refuse a larger picture.
+
+    Returns
+    -------
+    Image or array
+        An Image for up to 8 bits a sample, with any palette expanded; otherwise an array.
+
+    Raises
+    ------
+    ValueError
+        If the file cannot be read, or holds several pictures.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> Image.fromarray(np.array([[0, 60000]], np.uint16)).save("gain.png")
+    >>> batch.read("gain.png")
+    array([[    0, 60000]], dtype=uint16)
+    """
     try:
         with _formats.pixel_limit(max_pixels):
             _, document = _formats.read(Path(path), Reading(max_pixels))
@@ -103,4 +140,4 @@ def read(path: str | os.PathLike[str], *, max_pixels: int = MAX_PIXELS) -> Pictu
         raise ValueError(f"{os.fspath(path)}: {explain(error)}") from error
     if len(document.frames) > 1:
         raise ValueError(f"{os.fspath(path)}: has {len(document.frames)} pictures, not one")
-    return by_colour(document.frames[0].picture)
+    return expand_palette(document.frames[0].picture)

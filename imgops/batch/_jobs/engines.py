@@ -12,7 +12,7 @@ from PIL import Image
 
 import imgops
 from imgops.batch import _formats
-from imgops.batch._convert import Converter, Outcome
+from imgops.batch._jobs.convert import Converter, Outcome
 
 _CLUSTER_PATIENCE_SECONDS = 30
 

@@ -6,12 +6,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import TypeAlias
 
-from imgops.batch import _engines, _staging
-from imgops.batch._convert import Converter, Outcome
+from imgops.batch._document.pictures import Step
+from imgops.batch._jobs import engines, staging
+from imgops.batch._jobs.convert import Converter, Outcome
+from imgops.batch._jobs.plan import Plan
+from imgops.batch._jobs.result import Result, explain
 from imgops.batch._options import Options
-from imgops.batch._pictures import Step
-from imgops.batch._plan import Plan
-from imgops.batch._result import Result, explain
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Steps: TypeAlias = Sequence[Step] | Mapping[str, Sequence[Step]]
@@ -51,16 +51,16 @@ class Job:
                     report(Result(source, target, "planned"))
             return
         if self._options.scheduler:
-            starting = _engines.cluster(self._converter, self._options.scheduler)
+            starting = engines.cluster(self._converter, self._options.scheduler)
         else:
-            starting = _engines.local(self._converter, len(self._plan))
+            starting = engines.local(self._converter, len(self._plan))
         try:
             with starting as engine:
                 self._feed(engine, report)
         finally:
-            _staging.sweep(target for _, targets in self._plan for target in targets.values())
+            staging.sweep(target for _, targets in self._plan for target in targets.values())
 
-    def _feed(self, engine: _engines.Engine, report: Report) -> None:
+    def _feed(self, engine: engines.Engine, report: Report) -> None:
         in_flight: dict[Future[dict[str, Outcome]], tuple[Path, dict[str, Path]]] = {}
 
         def commit_finished() -> None:
@@ -114,7 +114,7 @@ class Job:
         except OSError as error:
             return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
         finally:
-            _staging.discard(outcome.staged)
+            staging.discard(outcome.staged)
         return Result(source, target, "written", notices=outcome.notices)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from imgops.batch import _formats
+from imgops.batch._jobs.result import Result, explain
 from imgops.batch._options import Options
-from imgops.batch._result import Result, explain
 
 
 class Plan:

@@ -9,7 +9,7 @@ from typing import Self
 
 from tqdm import tqdm
 
-from imgops.batch._result import Result
+from imgops.batch._jobs.result import Result
 
 
 def printable(text: str) -> str:

@@ -11,7 +11,24 @@ Status = Literal["written", "skipped", "failed", "planned"]
 class Result:
     """The outcome for one output file.
 
-    `error` says why the status is "failed". `notices` name what the output could not keep.
+    Attributes
+    ----------
+    source, output : Path
+    status : {"written", "skipped", "failed", "planned"}
+        "planned" is for a dry run.
+    error : str or None
+        Why it failed.
+    notices : tuple of str
+        What the output could not keep.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> Image.new("RGBA", (8, 8)).save("logo.png")
+    >>> (result,) = batch.run("logo.png", "flat", [], format="jpeg")
+    >>> result.status, result.error, len(result.notices)
+    ('written', None, 1)
     """
 
     source: Path

@@ -1,55 +1,84 @@
-"""The steps that take more than one call of an imgops function."""
+"""The steps that take more than one call of an imgops function, or that describe themselves."""
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Final, get_args, overload
 
 import numpy as np
 from PIL import Image
 
 import imgops
-from imgops.batch._geometry import FITS, Geometry
+from imgops._core.pictures import Picture as SameKind
+from imgops.batch._document.pictures import (
+    Picture,
+    Size,
+    has_alpha,
+    join_alpha,
+    size_of,
+    split_alpha,
+)
 from imgops.batch._options import require_choice
-from imgops.batch._pictures import Picture, Size, has_alpha, join_alpha, size_of, split_alpha
+from imgops.batch._steps.effect import Effect
+from imgops.batch._steps.geometry import Fit, Geometry
+from imgops.resample._weights import FILTERS, FilterName
+from imgops.resample.kernels.weights import support
 
-# Decoding at reduced size averages stored values, which only a smooth filter hides.
-_SMOOTH_FILTERS = ("bilinear", "hamming", "bicubic", "lanczos", "mks2013", "mks2021")
-FILTERS = ("nearest", "nearest_floor", "box", *_SMOOTH_FILTERS)
+DEFAULT_FIT: Final = "inside"
+DEFAULT_FILTER: Final = "lanczos"
 
 
 class Resize:
-    """A step that resizes to a geometry such as "800x600", "800x", "x600" or "50%"."""
+    """A step that resizes a picture, weighting its colours by any alpha.
+
+    Parameters
+    ----------
+    geometry : str
+        "800x600", "800x", "x600" or "50%". As in ImageMagick, it may end in >, <, ! or ^.
+    fit : {"inside", "cover", "exact"}, default "inside"
+        How to meet a width and a height: fit within them, cover them, or stretch to them.
+    enlarge : bool, default False
+        Let "inside" enlarge a smaller picture.
+    filter : str, default "lanczos"
+        A name that `imgops.resize` takes. The nearest filters keep a palette's indices.
+    linear : bool, default False
+        Resize in linear light.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> batch.Resize("400x")(Image.new("RGB", (1600, 1200))).size
+    (400, 300)
+    """
 
     def __init__(
         self,
         geometry: str,
         *,
-        fit: str = "inside",
+        fit: Fit = DEFAULT_FIT,
         enlarge: bool = False,
-        filter: str = "lanczos",
+        filter: FilterName = DEFAULT_FILTER,
         linear: bool = False,
     ) -> None:
-        require_choice("fit", fit, FITS)
-        require_choice("filter", filter, FILTERS)
+        require_choice("fit", fit, get_args(Fit))
+        require_choice("filter", filter, get_args(FilterName))
         self._geometry = Geometry.parse(geometry, fit, enlarge)
         self._filter = filter
         self._linear = linear
 
-    def __call__(self, picture: Picture) -> Picture:
-        size = self._size_for(size_of(picture))
+    def __call__(self, picture: SameKind) -> SameKind:
+        size = self._geometry.size_for(size_of(picture))
         if size == size_of(picture):
             return picture
-        if isinstance(picture, Image.Image):
-            return imgops.resize(picture, size, self._filter, linear=self._linear)
-        alpha = has_alpha(picture)
+        alpha = None if isinstance(picture, Image.Image) else has_alpha(picture)
         return imgops.resize(picture, size, self._filter, alpha=alpha, linear=self._linear)
 
-    def _size_for(self, size: Size) -> Size:
-        return self._geometry.size_for(size)
-
     @property
-    def _hides_reduced_decode(self) -> bool:
-        return self._filter in _SMOOTH_FILTERS and not self._linear
+    def _effect(self) -> Effect:
+        # Decoding at reduced size averages stored values, which only a smooth filter hides.
+        is_smooth = support(FILTERS[self._filter]) >= 1 and not self._linear
+        smooth_filter = self._filter if is_smooth else None
+        return Effect(self._geometry.size_for, keeps_palette=True, smooth_filter=smooth_filter)
 
 
 @dataclass(frozen=True)
@@ -57,18 +86,34 @@ class Upsample:
     factor: int
 
     def __call__(self, picture: Picture) -> Picture:
-        return cast(Picture, imgops.upsample(cast(Any, picture), self.factor))
+        return imgops.upsample(picture, self.factor)
 
     def _size_for(self, size: Size) -> Size:
         return size[0] * self.factor, size[1] * self.factor
 
+    @property
+    def _effect(self) -> Effect:
+        return Effect(self._size_for, keeps_palette=True)
+
 
 class Multiply:
-    """A step that multiplies by a number, or by a picture of the same size.
+    """A step that multiplies a picture's colours. Alpha is multiplied only by the factor's alpha.
 
-    An 8-bit or 16-bit picture counts as a fraction of its range. Alpha is multiplied only by
-    the factor's alpha.
+    Parameters
+    ----------
+    factor : float, Image or array
+        A number, or a picture of the same size. An 8-bit or 16-bit picture counts as a fraction of
+        its range.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> batch.Multiply(1.5)(Image.new("RGBA", (2, 2), (10, 100, 200, 128))).getpixel((0, 0))
+    (15, 150, 255, 128)
     """
+
+    _effect = Effect(rescales=False)
 
     def __init__(self, factor: float | Picture) -> None:
         self._number: float | None = None
@@ -82,12 +127,16 @@ class Multiply:
         else:
             raise ValueError(f"the factor must be a finite number, not {factor}")
 
+    @overload
+    def __call__(self, picture: Image.Image) -> Image.Image: ...
+
+    @overload
+    def __call__(self, picture: Picture) -> Picture: ...
+
     def __call__(self, picture: Picture) -> Picture:
         if self._number is None:
             return self._times_picture(picture)
-        if isinstance(picture, Image.Image):
-            return imgops.multiply(picture, self._number)
-        if has_alpha(picture):
+        if not isinstance(picture, Image.Image) and has_alpha(picture):
             return imgops.multiply(picture, [self._number] * (picture.shape[2] - 1) + [1])
         return imgops.multiply(picture, self._number)
 

@@ -4,10 +4,11 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal
 
-from imgops.batch._pictures import Size
+from imgops.batch._document.pictures import Size
 
-FITS = ("inside", "cover", "exact")
+Fit = Literal["inside", "cover", "exact"]
 
 _SYNTAX = re.compile(
     r"(?:(?P<percent>\d+\.?\d*|\.\d+)%|(?P<width>\d*)[xX\N{MULTIPLICATION SIGN}](?P<height>\d*))"

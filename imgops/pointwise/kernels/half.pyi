@@ -1,3 +1,8 @@
-from .raster import Raster
+from typing import final
 
-def run(source: Raster, target: Raster, threads: int) -> None: ...
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.tiles import Kernel
+
+@final
+class Half(Kernel):
+    def __init__(self, source: Raster, target: WritableRaster) -> None: ...

@@ -1,28 +1,31 @@
-"""Convert whole arrays between float32 and float16."""
+"""Convert between float32 and float16, whichever way the rasters' types say."""
 
-from libc.stdint cimport uint16_t
+cimport cython
+from libc.stdint cimport uint8_t, uint16_t
 
-from .halves cimport narrow_to_halves, widen_halves
-from .raster cimport Raster, Rows, pixel_at
-from .tiles cimport Arena, Tile, Tiling, ceil_div, run_tiles
-
-
-cdef struct Job:
-    Rows source, target
+from imgops._core.kernels.halves cimport narrow_to_halves, widen_halves
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.tiles cimport Kernel, Tile
+from imgops._core.kernels.views cimport const_view_as, view_as
 
 
-cdef void convert_tile(const void* opaque, Tile tile, Arena _) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef const void* source = pixel_at(&job.source, 0, 0, tile.left)
-    cdef void* target = pixel_at(&job.target, 0, 0, tile.left)
-    if job.target.sample_bytes == 2:
-        narrow_to_halves(<uint16_t*>target, <const float*>source, tile.width)
-    else:
-        widen_halves(<float*>target, <const uint16_t*>source, tile.width)
+@cython.final
+cdef class Half(Kernel):
+    cdef Raster source
+    cdef WritableRaster target
 
+    def __init__(self, Raster source not None, WritableRaster target not None):
+        self.source, self.target = source, target
+        self.cover(target)
 
-def run(Raster source not None, Raster target not None, int threads):
-    """Convert one row of one channel."""
-    cdef Job job = Job(source.rows, target.rows)
-    cdef Tiling tiling = Tiling(1, ceil_div(job.target.width, threads), 0)
-    run_tiles(convert_tile, &job, &job.target, tiling, threads)
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef const uint8_t[::1] samples
+        cdef uint8_t[::1] results
+        cdef Py_ssize_t y
+        for y in range(tile.top, tile.top + tile.height):
+            samples = self.source.row(tile.plane, y, tile.left, tile.width)
+            results = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+            if self.target.sample_bytes == 2:
+                narrow_to_halves(view_as[uint16_t](results), const_view_as[float](samples))
+            else:
+                widen_halves(view_as[float](results), const_view_as[uint16_t](samples))

@@ -4,25 +4,16 @@ Rows go through in pieces that fit the first cache. Common pairs of types have a
 the rest are widened, multiplied and narrowed a piece at a time.
 """
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
+cimport cython
+from libc.stdint cimport uintptr_t
 
-from .convert cimport highest, lowest, narrow, wide_t, widen
-from .products cimport (
-    NEAREST,
-    Arithmetic,
-    Rounding,
-    blend_bytes,
-    exact_products,
-    gain_products,
-    half_products,
-    real_products,
-    round_to_integers,
-)
-from .raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, Rows, pixel_at, whole_pixel_t
-from .repeat cimport Repeater, repeat_pixels, repeater
-from .tiles cimport (
-    CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
-)
+from imgops._core.kernels.convert cimport highest, lowest, narrow, wide_t, widen
+from imgops._core.kernels.raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, WritableRaster
+from imgops._core.kernels.repeat cimport Repeater, repeat_pixels, repeater
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
+from imgops._core.kernels.views cimport bytes_of, whole_pixel_t, whole_pixels
+
+include "products.pxi"
 
 
 cdef enum:
@@ -30,220 +21,218 @@ cdef enum:
     DIRECT_PIECE_BYTES = 8192
 
 
-cdef struct Piece:
-    uint8_t* out
-    const uint8_t* a
-    const uint8_t* b
-    Py_ssize_t count
-    void* wide_a
-    void* wide_b
+cdef enum Loop:
+    EQUAL_INTEGERS  # also uint8 to int16, and uint16 times a uint8 mask
+    EQUAL_FLOATS
+    PICTURE_BY_GAINS
+    ANY_IN_INT64
+    ANY_IN_FLOAT
+    ANY_IN_DOUBLE
 
 
-cdef struct Job
+cdef inline bint holds(Raster raster, Kind kind, Py_ssize_t size) noexcept:
+    return raster.kind == kind and raster.sample_bytes == size
 
 
-ctypedef void (*Loop)(const Job* job, const Piece* piece) noexcept nogil
+cdef Loop choose_loop(Raster a, Raster b, Raster target, Arithmetic how) noexcept:
+    cdef Py_ssize_t size = a.sample_bytes
+    cdef bint same_b = holds(b, a.kind, size), same_target = holds(target, a.kind, size)
+    if target.kind == FLOAT:
+        if same_b and same_target:
+            return EQUAL_FLOATS
+        return ANY_IN_DOUBLE if target.sample_bytes == 8 else ANY_IN_FLOAT
 
-
-cdef struct Job:
-    Rows a, b, out
-    Arithmetic how
-    Loop loop
-    bint keep_alpha
-    Py_ssize_t piece_pixels
-
-
-cdef void widen_piece(
-    wide_t* values, const void* samples, const Rows* like, Py_ssize_t count
-) noexcept nogil:
-    widen(values, samples, like, count)
-
-
-cdef inline void widened_loop(const Job* job, const Piece* piece, wide_t* values) noexcept nogil:
-    cdef wide_t* factors = <wide_t*>piece.wide_b
-    widen_piece(values, piece.a, &job.a, piece.count)
-    widen_piece(factors, piece.b, &job.b, piece.count)
-    if wide_t is int64_t:
-        exact_products(values, values, factors, piece.count, job.how, False)
-    else:
-        real_products(values, values, factors, piece.count, <wide_t>job.how.scale)
-    if wide_t is double:
-        if job.out.kind != FLOAT:
-            round_to_integers(values, piece.count, job.how)
-    narrow(piece.out, &job.out, values, piece.count)
-
-
-cdef void any_in_int64(const Job* job, const Piece* piece) noexcept nogil:
-    widened_loop(job, piece, <int64_t*>piece.wide_a)
-
-
-cdef void any_in_float(const Job* job, const Piece* piece) noexcept nogil:
-    widened_loop(job, piece, <float*>piece.wide_a)
-
-
-cdef void any_in_double(const Job* job, const Piece* piece) noexcept nogil:
-    widened_loop(job, piece, <double*>piece.wide_a)
-
-
-cdef void equal_integers(const Job* job, const Piece* p) noexcept nogil:
-    """Also uint8 to int16, and uint16 times a uint8 mask."""
-    cdef Py_ssize_t i, size = job.a.sample_bytes
-    cdef const uint16_t* words = <const uint16_t*>p.b
-    if job.a.kind == SIGNED and size == 1:
-        exact_products(p.out, <const int8_t*>p.a, <const int8_t*>p.b, p.count, job.how, False)
-    elif job.a.kind == SIGNED and size == 2:
-        exact_products(p.out, <const int16_t*>p.a, <const int16_t*>p.b, p.count, job.how, False)
-    elif job.a.kind == SIGNED:
-        exact_products(p.out, <const int32_t*>p.a, <const int32_t*>p.b, p.count, job.how, False)
-    elif size == 2:
-        if job.b.sample_bytes == 1:
-            words = <const uint16_t*>p.wide_b
-            for i in range(p.count):
-                (<uint16_t*>words)[i] = p.b[i]
-        exact_products(p.out, <const uint16_t*>p.a, words, p.count, job.how, False)
-    elif job.out.sample_bytes == 2:
-        exact_products(p.out, p.a, p.b, p.count, job.how, True)
-    elif job.how.divisor:
-        blend_bytes(p.out, p.a, p.b, p.count, job.how)
-    else:
-        exact_products(p.out, p.a, p.b, p.count, job.how, False)
-
-
-cdef void equal_floats(const Job* job, const Piece* p) noexcept nogil:
-    cdef double scale = job.how.scale
-    cdef Py_ssize_t done
-    cdef Piece rest
-    if job.a.sample_bytes == 8:
-        real_products(<double*>p.out, <double*>p.a, <double*>p.b, p.count, scale)
-    elif job.a.sample_bytes == 4:
-        real_products(<float*>p.out, <float*>p.a, <float*>p.b, p.count, <float>scale)
-    else:
-        done = half_products(p.out, p.a, p.b, 2 * p.count, scale)
-        rest = Piece(p.out + done, p.a + done, p.b + done, p.count - done // 2, p.wide_a, p.wide_b)
-        if rest.count:
-            any_in_float(job, &rest)
-
-
-cdef void picture_by_gains(const Job* job, const Piece* p) noexcept nogil:
-    cdef double scale = job.how.scale
-    if job.a.sample_bytes == 1 and job.b.sample_bytes == 4:
-        gain_products(p.out, p.a, <const float*>p.b, p.count, scale)
-    elif job.a.sample_bytes == 1:
-        gain_products(p.out, p.a, <const double*>p.b, p.count, scale)
-    elif job.b.sample_bytes == 4:
-        gain_products(<uint16_t*>p.out, <const uint16_t*>p.a, <const float*>p.b, p.count, scale)
-    else:
-        gain_products(<uint16_t*>p.out, <const uint16_t*>p.a, <const double*>p.b, p.count, scale)
-
-
-cdef inline bint holds(const Rows* rows, Kind kind, Py_ssize_t size) noexcept:
-    return rows.kind == kind and rows.sample_bytes == size
-
-
-cdef Loop choose_loop(const Job* job) noexcept:
-    cdef Py_ssize_t size = job.a.sample_bytes
-    cdef bint same_b = holds(&job.b, job.a.kind, size), same_out = holds(&job.out, job.a.kind, size)
-    if job.out.kind == FLOAT:
-        if same_b and same_out:
-            return equal_floats
-        return any_in_double if job.out.sample_bytes == 8 else any_in_float
-
-    if job.how.shift >= 0 and job.a.kind != FLOAT and job.b.kind != FLOAT:
-        same_b |= holds(&job.a, UNSIGNED, 2) and holds(&job.b, UNSIGNED, 1)
-        same_out |= holds(&job.a, UNSIGNED, 1) and holds(&job.out, SIGNED, 2)
+    if how.shift != INEXACT and a.kind != FLOAT and b.kind != FLOAT:
+        same_b |= holds(a, UNSIGNED, 2) and holds(b, UNSIGNED, 1)
+        same_target |= holds(a, UNSIGNED, 1) and holds(target, SIGNED, 2)
         # Beyond these scales, rounding could overflow a product of twice the sample's width.
-        if job.how.shift <= 8 * size and job.how.divisor < 1 << 8 * min(size, 2):
-            if same_b and same_out:
-                return equal_integers
-        return any_in_int64
+        if how.shift <= 8 * size and how.divisor < 1 << 8 * min(size, 2):
+            if same_b and same_target:
+                return EQUAL_INTEGERS
+        return ANY_IN_INT64
 
-    if job.a.kind == UNSIGNED and same_out and job.b.kind == FLOAT and job.b.sample_bytes > 2:
-        if job.how.rounding == NEAREST and not job.how.wrap:
-            return picture_by_gains
-    return any_in_double
+    if a.kind == UNSIGNED and same_target and b.kind == FLOAT and b.sample_bytes > 2:
+        if how.rounding == NEAREST and not how.wrap:
+            return PICTURE_BY_GAINS
+    return ANY_IN_DOUBLE
 
 
-cdef inline void restore_alpha(
-    uint32_t* out, const whole_pixel_t* a, Py_ssize_t pixels
+@cython.final
+cdef class Multiply(Kernel):
+    """Each dimension of b is at least the target's, or 1. `keep_alpha` is for Pillow's pixels."""
+
+    cdef Raster a, b
+    cdef WritableRaster target
+    cdef Arithmetic how
+    cdef Loop loop
+    cdef bint keep_alpha
+    cdef Py_ssize_t piece_pixels
+    cdef uint8_t[::1] wide_a, wide_b
+    cdef uint8_t[::1] spread  # factors that are broadcast, repeated
+
+    def __init__(
+        self,
+        Raster a not None,
+        Raster b not None,
+        WritableRaster target not None,
+        double scale,
+        Rounding rounding,
+        bint wrap,
+        bint keep_alpha,
+    ):
+        self.a, self.b, self.target, self.keep_alpha = a, b, target, keep_alpha
+        self.how = arithmetic(scale, rounding, wrap)
+        if target.kind != FLOAT:
+            self.how.lowest, self.how.highest = lowest(target), highest(target)
+        self.loop = choose_loop(a, b, target, self.how)
+        cdef Py_ssize_t samples = PIECE_SAMPLES
+        if self.loop in (EQUAL_INTEGERS, EQUAL_FLOATS):
+            samples = DIRECT_PIECE_BYTES // a.sample_bytes
+        self.piece_pixels = round_up(ceil_div(samples, a.channels), 64)
+        samples = min(self.piece_pixels, target.width) * a.channels
+        self.wide_a = allocate[uint8_t](self, 8 * samples)
+        self.wide_b = allocate[uint8_t](self, 8 * samples)
+        self.spread = allocate[uint8_t](self, b.sample_bytes * samples)
+        self.cover(target)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t x, y, pixels, stop = tile.left + tile.width
+        # Factors that do not vary along a row are spread once, over a whole piece.
+        cdef Py_ssize_t covers = min(self.piece_pixels, tile.width) if self.b.width == 1 else 1
+        cdef Py_ssize_t times = covers * self.a.channels // self.b.channels
+        cdef Repeater how = repeater(self.b.pixel_bytes, times)
+        cdef const uint8_t* already_spread = NULL
+        cdef const uint8_t[::1] samples, factors
+        cdef uint8_t[::1] results
+        for y in range(tile.top, tile.top + tile.height):
+            x = tile.left
+            while x < stop:
+                pixels = self.next_piece(tile.plane, y, x, stop)
+                samples = self.a.row(tile.plane, y, x, pixels)
+                results = self.target.writable_row(tile.plane, y, x, pixels)
+                factors = self.factors_for(tile.plane, y, x, pixels)
+                if how.times > 1:
+                    if &factors[0] != already_spread:
+                        repeat_pixels(self.spread, factors, how)
+                        already_spread = &factors[0]
+                    factors = const_view_as[uint8_t](self.spread)[
+                        :pixels * self.a.channels * self.b.sample_bytes
+                    ]
+                self.multiply(results, samples, factors)
+                if self.keep_alpha:
+                    restore_alpha(view_as[uint32_t](results), whole_pixels(samples))
+                x += pixels
+
+    cdef inline Py_ssize_t next_piece(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t stop
+    ) noexcept nogil:
+        """Its pixels. It ends on a cache line if it can, since split loads cost the most."""
+        if stop - x <= self.piece_pixels:
+            return stop - x
+        cdef uintptr_t start = <uintptr_t>&self.a.row(plane, y, x, 1)[0]
+        return self.piece_pixels - start % CACHE_LINE // self.a.pixel_bytes
+
+    cdef inline const uint8_t[::1] factors_for(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixels
+    ) noexcept nogil:
+        plane, y = min(plane, self.b.planes - 1), min(y, self.b.height - 1)
+        return self.b.row(plane, y, 0, 1) if self.b.width == 1 else self.b.row(plane, y, x, pixels)
+
+    cdef inline void multiply(
+        self, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b
+    ) noexcept nogil:
+        if self.loop == EQUAL_INTEGERS:
+            equal_integers(self, out, a, b)
+        elif self.loop == EQUAL_FLOATS:
+            equal_floats(self, out, a, b)
+        elif self.loop == PICTURE_BY_GAINS:
+            picture_by_gains(self, out, a, b)
+        elif self.loop == ANY_IN_INT64:
+            any_widened(self, out, a, b, <int64_t>0)
+        elif self.loop == ANY_IN_FLOAT:
+            any_widened(self, out, a, b, <float>0)
+        else:
+            any_widened(self, out, a, b, <double>0)
+
+
+cdef void equal_integers(
+    Multiply kernel, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b
 ) noexcept nogil:
+    cdef Py_ssize_t i, size = kernel.a.sample_bytes
+    cdef uint16_t[::1] mask = view_as[uint16_t](kernel.wide_b)
+    if kernel.a.kind == SIGNED and size == 1:
+        exact_products(out, a, b, kernel.how, False, <int8_t>0)
+    elif kernel.a.kind == SIGNED and size == 2:
+        exact_products(out, a, b, kernel.how, False, <int16_t>0)
+    elif kernel.a.kind == SIGNED:
+        exact_products(out, a, b, kernel.how, False, <int32_t>0)
+    elif size == 2 and kernel.b.sample_bytes == 1:
+        for i in range(b.shape[0]):
+            mask[i] = b[i]
+        exact_products(out, a, bytes_of(mask), kernel.how, False, <uint16_t>0)
+    elif size == 2:
+        exact_products(out, a, b, kernel.how, False, <uint16_t>0)
+    elif kernel.target.sample_bytes == 2:
+        exact_products(out, a, b, kernel.how, True, <uint8_t>0)
+    elif kernel.how.divisor:
+        blend_bytes(out, a, b, kernel.how)
+    else:
+        exact_products(out, a, b, kernel.how, False, <uint8_t>0)
+
+
+cdef void equal_floats(
+    Multiply kernel, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b
+) noexcept nogil:
+    cdef double scale = kernel.how.scale
+    cdef Py_ssize_t done
+    if kernel.a.sample_bytes == 8:
+        real_products(out, a, b, scale)
+    elif kernel.a.sample_bytes == 4:
+        real_products(out, a, b, <float>scale)
+    else:
+        done = 2 * half_products(
+            view_as[uint16_t](out), const_view_as[uint16_t](a), const_view_as[uint16_t](b), scale
+        )
+        if done < a.shape[0]:
+            any_widened(kernel, out[done:], a[done:], b[done:], <float>0)
+
+
+cdef void picture_by_gains(
+    Multiply kernel, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b
+) noexcept nogil:
+    cdef double scale = kernel.how.scale
+    cdef uint16_t[::1] deep_out = view_as[uint16_t](out)
+    if kernel.a.sample_bytes == 1 and kernel.b.sample_bytes == 4:
+        gain_products(out, a, const_view_as[float](b), scale)
+    elif kernel.a.sample_bytes == 1:
+        gain_products(out, a, const_view_as[double](b), scale)
+    elif kernel.b.sample_bytes == 4:
+        gain_products(deep_out, const_view_as[uint16_t](a), const_view_as[float](b), scale)
+    else:
+        gain_products(deep_out, const_view_as[uint16_t](a), const_view_as[double](b), scale)
+
+
+cdef void widen_piece(wide_t[::1] values, const uint8_t[::1] samples, Raster like) noexcept nogil:
+    widen(values, samples, like)  # one copy of its loops, for both operands
+
+
+cdef void any_widened(
+    Multiply kernel, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, wide_t wide
+) noexcept nogil:
+    cdef wide_t[::1] values = view_as[wide_t](kernel.wide_a)[:a.shape[0] // kernel.a.sample_bytes]
+    widen_piece(values, a, kernel.a)
+    widen_piece(view_as[wide_t](kernel.wide_b), b, kernel.b)
+    if wide_t is int64_t:
+        exact_products(bytes_of(values), bytes_of(values), kernel.wide_b, kernel.how, False, wide)
+    else:
+        real_products(bytes_of(values), bytes_of(values), kernel.wide_b, <wide_t>kernel.how.scale)
+    if wide_t is double:
+        if kernel.target.kind != FLOAT:
+            round_to_integers(values, kernel.how)
+    narrow(out, kernel.target, values)
+
+
+cdef inline void restore_alpha(uint32_t[::1] out, const whole_pixel_t[::1] a) noexcept nogil:
     cdef Py_ssize_t x
-    for x in range(pixels):
+    for x in range(out.shape[0]):
         out[x] = out[x] & 0x00FFFFFFU | a[x] & 0xFF000000U
-
-
-cdef inline uint8_t* carve(Piece* piece, Arena* arena, const Job* job) noexcept nogil:
-    """Return the buffer that broadcast factors are spread into."""
-    cdef Py_ssize_t wide_bytes = 8 * job.piece_pixels * job.a.lanes
-    piece.wide_a = take(arena, wide_bytes)
-    piece.wide_b = take(arena, wide_bytes)
-    return <uint8_t*>take(arena, wide_bytes)
-
-
-cdef void multiply_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef const Rows* b = &job.b
-    cdef Piece piece
-    cdef uint8_t* spread = carve(&piece, &scratch, job)
-    cdef Py_ssize_t x, y, pixels, stop = tile.left + tile.width
-    # Factors that do not vary along a row are spread once, over a whole piece.
-    cdef Py_ssize_t covers = min(job.piece_pixels, tile.width) if b.width == 1 else 1
-    cdef Repeater how = repeater(b.pixel_bytes, covers * job.a.lanes // b.lanes)
-    cdef const uint8_t* factors
-    cdef const uint8_t* already_spread = NULL
-
-    for y in range(tile.top, tile.top + tile.height):
-        x = tile.left
-        while x < stop:
-            piece.a = pixel_at(&job.a, tile.plane, y, x)
-            piece.out = pixel_at(&job.out, tile.plane, y, x)
-            pixels = stop - x
-            if pixels > job.piece_pixels:  # end on a cache line: split loads cost the most
-                pixels = job.piece_pixels - <uintptr_t>piece.a % CACHE_LINE // job.a.pixel_bytes
-            piece.count = pixels * job.a.lanes
-            factors = pixel_at(
-                b, min(tile.plane, b.planes - 1), min(y, b.height - 1), min(x, b.width - 1)
-            )
-            piece.b = factors if how.times == 1 else spread
-            if how.times > 1 and factors != already_spread:
-                repeat_pixels(spread, factors, 1 if b.width == 1 else pixels, how)
-                already_spread = factors
-            job.loop(job, &piece)
-            if job.keep_alpha:
-                restore_alpha(<uint32_t*>piece.out, <const whole_pixel_t*>piece.a, pixels)
-            x += pixels
-
-
-def run(
-    Raster a not None,
-    Raster b not None,
-    Raster out not None,
-    double scale,
-    (int, int) exact_scale,
-    Rounding rounding,
-    bint wrap,
-    bint keep_alpha,
-    int threads,
-):
-    """Each dimension of b is a's, or 1. `exact_scale` is (shift, divisor), or (-1, 0) for none.
-
-    `keep_alpha` is for Pillow's four-byte pixels.
-    """
-    cdef Job job
-    job.a, job.b, job.out = a.rows, b.rows, out.rows
-    job.how = Arithmetic(scale, exact_scale[0], exact_scale[1], rounding, wrap, 0, 0)
-    if job.out.kind != FLOAT:
-        job.how.lowest, job.how.highest = lowest(&job.out), highest(&job.out)
-    job.loop = choose_loop(&job)
-    job.keep_alpha = keep_alpha
-    cdef bint direct = job.loop == equal_integers or job.loop == equal_floats
-    cdef Py_ssize_t samples = DIRECT_PIECE_BYTES // job.a.sample_bytes if direct else PIECE_SAMPLES
-    job.piece_pixels = round_up(ceil_div(samples, job.a.lanes), 64)
-
-    cdef Py_ssize_t width = job.out.width
-    if job.out.planes * job.out.height < threads:
-        width = ceil_div(width, threads)
-    cdef Arena arena = Arena(0, 0)
-    cdef Piece piece
-    carve(&piece, &arena, &job)
-    cdef Tiling tiling = Tiling(band_height(&job.out, width, threads), width, arena.used)
-    run_tiles(multiply_tile, &job, &job.out, tiling, threads)

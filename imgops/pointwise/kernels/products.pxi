@@ -1,17 +1,22 @@
 # The arithmetic of multiply, as loops over equally long runs.
 
-from libc.math cimport NAN, floor, rint, trunc
+from libc.math cimport NAN, floor, frexp, rint, trunc
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from .simd cimport (
-    VECTOR_BYTES, byte_fractions, load_halves, load_once, scaled_product, store, store_halves
-)
+from imgops._core.kernels.simd cimport VECTOR_BYTES, byte_fractions, scaled_product
+from imgops._core.kernels.simd.memory cimport load_halves, load_once, store, store_halves
+from imgops._core.kernels.views cimport const_view_as, view_as
 
 
-cdef enum Rounding:  # in the order of ROUNDINGS in _multiply.py
+cpdef enum Rounding:
     NEAREST
     HALF_UP
     ZERO
+
+
+cdef enum:
+    LONGEST_SHIFT = 62
+    INEXACT = -1  # the shift of a scale that integers cannot apply
 
 
 cdef struct Arithmetic:
@@ -47,6 +52,16 @@ ctypedef fused picture_t:
 ctypedef fused real_t:
     float
     double
+
+
+cdef Arithmetic arithmetic(double scale, Rounding rounding, bint wrap) noexcept:
+    cdef Arithmetic how = Arithmetic(scale, INEXACT, 0, rounding, wrap, 0, 0)
+    cdef int exponent
+    if scale == 1.0 / 255 or scale == 1.0 / 65535:
+        how.shift, how.divisor = 0, <int>rint(1 / scale)
+    elif frexp(scale, &exponent) == 0.5 and 0 <= 1 - exponent <= LONGEST_SHIFT:
+        how.shift = 1 - exponent
+    return how
 
 
 cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) noexcept nogil:
@@ -86,88 +101,94 @@ cdef inline int64_t exact_product(
 
 
 cdef inline void exact_products_by(
-    void* out,
-    const integer_t* a,
-    const integer_t* b,
-    Py_ssize_t count,
+    uint8_t[::1] out,
+    const integer_t[::1] a,
+    const integer_t[::1] b,
     Arithmetic how,
     bint to_int16,
     int divisor,
 ) noexcept nogil:
+    cdef integer_t[::1] same = view_as[integer_t](out)
+    cdef int16_t[::1] words = view_as[int16_t](out)
     cdef Py_ssize_t i
-    for i in range(count):
+    for i in range(a.shape[0]):
         if to_int16:
-            (<int16_t*>out)[i] = exact_product(a[i], b[i], how, divisor)
+            words[i] = exact_product(a[i], b[i], how, divisor)
         else:
-            (<integer_t*>out)[i] = exact_product(a[i], b[i], how, divisor)
+            same[i] = exact_product(a[i], b[i], how, divisor)
 
 
 cdef inline void exact_products(
-    void* out,
-    const integer_t* a,
-    const integer_t* b,
-    Py_ssize_t count,
+    uint8_t[::1] out,
+    const uint8_t[::1] a,
+    const uint8_t[::1] b,
     Arithmetic how,
     bint to_int16,
+    integer_t _,
 ) noexcept nogil:
     """A constant divisor becomes a multiplication."""
+    cdef const integer_t[::1] first = const_view_as[integer_t](a)
+    cdef const integer_t[::1] second = const_view_as[integer_t](b)
     if how.divisor == 255:
-        exact_products_by(out, a, b, count, how, to_int16, 255)
+        exact_products_by(out, first, second, how, to_int16, 255)
     elif how.divisor and sizeof(integer_t) > 1:
-        exact_products_by(out, a, b, count, how, to_int16, 65535)
+        exact_products_by(out, first, second, how, to_int16, 65535)
     else:
-        exact_products_by(out, a, b, count, how, to_int16, 0)
+        exact_products_by(out, first, second, how, to_int16, 0)
 
 
 cdef inline void blend_bytes(
-    uint8_t* out, const uint8_t* a, const uint8_t* b, Py_ssize_t count, Arithmetic how
+    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, Arithmetic how
 ) noexcept nogil:
     """The commonest product of all, a * b / 255, without widening the bytes."""
     cdef int bias = 0 if how.rounding == ZERO else 127
     cdef Py_ssize_t i = 0
-    while i + VECTOR_BYTES <= count:
-        store(out + i, byte_fractions(load_once(a + i), load_once(b + i), bias))
+    while i + VECTOR_BYTES <= a.shape[0]:
+        store(out, i, byte_fractions(load_once(a, i), load_once(b, i), bias))
         i += VECTOR_BYTES
-    exact_products_by(out + i, a + i, b + i, count - i, how, False, 255)
+    if i < a.shape[0]:
+        exact_products_by(out[i:], a[i:], b[i:], how, False, 255)
 
 
 cdef inline void real_products(
-    real_t* out, const real_t* a, const real_t* b, Py_ssize_t count, real_t scale
+    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, real_t scale
 ) noexcept nogil:
+    cdef const real_t[::1] first = const_view_as[real_t](a), second = const_view_as[real_t](b)
+    cdef real_t[::1] products = view_as[real_t](out)
     cdef real_t product
     cdef Py_ssize_t i
-    for i in range(count):
-        product = a[i] * b[i] * scale
-        out[i] = product if product == product else <real_t>NAN
+    for i in range(first.shape[0]):
+        product = first[i] * second[i] * scale
+        products[i] = product if product == product else <real_t>NAN
 
 
 cdef inline Py_ssize_t half_products(
-    uint8_t* out, const uint8_t* a, const uint8_t* b, Py_ssize_t run_bytes, float scale
+    uint16_t[::1] out, const uint16_t[::1] a, const uint16_t[::1] b, float scale
 ) noexcept nogil:
-    """Do the whole vectors, and return how many bytes that was."""
-    cdef Py_ssize_t i = 0, step = VECTOR_BYTES // 2
-    while i + step <= run_bytes:
-        store_halves(out + i, scaled_product(load_halves(a + i), load_halves(b + i), scale))
-        i += step
+    """Do the whole vectors, and return how many samples that was."""
+    cdef Py_ssize_t i = 0, lanes = VECTOR_BYTES // 4
+    while i + lanes <= a.shape[0]:
+        store_halves(out, i, scaled_product(load_halves(a, i), load_halves(b, i), scale))
+        i += lanes
     return i
 
 
 cdef inline void gain_products(
-    picture_t* out, const picture_t* a, const real_t* gains, Py_ssize_t count, double scale
+    picture_t[::1] out, const picture_t[::1] a, const real_t[::1] gains, double scale
 ) noexcept nogil:
     """Round to nearest and saturate."""
     cdef double product, highest = <picture_t>-1
     cdef Py_ssize_t i
-    for i in range(count):
+    for i in range(a.shape[0]):
         product = <double>a[i] * gains[i] * scale
         product = product if product > 0 else 0  # NaN too
         out[i] = <picture_t><int32_t>rint(product if product < highest else highest)
 
 
-cdef inline void round_to_integers(double* values, Py_ssize_t count, Arithmetic how) noexcept nogil:
+cdef inline void round_to_integers(double[::1] values, Arithmetic how) noexcept nogil:
     """Leave whole numbers that fit in int32."""
     cdef double value, lowest = how.lowest, highest = how.highest, turn = 4294967296.0
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, count = values.shape[0]
     if how.rounding == NEAREST:
         for i in range(count):
             values[i] = rint(values[i])

@@ -1,5 +1,11 @@
-from .window import RankJob
+from typing import final
 
-def run(
-    rank_job: RankJob, cross: bool, width: int, height: int, bucket_bits: int, threads: int
-) -> None: ...
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
+
+@final
+class Bitset(Kernel):
+    def __init__(
+        self, job: RankJob, cross: bool, width: int, height: int, bucket_bits: int
+    ) -> None: ...

@@ -1,3 +1,9 @@
-from .window import RankJob
+from typing import final
 
-def run(job: RankJob, threads: int) -> None: ...
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
+
+@final
+class Extrema(Kernel):
+    def __init__(self, job: RankJob) -> None: ...

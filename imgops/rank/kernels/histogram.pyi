@@ -1,3 +1,9 @@
-from .window import RankJob
+from typing import final
 
-def run(job: RankJob, cross: bool, threads: int) -> None: ...
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
+
+@final
+class Histogram(Kernel):
+    def __init__(self, job: RankJob, cross: bool) -> None: ...

@@ -3,18 +3,24 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from .raster import Raster
+from imgops._core.kernels.borders import BorderMode
+from imgops._core.kernels.raster import Raster, WritableRaster
 
 @final
 class RankJob:
     def __init__(
         self,
         source: Raster,
-        target: Raster,
+        target: WritableRaster,
         mask: NDArray[np.uint8],
         cells: int,
         rank: int,
-        border: int,
-        fill: int,
+        border: tuple[BorderMode, int],
         omit_nan: bool,
     ) -> None: ...
+    @property
+    def source(self) -> Raster: ...
+    @property
+    def target(self) -> WritableRaster: ...
+    @property
+    def rank(self) -> int: ...

@@ -3,11 +3,15 @@
 # Reading a row as keys also pads it, so no kernel tests for a border.
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
-from .raster cimport FLOAT, UNSIGNED, Rows, pixel_at
-from .tiles cimport Tile
-from .window cimport Window, border_index
+from imgops._core.kernels.borders cimport (
+    FILL, Stretch, border_index, next_stretch, repeat_first_pixel
+)
+from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
+from imgops._core.kernels.tiles cimport Tile
+from imgops._core.kernels.views cimport borrow, const_borrow, const_view_as, copy, view_as
+
+from .job cimport RankJob
 
 
 ctypedef fused key_t:
@@ -23,13 +27,17 @@ cdef struct Coding:
     uint64_t nan_key
 
 
-cdef inline Coding ascending(const Rows* rows) noexcept nogil:
+cdef enum:
+    ALL_CHANNELS = -1
+
+
+cdef inline Coding ascending(Raster like) noexcept nogil:
     """Keys that rise with the samples, NaN last."""
-    cdef uint64_t sign = <uint64_t>1 << (8 * rows.sample_bytes - 1)
-    cdef int mantissa = 10 if rows.sample_bytes == 2 else 23 if rows.sample_bytes == 4 else 52
+    cdef uint64_t sign = <uint64_t>1 << (8 * like.sample_bytes - 1)
+    cdef int mantissa = 10 if like.sample_bytes == 2 else 23 if like.sample_bytes == 4 else 52
     return Coding(
-        flip=0 if rows.kind == UNSIGNED else sign,
-        infinity=(sign - 1) >> mantissa << mantissa if rows.kind == FLOAT else 0,
+        flip=0 if like.kind == UNSIGNED else sign,
+        infinity=(sign - 1) >> mantissa << mantissa if like.kind == FLOAT else 0,
         nan_key=sign | (sign - 1),
     )
 
@@ -43,113 +51,140 @@ cdef inline key_t fold_negative(key_t bits) noexcept nogil:
 
 
 cdef inline bint encode(
-    key_t* keys, const key_t* samples, Py_ssize_t step, Py_ssize_t count, Coding coding
+    key_t[::1] keys, const key_t[::1] samples, Py_ssize_t first, Py_ssize_t step, Coding coding
 ) noexcept nogil:
-    """Encode every `step`th sample, and return whether any was NaN."""
+    """Fill `keys` from every `step`th sample, and return whether any was NaN."""
     cdef key_t flip = coding.flip, infinity = coding.infinity, largest = 0
     cdef Py_ssize_t i
     if sizeof(key_t) == 1 or not infinity:
-        for i in range(count):
-            keys[i] = samples[i * step] ^ flip
+        for i in range(keys.shape[0]):
+            keys[i] = samples[first + i * step] ^ flip
         return False
-    for i in range(count):
-        keys[i] = fold_negative(samples[i * step]) ^ flip
-        largest = max(largest, magnitude(samples[i * step]))
+    for i in range(keys.shape[0]):
+        keys[i] = fold_negative(samples[first + i * step]) ^ flip
+        largest = max(largest, magnitude(samples[first + i * step]))
     if largest <= infinity:
         return False
-    for i in range(count):
-        keys[i] = <key_t>coding.nan_key if magnitude(samples[i * step]) > infinity else keys[i]
+    for i in range(keys.shape[0]):
+        if magnitude(samples[first + i * step]) > infinity:
+            keys[i] = coding.nan_key
     return True
 
 
 cdef inline void decode(
-    key_t* samples, Py_ssize_t step, const key_t* keys, Py_ssize_t count, Coding coding
+    key_t[::1] samples, Py_ssize_t first, Py_ssize_t step, const key_t[::1] keys, Coding coding
 ) noexcept nogil:
     cdef key_t flip = coding.flip, nan_key = coding.nan_key
     cdef key_t quiet_nan = coding.infinity | coding.infinity >> 1
     cdef Py_ssize_t i
     if sizeof(key_t) == 1 or not coding.infinity:
-        for i in range(count):
-            samples[i * step] = keys[i] ^ flip
+        for i in range(keys.shape[0]):
+            samples[first + i * step] = keys[i] ^ flip
     else:
-        for i in range(count):
-            samples[i * step] = (
+        for i in range(keys.shape[0]):
+            samples[first + i * step] = (
                 quiet_nan if keys[i] == nan_key else fold_negative(<key_t>(keys[i] ^ flip))
             )
 
 
-cdef enum:
-    ALL_LANES = -1
-
-
-cdef inline const uint8_t* source_row(
-    const Window* window, Tile tile, Py_ssize_t row
+cdef inline bint encode_pixels(
+    key_t[::1] keys,
+    const key_t[::1] row,
+    Py_ssize_t x,
+    Py_ssize_t channel,
+    Py_ssize_t channels,
+    Coding coding,
 ) noexcept nogil:
-    """Row 0 is the top of the tile's first window. A row of the constant border is NULL."""
-    cdef Py_ssize_t y = tile.top + row - (window.height >> 1)
-    y = border_index(y, window.source.height, window.border)
-    return pixel_at(&window.source, tile.plane, y, 0) if y >= 0 else NULL
+    cdef Py_ssize_t first = x * channels + max(channel, 0)
+    if channel != ALL_CHANNELS and channels == 3:  # a constant step vectorises
+        return encode(keys, row, first, 3, coding)
+    if channel != ALL_CHANNELS and channels == 4:
+        return encode(keys, row, first, 4, coding)
+    if channel != ALL_CHANNELS and channels > 1:
+        return encode(keys, row, first, channels, coding)
+    if coding.flip:
+        return encode(keys, row, first, 1, coding)
+    copy(keys, row[first:first + keys.shape[0]])
+    return False
+
+
+cdef inline Py_ssize_t source_y(RankJob job, Tile tile, Py_ssize_t row) noexcept nogil:
+    """Row 0 is the top of the tile's first window."""
+    cdef Py_ssize_t y = tile.top + row - (job.window.height >> 1)
+    return border_index(y, job.source.height, job.border.mode)
+
+
+cdef inline const key_t[::1] source_row(
+    RankJob job, Py_ssize_t plane, Py_ssize_t y, key_t _
+) noexcept nogil:
+    if y == FILL:
+        return const_borrow(<const key_t*>NULL, 0)
+    return const_view_as[key_t](job.source.row(plane, y, 0, job.source.width))
 
 
 cdef inline bint read_columns(
-    key_t* keys,
-    const Window* window,
+    key_t[::1] keys,
+    RankJob job,
     Coding coding,
-    const uint8_t* row,
+    const key_t[::1] row,
     Py_ssize_t x,
     Py_ssize_t stop,
-    Py_ssize_t lane,
+    Py_ssize_t channel,
 ) noexcept nogil:
-    """Read one lane, or all, of the pixels from x to stop. Return whether any is NaN."""
-    cdef const Rows* source = &window.source
-    cdef Py_ssize_t run, column, lanes = source.lanes if lane == ALL_LANES else 1
-    cdef const key_t* samples = <const key_t*>row + max(lane, 0) if row else NULL
-    cdef key_t fill = window.fill
+    """Read one channel, or all, of the pixels from x to stop. Return whether any is NaN.
+
+    An empty row is one of the constant border.
+    """
+    cdef Py_ssize_t width = job.source.width, channels = job.source.channels
+    cdef Py_ssize_t i, done = 0, taken = channels if channel == ALL_CHANNELS else 1
+    cdef key_t sample
+    cdef key_t[::1] part = borrow(&keys[0], 0)
+    cdef Stretch stretch
     cdef bint found_nan = False
     while x < stop:
-        column = border_index(x, source.width, window.border)
-        run = min(stop, source.width) - x if column == x and x >= 0 else 1
-        if not samples or column < 0:
-            found_nan |= encode(keys, &fill, 0, run * lanes, coding)
-        elif lanes != source.lanes and source.lanes == 3:  # a constant step vectorises
-            found_nan |= encode(keys, samples + column * 3, 3, run, coding)
-        elif lanes != source.lanes and source.lanes == 4:
-            found_nan |= encode(keys, samples + column * 4, 4, run, coding)
-        elif lanes != source.lanes:
-            found_nan |= encode(keys, samples + column * source.lanes, source.lanes, run, coding)
-        elif run * lanes == 1:
-            found_nan |= encode(keys, samples + column, 1, 1, coding)
-        elif coding.flip or run == 1:
-            found_nan |= encode(keys, samples + column * lanes, 1, run * lanes, coding)
+        if not row.shape[0]:
+            stretch = Stretch(FILL, stop - x, True)
         else:
-            memcpy(keys, samples + column * lanes, run * lanes * sizeof(key_t))
-        keys += run * lanes
-        x += run
+            stretch = next_stretch(x, stop, width, job.border.mode)
+        <void>&keys[done + stretch.count * taken - 1]
+        part = borrow(&keys[done], stretch.count * taken)
+        if stretch.repeats:
+            for i in range(taken):
+                if stretch.first == FILL:
+                    sample = job.border.fill
+                else:
+                    sample = row[stretch.first * channels + max(channel, 0) + i]
+                found_nan |= encode(borrow(&part[i], 1), const_borrow(&sample, 1), 0, 1, coding)
+            if stretch.count > 1:
+                repeat_first_pixel(part, taken)
+        else:
+            found_nan |= encode_pixels(part, row, stretch.first, channel, channels, coding)
+        done += part.shape[0]
+        x += stretch.count
     return found_nan
 
 
 cdef inline bint read_keys(
-    key_t* keys, const Window* window, Coding coding, Tile tile, Py_ssize_t row, Py_ssize_t lane
+    key_t[::1] keys, RankJob job, Coding coding, Tile tile, Py_ssize_t row, Py_ssize_t channel
 ) noexcept nogil:
     """Read the tile.width + window.width - 1 pixels of a row under the tile's windows."""
-    cdef Py_ssize_t x = tile.left - (window.width >> 1), stop = x + tile.width + window.width - 1
-    return read_columns(keys, window, coding, source_row(window, tile, row), x, stop, lane)
+    cdef Py_ssize_t x = tile.left - (job.window.width >> 1)
+    cdef Py_ssize_t stop = x + tile.width + job.window.width - 1
+    cdef const key_t[::1] samples = source_row(job, tile.plane, source_y(job, tile, row), <key_t>0)
+    return read_columns(keys, job, coding, samples, x, stop, channel)
 
 
 cdef inline void write_keys(
-    const key_t* keys,
-    const Window* window,
-    Coding coding,
-    Tile tile,
-    Py_ssize_t row,
-    Py_ssize_t lane,
+    const key_t[::1] keys, RankJob job, Coding coding, Tile tile, Py_ssize_t row, Py_ssize_t channel
 ) noexcept nogil:
-    """Write one lane, or all, of a row of the tile."""
-    cdef Py_ssize_t lanes = window.target.lanes
-    cdef key_t* samples = <key_t*>pixel_at(&window.target, tile.plane, tile.top + row, tile.left)
-    if lane != ALL_LANES and lanes > 1:
-        decode(samples + lane, lanes, keys, tile.width, coding)
+    """Write one channel, or all, of a row of the tile."""
+    cdef key_t[::1] samples = view_as[key_t](
+        job.target.writable_row(tile.plane, tile.top + row, tile.left, tile.width)
+    )
+    <void>&keys[(samples.shape[0] if channel == ALL_CHANNELS else tile.width) - 1]
+    if channel != ALL_CHANNELS and job.target.channels > 1:
+        decode(samples, channel, job.target.channels, keys[:tile.width], coding)
     elif coding.flip:
-        decode(samples, 1, keys, tile.width * lanes, coding)
+        decode(samples, 0, 1, keys[:samples.shape[0]], coding)
     else:
-        memcpy(samples, keys, tile.width * lanes * sizeof(key_t))
+        copy(samples, keys[:samples.shape[0]])

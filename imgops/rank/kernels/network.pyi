@@ -1,3 +1,11 @@
-from .window import RankJob
+from typing import final
 
-def run(rank_job: RankJob, name: str, threads: int) -> None: ...
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
+
+NETWORKS: dict[tuple[str, int, int], tuple[int, int]]
+
+@final
+class Network(Kernel):
+    def __init__(self, job: RankJob, shape: str) -> None: ...

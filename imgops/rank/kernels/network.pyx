@@ -2,17 +2,31 @@
 
 The networks themselves are generated: see codegen/networks.py. Interleaved channels need no
 special care, since a neighbouring pixel is only a longer step along the row.
+
+Each step moves two rows down. In one loop it selects from the ring's older rows, and encodes the
+two rows that the next step will need. For a 3×3 window:
+
+    ring row 0   ┐ upper
+             1   │ window   ┐ lower     →  result rows `row` and `row + 1`: straight into the
+             2   ┘          │ window       target, or into `results` if NaN must be mended, the
+             3              ┘              tile is narrower than a vector, or one row is left
+             4   ┐ being encoded from the source. The loop does the tile's own columns,
+             5   ┘ and `complete_row` the margins; or all, for a constant border's row or NaN.
+
+The first steps of a tile only fill the ring and the history, and their results are dropped.
 """
 
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport uint16_t, uint32_t
 
-from .key_ring cimport KeyRing, holds_nan, key_ring, mend_nans, recycle_row
-from .keys cimport ALL_LANES, Coding, ascending, key_t, read_columns, source_row, write_keys
-from .raster cimport Rows, pixel_at
-from .simd cimport VECTOR_BYTES, vec
-from .stream cimport Stream, set_codings
-from .tiles cimport Arena, Tile, Tiling, band_height, ceil_div, even_part, run_tiles, take
-from .window cimport RankJob, Window
+from imgops._core.kernels.borders cimport FILL
+from imgops._core.kernels.raster cimport Raster
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div, even_part
+from imgops._core.kernels.views cimport bytes_of, view_as
+
+from .keys cimport ALL_CHANNELS, Coding, ascending, read_columns, source_row, source_y, write_keys
+from .network_io cimport Transfer, set_codings
+
+include "key_ring.pxi"
 
 
 cdef enum:
@@ -22,122 +36,135 @@ cdef enum:
 
 cdef struct Step:
     size_t number
-    uint8_t** rows
-    Py_ssize_t vectors, pixel_bytes
-    vec* history
-    Stream stream
+    Py_ssize_t vectors
+    Transfer rows
 
 
-include "networks.pxi"
+# Returns whether it encoded a NaN.
+ctypedef bint (*StepFunction)(Network self, const Step* step) noexcept nogil
 
 
-cdef struct Job:
-    const Window* window
-    int network
-    Py_ssize_t history_vectors  # for each vector of a row
-
-
-cdef struct Buffers:
-    KeyRing ring  # the rows of two windows, then the two being read
-    uint8_t* results[2]  # for when they cannot go straight to the target
-    Step step
-
-
-cdef void carve(Buffers* buffers, Arena* arena, const Job* job, Py_ssize_t width) noexcept nogil:
-    cdef Step* step = &buffers.step
-    cdef const Rows* source = &job.window.source
-    step.pixel_bytes = source.pixel_bytes
-    step.vectors = ceil_div(width * step.pixel_bytes, VECTOR_BYTES)
-    step.stream.last = max(width * step.pixel_bytes - VECTOR_BYTES, 0)
-    step.stream.fetches_ahead = (
-        source.planes * source.height * source.width * source.pixel_bytes > CACHED_BYTES
-    )
-    step.history = <vec*>take(arena, step.vectors * job.history_vectors * sizeof(vec))
-    buffers.ring = key_ring(arena, job.window, width, job.window.height + 3)
-    buffers.results[0] = <uint8_t*>take(arena, step.vectors * sizeof(vec))
-    buffers.results[1] = <uint8_t*>take(arena, step.vectors * sizeof(vec))
-
-
-cdef inline uint8_t* nearest_row(const Rows* rows, Tile tile, Py_ssize_t row) noexcept nogil:
-    return pixel_at(rows, tile.plane, min(max(tile.top + row, 0), rows.height - 1), tile.left)
+cdef inline const uint8_t* nearest_row(Raster raster, Tile tile, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t y = min(max(tile.top + row, 0), raster.height - 1)
+    return &raster.row(tile.plane, y, tile.left, tile.width)[0]
 
 
 cdef inline bint complete_row(
-    key_t* keys, const Window* window, Coding coding, Tile tile, const uint8_t* row, bint streamed
+    key_t[::1] keys, RankJob job, Coding coding, Tile tile, Py_ssize_t y, bint only_margins
 ) noexcept nogil:
-    """Read what the stream did not: both margins, or the whole row. Return whether any is NaN."""
-    cdef Py_ssize_t radius = window.width >> 1, x = tile.left - radius
-    cdef Py_ssize_t right = tile.left + tile.width
+    """Read what the network's loop did not, and return whether any of that is NaN."""
+    cdef Py_ssize_t radius = job.window.width >> 1, right = tile.left + tile.width
+    cdef Py_ssize_t left = tile.left - radius, x = left
+    cdef const key_t[::1] row = source_row(job, tile.plane, y, <key_t>0)
     cdef bint found_nan = False
-    if streamed:
-        found_nan = read_columns(keys, window, coding, row, x, tile.left, ALL_LANES)
-        keys += (right - x) * window.source.lanes
+    if only_margins:
+        found_nan = read_columns(keys, job, coding, row, left, tile.left, ALL_CHANNELS)
         x = right
-    return read_columns(keys, window, coding, row, x, right + radius, ALL_LANES) or found_nan
+    found_nan |= read_columns(
+        borrow(&keys[(x - left) * job.source.channels], (right + radius - x) * job.source.channels),
+        job, coding, row, x, right + radius, ALL_CHANNELS,
+    )
+    return found_nan
 
 
-cdef void filter_tile(const Job* job, Tile tile, Arena scratch, key_t key) noexcept nogil:
-    cdef const Window* window = job.window
-    cdef Buffers buffers
-    carve(&buffers, &scratch, job, tile.width)
-    cdef KeyRing* ring = &buffers.ring
-    cdef Step* step = &buffers.step
-    cdef Stream* stream = &step.stream
-    cdef Coding coding = ascending(&window.source)
-    cdef Py_ssize_t number, i, row, radius = window.height // 2
-    cdef bint direct, streamed, wide = tile.width * step.pixel_bytes >= VECTOR_BYTES
-    cdef const uint8_t* sources[2]
-    cdef uint8_t* keys[2]
+@cython.final
+cdef class Network(Kernel):
+    """Filter with the network for a (shape, side, rank) that NETWORKS lists."""
 
-    for number in range(radius + 1 + ceil_div(tile.height, 2)):
-        row = 2 * (number - radius - 1)  # negative while the first window is still filling
-        for i in range(2):
-            keys[i], sources[i] = recycle_row(ring), source_row(window, tile, 2 * number + i)
-        streamed = wide and sources[0] != NULL and sources[1] != NULL
-        direct = wide and 0 <= row < tile.height - 1 and not holds_nan(ring)
-        for i in range(2):
-            stream.keys[i] = keys[i] + radius * step.pixel_bytes
-            stream.samples[i] = sources[i] + tile.left * step.pixel_bytes if streamed else keys[i]
-            stream.results[i] = (
-                nearest_row(&window.target, tile, row + i) if direct else buffers.results[i]
-            )
-            stream.later_samples[i] = nearest_row(&window.source, tile, row + radius + 4 + i)
-            stream.later_results[i] = nearest_row(&window.target, tile, row + 2 + i)
-        set_codings(stream, coding, coding if direct else Coding(0, 0, 0), key)
-        step.number, step.rows = number, ring.rows
-        if run_step(job.network, step, key):
-            streamed = False  # NaN needs a key of its own
+    cdef RankJob job
+    cdef StepFunction run_step
+    cdef KeyRing ring
+    cdef vec[:, ::1] history  # for each vector of a row, what later steps will use again
+    cdef vec[:, ::1] results
 
-        for i in range(0 if direct or row < 0 else min(2, tile.height - row)):
-            if holds_nan(ring):
-                mend_nans(<key_t*>buffers.results[i], step.vectors, ring, window, i)
-            write_keys(<key_t*>buffers.results[i], window, coding, tile, row + i, ALL_LANES)
-        for i in range(2):
-            if complete_row(<key_t*>keys[i], window, coding, tile, sources[i], streamed):
-                ring.rows_since_nan = 0
+    def __init__(self, RankJob job not None, str shape):
+        cdef Py_ssize_t pixel_bytes = job.source.pixel_bytes
+        cdef Py_ssize_t width = even_part(job.source.width, STRIP_BYTES // pixel_bytes)
+        cdef Py_ssize_t vectors = ceil_div(width * pixel_bytes, VECTOR_BYTES)
+        self.job = job
+        number, remembered = NETWORKS[shape, job.window.width, job.rank]
+        self.run_step = step_function(number, job.source.sample_bytes)
+        self.ring = KeyRing(self, job, width, job.window.height + 3)
+        self.history = allocate_rows[vec](self, vectors, remembered)
+        self.results = allocate_rows[vec](self, 2, vectors)
+        self.cover(job.target, width)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        if self.job.source.sample_bytes == 1:
+            self.filter(tile, <uint8_t>0)
+        elif self.job.source.sample_bytes == 2:
+            self.filter(tile, <uint16_t>0)
+        elif self.job.source.sample_bytes == 4:
+            self.filter(tile, <uint32_t>0)
+        else:
+            self.filter(tile, <uint64_t>0)
+
+    cdef void filter(self, Tile tile, key_t key) noexcept nogil:
+        cdef Coding coding = ascending(self.job.source)
+        cdef Py_ssize_t number, i, row, radius = self.job.window.height >> 1
+        cdef Py_ssize_t incoming = self.ring.length - 2
+        cdef Py_ssize_t row_bytes = tile.width * self.job.source.pixel_bytes
+        cdef Py_ssize_t ys[2]
+        cdef bint reads_source, writes_target, is_wide = row_bytes >= VECTOR_BYTES
+        cdef int size = sizeof(key_t)
+        cdef Step step
+        step.vectors = ceil_div(row_bytes, VECTOR_BYTES)
+        step.rows.row_bytes = max(row_bytes, VECTOR_BYTES)
+        step.rows.prefetches = self.job.source.nbytes > CACHED_BYTES
+        self.ring.rows_since_nan = self.ring.length
+
+        for number in range(radius + 1 + ceil_div(tile.height, 2)):
+            step.number, row = number, 2 * (number - radius - 1)
+            for i in range(2):
+                self.ring.recycle_row()
+                ys[i] = source_y(self.job, tile, 2 * number + i)
+            reads_source = is_wide and ys[0] != FILL and ys[1] != FILL
+            writes_target = is_wide and 0 <= row < tile.height - 1 and not self.ring.holds_nan()
+            for i in range(2):
+                self.aim(&step.rows, i, tile, ys[i] if reads_source else FILL, row, writes_target)
+            set_codings(&step.rows, coding, coding if writes_target else Coding(0, 0, 0), size)
+            if self.run_step(self, &step):
+                reads_source = False  # NaN needs a key of its own
+
+            for i in range(0 if writes_target or row < 0 else min(2, tile.height - row)):
+                self.write_results(borrow(&self.results[i, 0], step.vectors), tile, row, i, key)
+            for i in range(2):
+                if complete_row(
+                    view_as[key_t](self.ring.row(incoming + i)),
+                    self.job, coding, tile, ys[i], reads_source,
+                ):
+                    self.ring.rows_since_nan = 0
+
+    cdef inline void aim(
+        self, Transfer* rows, int i, Tile tile, Py_ssize_t y, Py_ssize_t row, bint writes_target
+    ) noexcept nogil:
+        """Point the loop at its upper (0) or lower (1) rows. It always encodes something."""
+        cdef Py_ssize_t radius = self.job.window.height >> 1
+        cdef Py_ssize_t margin = radius * self.job.source.pixel_bytes
+        rows.keys[i] = &self.ring.row(self.ring.length - 2 + i)[margin]
+        if y == FILL:
+            rows.samples[i] = rows.keys[i]
+        else:
+            rows.samples[i] = &self.job.source.row(tile.plane, y, tile.left, tile.width)[0]
+        if writes_target:
+            rows.results[i] = &self.job.target.writable_row(
+                tile.plane, tile.top + row + i, tile.left, tile.width
+            )[0]
+        else:
+            rows.results[i] = <uint8_t*>&self.results[i, 0]
+        if rows.prefetches:
+            rows.later_samples[i] = nearest_row(self.job.source, tile, row + radius + 4 + i)
+            rows.later_results[i] = nearest_row(self.job.target, tile, row + 2 + i)
+
+    cdef void write_results(
+        self, vec[::1] results, Tile tile, Py_ssize_t row, int i, key_t key
+    ) noexcept nogil:
+        if self.ring.holds_nan():
+            mend_nans(results, self.ring, i, key)
+        write_keys(
+            view_as[key_t](bytes_of(results)),
+            self.job, ascending(self.job.source), tile, row + i, ALL_CHANNELS,
+        )
 
 
-cdef void filter_any_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    if job.window.source.sample_bytes == 1:
-        filter_tile(job, tile, scratch, <uint8_t>0)
-    elif job.window.source.sample_bytes == 2:
-        filter_tile(job, tile, scratch, <uint16_t>0)
-    elif job.window.source.sample_bytes == 4:
-        filter_tile(job, tile, scratch, <uint32_t>0)
-    else:
-        filter_tile(job, tile, scratch, <uint64_t>0)
-
-
-def run(RankJob rank_job not None, str name, int threads):
-    """Filter with the network of this name, such as "box5_rank12"."""
-    cdef const Window* window = &rank_job.window
-    cdef Job job
-    job.window = window
-    job.network, job.history_vectors = NETWORKS[name]
-    cdef Py_ssize_t width = even_part(window.target.width, STRIP_BYTES // window.target.pixel_bytes)
-    cdef Arena arena = Arena(0, 0)
-    cdef Buffers buffers
-    carve(&buffers, &arena, &job, width)
-    cdef Tiling tiling = Tiling(band_height(&window.target, width, threads), width, arena.used)
-    run_tiles(filter_any_tile, &job, &window.target, tiling, threads)
+include "networks.pxi"

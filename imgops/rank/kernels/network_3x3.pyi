@@ -1,4 +1,11 @@
-from .window import RankJob
+from typing import final
+
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
 
 def accepts(job: RankJob) -> bool: ...
-def run(job: RankJob, threads: int) -> None: ...
+
+@final
+class Network3x3(Kernel):
+    def __init__(self, job: RankJob) -> None: ...

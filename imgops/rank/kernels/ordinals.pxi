@@ -1,86 +1,24 @@
 # Sort the samples under a tile's windows, and give each its place in that order: its ordinal.
 # Ordinals are distinct and dense whatever the sample type, so a search needs to know no more.
 
+cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
 
+from imgops._core.kernels.simd cimport (
+    VECTOR_BYTES, add, count_below, count_bits, splat, subtract, vec
+)
+from imgops._core.kernels.simd.memory cimport load, store
+from imgops._core.kernels.tiles cimport Scratch, Tile, allocate, allocate_rows, ceil_div, round_up
+from imgops._core.kernels.views cimport clear, view_as
+
+from .job cimport RankJob, rank_without_nan
 from .keys cimport ascending, key_t, read_keys, write_keys
-from .runs cimport Run, carve_runs, find_runs
-from .simd cimport VECTOR_BYTES, add, count_below, count_bits, load, splat, subtract, vec
-from .tiles cimport Arena, Tile, ceil_div, round_up, take
-from .window cimport Window, rank_without_nan
+from .runs cimport BOTTOM, TOP, find_runs, most_runs
 
 
 cdef enum:
     DIGIT_BITS = 11
-
-
-cdef struct Ordinals:
-    const Window* window
-    Py_ssize_t width  # of the tile
-    Py_ssize_t stride, count  # of the samples under it
-    Py_ssize_t numbers  # how many of them are not NaN
-    void* keys  # by position
-    uint32_t* of_position
-    uint32_t* positions  # by ordinal, padded to a multiple of 64
-    uint16_t* digits
-    uint32_t* digit_starts
-    Run* runs
-    Py_ssize_t run_count
-    # One for each window in a row:
-    uint32_t* ranks
-    uint32_t* found
-    uint32_t* nan_ordinal
-    uint32_t* present
-    void* results
-
-
-cdef inline void carve_ordinals(
-    Ordinals* tile, Arena* arena, const Window* window, Py_ssize_t width, Py_ssize_t height
-) noexcept nogil:
-    tile.window = window
-    tile.width = width
-    tile.stride = width + window.width - 1
-    tile.count = tile.stride * (height + window.height - 1)
-    tile.keys = take(arena, tile.count * window.source.sample_bytes)
-    tile.of_position = <uint32_t*>take(arena, 4 * round_up(tile.count, 64) + VECTOR_BYTES)
-    tile.positions = <uint32_t*>take(arena, 4 * round_up(tile.count, 64) + VECTOR_BYTES)
-    tile.digits = <uint16_t*>take(arena, 2 * tile.count)
-    tile.digit_starts = <uint32_t*>take(arena, 4 << DIGIT_BITS)
-    tile.runs = carve_runs(arena, window)
-    tile.run_count = 0
-    tile.ranks = <uint32_t*>take(arena, 4 * width)
-    tile.found = <uint32_t*>take(arena, 4 * width)
-    tile.nan_ordinal = <uint32_t*>take(arena, 4 * width)
-    tile.present = <uint32_t*>take(arena, 4 * width)
-    tile.results = take(arena, width * window.source.sample_bytes)
-
-
-cdef inline void sort_by_digits(Ordinals* tile, int bits, bint first) noexcept nogil:
-    """One stable pass of a radix sort of the positions."""
-    cdef const uint16_t* digits = tile.digits
-    cdef uint32_t* starts = tile.digit_starts
-    cdef uint32_t* source = tile.positions
-    cdef uint32_t* target = tile.of_position
-    cdef Py_ssize_t i, part, count = tile.count, quarter = count // 4
-    cdef uint32_t position, place, total = 0
-    cdef uint32_t* start
-    memset(starts, 0, 4 << bits)
-    # Neighbours often share a digit, and would wait for each other's counter.
-    for i in range(quarter):
-        for part in range(4):
-            starts[digits[part * quarter + i]] += 1
-    for i in range(4 * quarter, count):
-        starts[digits[i]] += 1
-    for i in range(1 << bits):
-        starts[i], total = total, total + starts[i]
-    for i in range(count):
-        position = i if first else source[i]
-        start = starts + digits[position]
-        place = start[0]
-        start[0] = place + 1
-        target[place] = position
-    tile.positions, tile.of_position = target, source
+    LANES = VECTOR_BYTES // 4
 
 
 cdef inline int bit_length(uint64_t value) noexcept nogil:
@@ -90,123 +28,177 @@ cdef inline int bit_length(uint64_t value) noexcept nogil:
     return count_bits(value)
 
 
-cdef inline void sort_keys(Ordinals* tile, key_t* keys, Tile area, Py_ssize_t lane) noexcept nogil:
-    cdef const Window* window = tile.window
-    cdef Py_ssize_t i, count = tile.count
-    cdef bint found_nan = False
-    area.width = tile.width  # a narrower last tile reads on into the border
-    for i in range(count // tile.stride):
-        found_nan |= read_keys(
-            keys + i * tile.stride, window, ascending(&window.source), area, i, lane
-        )
-    tile.numbers = count
-    if found_nan:
-        for i in range(count):
-            tile.numbers -= keys[i] == <key_t>~0
-
-    # Only the bits that vary within this tile need sorting.
-    cdef key_t least = keys[0], most = keys[0], varying = 0
+cdef inline void sort_by_digits(
+    uint32_t[::1] target,
+    const uint32_t[::1] source,
+    const uint16_t[::1] digits,
+    uint32_t[::1] starts,
+    bint is_first,
+) noexcept nogil:
+    """One stable pass of a radix sort of the positions. The first needs no source."""
+    cdef Py_ssize_t i, part, count = digits.shape[0], quarter = count // 4
+    cdef uint32_t position, digit, place, total = 0
+    clear(starts)
+    # Neighbours often share a digit, and would wait for each other's counter.
+    for i in range(quarter):
+        for part in range(4):
+            starts[digits[part * quarter + i]] += 1
+    for i in range(4 * quarter, count):
+        starts[digits[i]] += 1
+    for i in range(starts.shape[0]):
+        starts[i], total = total, total + starts[i]
     for i in range(count):
-        least = min(least, keys[i])
-        most = max(most, keys[i])
-        varying |= keys[i] ^ keys[0]
-    cdef int shift = max(bit_length(<key_t>(varying & -varying)) - 1, 0)
-    cdef int bits = max(bit_length(<key_t>(most - least)) - shift, 1)
-    cdef int done, passes = ceil_div(bits, DIGIT_BITS), digit_bits = ceil_div(bits, passes)
-    cdef uint16_t* digits = tile.digits
-    for done in range(passes):
+        position = i if is_first else source[i]
+        digit = digits[position]
+        place = starts[digit]
+        starts[digit] = place + 1
+        target[place] = position
+
+
+@cython.final
+cdef class Ordinals:
+    cdef RankJob job
+    cdef Py_ssize_t width  # of a tile; a narrower last one reads on into the border
+    cdef Py_ssize_t stride, capacity  # the samples under a row of windows, and under the most rows
+    cdef Py_ssize_t count, numbers  # the samples under this tile, and those that are not NaN
+    cdef uint8_t[::1] keys  # by position
+    cdef uint32_t[::1] of_position
+    cdef uint32_t[::1] positions  # by ordinal, padded to a multiple of 64
+    cdef uint16_t[::1] digits
+    cdef uint32_t[::1] digit_starts
+    cdef uint32_t[:, ::1] runs
+    cdef Py_ssize_t run_count
+    # One for each window in a row, padded to whole vectors:
+    cdef uint32_t[::1] ranks, found, nan_ordinal, present
+    cdef uint8_t[::1] results
+
+    def __init__(self, Scratch owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
+        self.job, self.width = job, width
+        self.stride = width + job.window.width - 1
+        self.capacity = self.stride * (height + job.window.height - 1)
+        self.keys = allocate[uint8_t](owner, self.capacity * job.source.sample_bytes)
+        self.of_position = allocate[uint32_t](owner, round_up(self.capacity, 64) + LANES)
+        self.positions = allocate[uint32_t](owner, round_up(self.capacity, 64) + LANES)
+        self.digits = allocate[uint16_t](owner, self.capacity)
+        self.digit_starts = allocate[uint32_t](owner, 1 << DIGIT_BITS)
+        self.runs = allocate_rows[uint32_t](owner, 2, most_runs(job.window))
+        self.ranks = allocate[uint32_t](owner, round_up(width, LANES))
+        self.found = allocate[uint32_t](owner, round_up(width, LANES))
+        self.nan_ordinal = allocate[uint32_t](owner, round_up(width, LANES))
+        self.present = allocate[uint32_t](owner, round_up(width, LANES))
+        self.results = allocate[uint8_t](owner, width * job.source.sample_bytes)
+
+    cdef void sort_tile(self, Tile tile, Py_ssize_t channel) noexcept nogil:
+        cdef Py_ssize_t i, size = self.job.source.sample_bytes
+        tile.width = self.width
+        self.count = self.stride * (tile.height + self.job.window.height - 1)
+        if size == 1:
+            self.sort_keys(self.keys, tile, channel)
+        elif size == 2:
+            self.sort_keys(view_as[uint16_t](self.keys), tile, channel)
+        elif size == 4:
+            self.sort_keys(view_as[uint32_t](self.keys), tile, channel)
+        else:
+            self.sort_keys(view_as[uint64_t](self.keys), tile, channel)
+        for i in range(self.count):
+            self.of_position[self.positions[i]] = i
+        for i in range(self.count, round_up(self.count, 64)):
+            self.positions[i] = 0
+        for i in range(self.width):
+            self.ranks[i], self.nan_ordinal[i] = self.job.rank, self.numbers
+
+    cdef void sort_keys(self, key_t[::1] keys, Tile tile, Py_ssize_t channel) noexcept nogil:
+        cdef Py_ssize_t i, count = self.count, nans = 0
+        cdef bint found_nan = False
+        for i in range(count // self.stride):
+            found_nan |= read_keys(
+                keys[i * self.stride:], self.job, ascending(self.job.source), tile, i, channel
+            )
+        if found_nan:
+            for i in range(count):
+                nans += keys[i] == <key_t>~0
+        self.numbers = count - nans
+
+        # Only the bits that vary within this tile need sorting.
+        cdef key_t least = keys[0], most = keys[0], varying = 0
         for i in range(count):
-            digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
-        if done:
-            sort_by_digits(tile, digit_bits, False)
+            least = min(least, keys[i])
+            most = max(most, keys[i])
+            varying |= keys[i] ^ keys[0]
+        cdef int shift = max(bit_length(<key_t>(varying & -varying)) - 1, 0)
+        cdef int bits = max(bit_length(<key_t>(most - least)) - shift, 1)
+        cdef int done, passes = ceil_div(bits, DIGIT_BITS), digit_bits = ceil_div(bits, passes)
+        for done in range(passes):
+            for i in range(count):
+                self.digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
+            self.sort_positions(digit_bits, done == 0)
+            shift += digit_bits
+
+    cdef void sort_positions(self, int digit_bits, bint is_first) noexcept nogil:
+        cdef uint32_t[::1] source = self.positions, target = self.of_position
+        cdef uint32_t[::1] starts = self.digit_starts[:1 << digit_bits]
+        if is_first:
+            sort_by_digits(target, source, self.digits[:self.count], starts, True)
         else:
-            sort_by_digits(tile, digit_bits, True)
-        shift += digit_bits
+            sort_by_digits(target, source, self.digits[:self.count], starts, False)
+        self.positions, self.of_position = target, source
 
+    cdef void count_below_pivots(
+        self, uint32_t[::1] counts, const uint32_t[::1] pivots, Py_ssize_t row
+    ) noexcept nogil:
+        """Count the ordinals below each window's pivot, from the counts for the row above."""
+        if not self.run_count:
+            self.run_count = find_runs(self.runs, self.job.mask, self.stride)
+        cdef uint32_t[:, ::1] runs = self.runs
+        cdef uint32_t[::1] ordinals = self.of_position, window, window_above
+        cdef Py_ssize_t i, x, run, cell, stride = self.stride
+        cdef vec pivot, entered, left
+        for i in range(ceil_div(self.width, LANES)):
+            x = i * LANES
+            window = ordinals[row * stride + x:]
+            pivot = load(pivots, x)
+            entered = left = splat(0, 4)
+            if row:
+                window_above = ordinals[(row - 1) * stride + x:]
+                for run in range(self.run_count):
+                    entered = count_below(entered, load(window, runs[BOTTOM, run]), pivot, 4)
+                    left = count_below(left, load(window_above, runs[TOP, run]), pivot, 4)
+                entered = add(entered, load(counts, x), 4)
+            else:
+                for run in range(self.run_count):
+                    cell = runs[TOP, run]
+                    while cell <= runs[BOTTOM, run]:
+                        entered = count_below(entered, load(window, cell), pivot, 4)
+                        cell += stride
+            store(counts, x, subtract(entered, left, 4))
 
-cdef inline void sort_tile(Ordinals* tile, Tile area, Py_ssize_t lane) noexcept nogil:
-    cdef Py_ssize_t i, size = tile.window.source.sample_bytes
-    if size == 1:
-        sort_keys(tile, <uint8_t*>tile.keys, area, lane)
-    elif size == 2:
-        sort_keys(tile, <uint16_t*>tile.keys, area, lane)
-    elif size == 4:
-        sort_keys(tile, <uint32_t*>tile.keys, area, lane)
-    else:
-        sort_keys(tile, <uint64_t*>tile.keys, area, lane)
-    cdef uint32_t* ordinals = tile.of_position
-    cdef uint32_t* positions = tile.positions
-    for i in range(tile.count):
-        ordinals[positions[i]] = i
-    for i in range(tile.count, round_up(tile.count, 64)):
-        positions[i] = 0
-    for i in range(tile.width):
-        tile.ranks[i] = tile.window.rank
-        tile.nan_ordinal[i] = tile.numbers
+    cdef inline void choose_ranks(self, Py_ssize_t row) noexcept nogil:
+        """Set `ranks` for the next row of windows. Only NaN makes them differ."""
+        cdef Py_ssize_t x
+        if self.numbers < self.count:
+            self.count_below_pivots(self.present, self.nan_ordinal, row)
+            for x in range(self.width):
+                self.ranks[x] = self.job.rank
+                if self.present[x] < self.job.window.cells:
+                    self.ranks[x] = rank_without_nan(self.job, self.present[x])
 
-
-cdef inline void count_below_pivots(
-    Ordinals* tile, uint32_t* counts, const uint32_t* pivots, Py_ssize_t row
-) noexcept nogil:
-    """Count the ordinals below each window's pivot, from the counts for the row above."""
-    if not tile.run_count:
-        tile.run_count = find_runs(tile.runs, tile.window, tile.stride)
-    cdef const Run* runs = tile.runs
-    cdef const uint32_t* corner
-    cdef const uint32_t* cell
-    cdef Py_ssize_t i, run, stride = tile.stride
-    cdef vec pivot, entered, left
-    for i in range(ceil_div(4 * tile.width, VECTOR_BYTES)):
-        corner = tile.of_position + row * stride + i * (VECTOR_BYTES // 4)
-        pivot = (<const vec*>pivots)[i]
-        entered = left = splat(0, 4)
-        if row:
-            for run in range(tile.run_count):
-                entered = count_below(entered, load(corner + runs[run].bottom), pivot, 4)
-                left = count_below(left, load(corner - stride + runs[run].top), pivot, 4)
-            entered = add(entered, (<vec*>counts)[i], 4)
+    cdef void write_found(self, Tile tile, Py_ssize_t row, Py_ssize_t channel) noexcept nogil:
+        """Write the samples whose ordinals are in `found`."""
+        cdef Py_ssize_t size = self.job.source.sample_bytes
+        if size == 1:
+            self.write_found_keys(self.keys, tile, row, channel)
+        elif size == 2:
+            self.write_found_keys(view_as[uint16_t](self.keys), tile, row, channel)
+        elif size == 4:
+            self.write_found_keys(view_as[uint32_t](self.keys), tile, row, channel)
         else:
-            for run in range(tile.run_count):
-                cell = corner + runs[run].top
-                while cell <= corner + runs[run].bottom:
-                    entered = count_below(entered, load(cell), pivot, 4)
-                    cell += stride
-        (<vec*>counts)[i] = subtract(entered, left, 4)
+            self.write_found_keys(view_as[uint64_t](self.keys), tile, row, channel)
 
-
-cdef inline void choose_ranks(Ordinals* tile, Py_ssize_t row) noexcept nogil:
-    """Set `ranks` for the next row of windows. Only NaN makes them differ."""
-    cdef Py_ssize_t x
-    if tile.numbers < tile.count:
-        count_below_pivots(tile, tile.present, tile.nan_ordinal, row)
+    cdef void write_found_keys(
+        self, key_t[::1] keys, Tile tile, Py_ssize_t row, Py_ssize_t channel
+    ) noexcept nogil:
+        cdef key_t[::1] results = view_as[key_t](self.results)
+        cdef Py_ssize_t x
         for x in range(tile.width):
-            tile.ranks[x] = tile.window.rank
-            if tile.present[x] < tile.window.cells:
-                tile.ranks[x] = rank_without_nan(tile.window, tile.present[x])
-
-
-cdef inline void write_found_keys(
-    const Ordinals* tile, const key_t* keys, Tile area, Py_ssize_t row, Py_ssize_t lane
-) noexcept nogil:
-    cdef key_t* results = <key_t*>tile.results
-    cdef const uint32_t* positions = tile.positions
-    cdef const uint32_t* found = tile.found
-    cdef Py_ssize_t x
-    for x in range(area.width):
-        results[x] = keys[positions[found[x]]]
-    write_keys(results, tile.window, ascending(&tile.window.source), area, row, lane)
-
-
-cdef inline void write_found(
-    const Ordinals* tile, Tile area, Py_ssize_t row, Py_ssize_t lane
-) noexcept nogil:
-    """Write the samples whose ordinals are in `found`."""
-    cdef Py_ssize_t size = tile.window.source.sample_bytes
-    if size == 1:
-        write_found_keys(tile, <const uint8_t*>tile.keys, area, row, lane)
-    elif size == 2:
-        write_found_keys(tile, <const uint16_t*>tile.keys, area, row, lane)
-    elif size == 4:
-        write_found_keys(tile, <const uint32_t*>tile.keys, area, row, lane)
-    else:
-        write_found_keys(tile, <const uint64_t*>tile.keys, area, row, lane)
+            results[x] = keys[self.positions[self.found[x]]]
+        write_keys(results, self.job, ascending(self.job.source), tile, row, channel)

@@ -1,69 +1,64 @@
-"""Put back the samples that are near enough to their median."""
+"""Keep the medians of outliers only: put back the samples that are near enough to theirs."""
 
+cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
-from .convert cimport widen
+from imgops._core.kernels.convert cimport widen
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div
+from imgops._core.kernels.views cimport const_view_as, view_as
+
 from .keys cimport key_t
-from .raster cimport Raster, Rows, pixel_at
-from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles, take
 
 
 cdef enum:
     PIECE_SAMPLES = 1024
 
 
-cdef struct Job:
-    Rows source, medians
-    double threshold
-
-
-cdef inline void restore(
-    key_t* results,
-    const void* samples,
-    const double* values,
-    const double* medians,
-    Py_ssize_t count,
-    double threshold,
-) noexcept nogil:
-    cdef key_t original, median
-    cdef Py_ssize_t i
-    for i in range(count):
-        original, median = (<const key_t*>samples)[i], results[i]
-        results[i] = original if fabs(values[i] - medians[i]) <= threshold else median
-
-
-cdef void restore_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef double* values = <double*>take(&scratch, PIECE_SAMPLES * sizeof(double))
-    cdef double* medians = <double*>take(&scratch, PIECE_SAMPLES * sizeof(double))
-    cdef Py_ssize_t y, done, count, size = job.source.sample_bytes
-    cdef const uint8_t* samples
-    cdef uint8_t* results
-    for y in range(tile.top, tile.top + tile.height):
-        done = 0
-        while done < tile.width * job.source.lanes:
-            count = min(tile.width * job.source.lanes - done, PIECE_SAMPLES)
-            samples = pixel_at(&job.source, tile.plane, y, 0) + done * size
-            results = pixel_at(&job.medians, tile.plane, y, 0) + done * size
-            widen(values, samples, &job.source, count)
-            widen(medians, results, &job.source, count)
-            if size == 1:
-                restore(results, samples, values, medians, count, job.threshold)
-            elif size == 2:
-                restore(<uint16_t*>results, samples, values, medians, count, job.threshold)
-            elif size == 4:
-                restore(<uint32_t*>results, samples, values, medians, count, job.threshold)
-            else:
-                restore(<uint64_t*>results, samples, values, medians, count, job.threshold)
-            done += count
-
-
-def run(Raster source not None, Raster medians not None, double threshold, int threads):
+@cython.final
+cdef class Outliers(Kernel):
     """Change `medians` in place."""
-    cdef Job job = Job(source.rows, medians.rows, threshold)
-    cdef Py_ssize_t width = job.source.width
-    cdef Arena arena = Arena(0, 0)
-    take(&arena, PIECE_SAMPLES * sizeof(double))
-    cdef Tiling tiling = Tiling(band_height(&job.source, width, threads), width, 2 * arena.used)
-    run_tiles(restore_tile, &job, &job.source, tiling, threads)
+
+    cdef Raster source
+    cdef WritableRaster medians
+    cdef double threshold
+    cdef Py_ssize_t piece_pixels
+    cdef double[::1] source_values, median_values
+
+    def __init__(self, Raster source not None, WritableRaster medians not None, double threshold):
+        self.source, self.medians, self.threshold = source, medians, threshold
+        self.piece_pixels = ceil_div(PIECE_SAMPLES, source.channels)
+        self.source_values = allocate[double](self, self.piece_pixels * source.channels)
+        self.median_values = allocate[double](self, self.piece_pixels * source.channels)
+        self.cover(medians, medians.width)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t x, y, piece, pixels, size = self.source.sample_bytes
+        cdef const uint8_t[::1] samples
+        cdef uint8_t[::1] results
+        for y in range(tile.top, tile.top + tile.height):
+            for piece in range(ceil_div(tile.width, self.piece_pixels)):
+                x = piece * self.piece_pixels
+                pixels = min(tile.width - x, self.piece_pixels)
+                samples = self.source.row(tile.plane, y, x, pixels)
+                results = self.medians.writable_row(tile.plane, y, x, pixels)
+                widen(self.source_values, samples, self.source)
+                widen(self.median_values, results, self.source)
+                if size == 1:
+                    self.restore(results, samples)
+                elif size == 2:
+                    self.restore(view_as[uint16_t](results), const_view_as[uint16_t](samples))
+                elif size == 4:
+                    self.restore(view_as[uint32_t](results), const_view_as[uint32_t](samples))
+                else:
+                    self.restore(view_as[uint64_t](results), const_view_as[uint64_t](samples))
+
+    cdef inline void restore(self, key_t[::1] results, const key_t[::1] samples) noexcept nogil:
+        cdef double[::1] values = self.source_values, medians = self.median_values
+        cdef double threshold = self.threshold
+        cdef key_t original, median
+        cdef Py_ssize_t i
+        for i in range(results.shape[0]):
+            original, median = samples[i], results[i]
+            results[i] = original if fabs(values[i] - medians[i]) <= threshold else median

@@ -1,3 +1,9 @@
-from .window import RankJob
+from typing import final
 
-def run(rank_job: RankJob, disk: bool, width: int, height: int, threads: int) -> None: ...
+from imgops._core.kernels.tiles import Kernel
+
+from .job import RankJob
+
+@final
+class Pivot(Kernel):
+    def __init__(self, job: RankJob, disk: bool, width: int, height: int) -> None: ...

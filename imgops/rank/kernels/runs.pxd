@@ -1,31 +1,34 @@
 # A footprint as vertical runs. Moving down a row, it gains and loses one cell of each.
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
-from .tiles cimport Arena, ceil_div, take
-from .window cimport Window
+from imgops._core.kernels.tiles cimport ceil_div
 
-
-cdef struct Run:  # offsets from the window's corner
-    uint32_t top, bottom
+from .job cimport Window
 
 
-cdef inline Run* carve_runs(Arena* arena, const Window* window) noexcept nogil:
-    return <Run*>take(arena, window.width * ceil_div(window.height, 2) * sizeof(Run))
+cdef enum:  # runs[TOP, i] and runs[BOTTOM, i] are offsets from the window's corner
+    TOP
+    BOTTOM
 
 
-cdef inline Py_ssize_t find_runs(Run* runs, const Window* window, Py_ssize_t stride) noexcept nogil:
+cdef inline Py_ssize_t most_runs(Window window) noexcept nogil:
+    return window.width * ceil_div(window.height, 2)
+
+
+cdef inline Py_ssize_t find_runs(
+    uint32_t[:, ::1] runs, const uint8_t[:, ::1] mask, Py_ssize_t stride
+) noexcept nogil:
     """Return how many there are."""
     cdef Py_ssize_t x, y, count = 0
-    cdef bint inside, was_inside
-    for x in range(window.width):
+    cdef bint was_inside
+    for x in range(mask.shape[1]):
         was_inside = False
-        for y in range(window.height):
-            inside = window.mask[y * window.width + x]
-            if inside and not was_inside:
-                runs[count].top = y * stride + x
+        for y in range(mask.shape[0]):
+            if mask[y, x] and not was_inside:
+                runs[TOP, count] = y * stride + x
                 count += 1
-            if inside:
-                runs[count - 1].bottom = y * stride + x
-            was_inside = inside
+            if mask[y, x]:
+                runs[BOTTOM, count - 1] = y * stride + x
+            was_inside = mask[y, x]
     return count

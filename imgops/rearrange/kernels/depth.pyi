@@ -1,12 +1,17 @@
-from .raster import Raster
+from typing import final
 
-def run(
-    deep: Raster,
-    spatial: Raster,
-    channels: int,
-    channels_first: bool,
-    channel_major: bool,
-    to_space: bool,
-    threads: int,
-    streaming: bool,
-) -> None: ...
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.tiles import Kernel
+
+@final
+class DepthMove(Kernel):
+    def __init__(
+        self,
+        source: Raster,
+        target: WritableRaster,
+        channels: int,
+        channels_first: bool,
+        channel_major: bool,
+        to_space: bool,
+        streaming: bool,
+    ) -> None: ...

@@ -1,192 +1,220 @@
-"""Move samples between the channels of a "deep" array and the blocks of a "spatial" one.
+"""Move samples between the channels of a deep array and the blocks of a spatial one.
 
-Either way, one "woven" row interleaves `block` "strands". With channels first it is a spatial row,
-and the strands lie in deep planes; with channels last it is a deep row, and they are spatial rows.
-Each loop serves both directions: it pairs up the addresses, and `move` says which is written.
+Either way, one interleaved row takes a cell in turn from each of `block` split rows:
+
+    split rows    a0 a1 a2 ...    ⇄    interleaved row    a0 b0 a1 b1 a2 b2 ...
+                  b0 b1 b2 ...
+
+With channels first, a spatial row interleaves rows of deep planes, and a cell is a sample. With
+channels last, a deep row interleaves spatial rows, and a cell is `block` pixels. Each loop serves
+both directions: it pairs up the positions, and `move` says which is the target's.
 """
 
+cimport cython
 from libc.stdint cimport uint8_t
 
-from .copies cimport copy_bytes, stream_bytes
-from .raster cimport Raster, Rows, pixel_at
-from .simd cimport streaming_fence
-from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles, take
+from imgops._core.kernels.copies cimport copy_bytes, stream_bytes
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.simd.memory cimport streaming_fence
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
+from imgops._core.kernels.views cimport borrow_rows, const_borrow_rows
 
 
 cdef enum:
-    PIECE_BYTES = 4096  # of a woven row
+    PIECE_BYTES = 4096  # of an interleaved row, when streaming
 
 
-cdef struct Job:
-    Rows deep, spatial
-    Py_ssize_t block, channels  # of the spatial array
-    Py_ssize_t cell_bytes, piece_cells  # a cell is what one deep pixel has in one strand
-    bint channels_first, channel_major, weaves, streaming
+cdef struct Rows:  # one side of a piece: the interleaved row, or the split rows
+    Py_ssize_t plane, y, start, length  # the last two in bytes
+    Py_ssize_t count, plane_step, y_step
 
 
-cdef struct Piece:
-    uint8_t* woven
-    uint8_t* strands
-    Py_ssize_t strand_stride, cells
+cdef inline Py_ssize_t stride_of(Raster array, Rows rows) noexcept nogil:
+    cdef Py_ssize_t last = rows.count - 1, end = rows.start + rows.length - 1
+    <void>&array.pixels[rows.plane + last * rows.plane_step, rows.y + last * rows.y_step, end]
+    return rows.plane_step * array.pixels.strides[0] + rows.y_step * array.pixels.strides[1]
 
 
-cdef inline Piece piece_at(
-    const Job* job, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x
+cdef inline void move(
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t interleaved_at,
+    Py_ssize_t split_row,
+    Py_ssize_t split_at,
+    Py_ssize_t size,
+    bint interleaves,
 ) noexcept nogil:
-    """From deep column x on, of woven row y."""
-    cdef Py_ssize_t block = job.block, cells = min(job.deep.width - x, job.piece_cells)
-    if not job.channels_first:
-        return Piece(
-            pixel_at(&job.deep, plane, y, x),
-            pixel_at(&job.spatial, plane, y * block, x * block),
-            job.spatial.row_stride,
-            cells,
-        )
-    cdef Py_ssize_t step = 1 if job.channel_major else job.channels  # planes between strands
-    cdef Py_ssize_t channel = 0 if job.channel_major else plane % job.channels
-    cdef Py_ssize_t first = (plane - channel) * block * block + channel + y % block * block * step
-    return Piece(
-        pixel_at(&job.spatial, plane, y, x * block),
-        pixel_at(&job.deep, first, y // block, x),
-        step * job.deep.plane_stride,
-        cells,
-    )
-
-
-cdef inline void move(uint8_t* woven, uint8_t* strand, Py_ssize_t size, bint weaves) noexcept nogil:
-    copy_bytes(woven if weaves else strand, strand if weaves else woven, size)
+    if interleaves:
+        copy_bytes(target[0], interleaved_at, source[split_row], split_at, size)
+    else:
+        copy_bytes(target[split_row], split_at, source[0], interleaved_at, size)
 
 
 cdef inline void move_cells(
-    Piece piece, Py_ssize_t block, Py_ssize_t size, bint weaves
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t cells,
+    Py_ssize_t block,
+    Py_ssize_t size,
+    bint interleaves,
 ) noexcept nogil:
     cdef Py_ssize_t x, i
-    for x in range(piece.cells):
+    for x in range(cells):
         for i in range(block):
-            move(
-                piece.woven + (x * block + i) * size,
-                piece.strands + i * piece.strand_stride + x * size,
-                size,
-                weaves,
-            )
+            move(target, source, (x * block + i) * size, i, x * size, size, interleaves)
 
 
 cdef inline void move_channels(
-    Piece piece, Py_ssize_t channels, Py_ssize_t block, Py_ssize_t size, bint weaves
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t cells,
+    Py_ssize_t channels,
+    Py_ssize_t block,
+    Py_ssize_t size,
+    bint interleaves,
 ) noexcept nogil:
     """Channels last in the order CRD, where a deep pixel keeps each channel's block together."""
-    cdef Py_ssize_t x, channel, i, j
-    for x in range(piece.cells):
+    cdef Py_ssize_t x, channel, i, j, deep, spatial
+    for x in range(cells):
         for channel in range(channels):
             for i in range(block):
                 for j in range(block):
-                    move(
-                        piece.woven + (((x * channels + channel) * block + i) * block + j) * size,
-                        piece.strands
-                        + i * piece.strand_stride
-                        + ((x * block + j) * channels + channel) * size,
-                        size,
-                        weaves,
-                    )
+                    deep = ((x * channels + channel) * block + i) * block + j
+                    spatial = (x * block + j) * channels + channel
+                    move(target, source, deep * size, i, spatial * size, size, interleaves)
+
+
+@cython.final
+cdef class DepthMove(Kernel):
+    """Both rasters must be arrays. `channels` are the spatial one's; `channel_major` is CRD."""
+
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Py_ssize_t block, channels, deep_width, cell_bytes, piece_cells
+    cdef bint channels_first, channel_major, interleaves, streaming
+    cdef uint8_t[::1] staged
+
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        Py_ssize_t channels,
+        bint channels_first,
+        bint channel_major,
+        bint to_space,
+        bint streaming,
+    ):
+        cdef Raster deep = source if to_space else target, spatial = target if to_space else source
+        self.source, self.target, self.channels = source, target, channels
+        self.channels_first, self.channel_major = channels_first, channel_major
+        self.interleaves, self.streaming = to_space == channels_first, streaming
+        self.block, self.deep_width = spatial.width // deep.width, deep.width
+        self.cell_bytes = spatial.pixel_bytes * (1 if channels_first else self.block)
+        cdef Py_ssize_t turn_bytes = self.block * self.cell_bytes
+        self.piece_cells = max(PIECE_BYTES // turn_bytes, 1) if streaming else deep.width
+        self.staged = allocate[uint8_t](self, self.piece_cells * turn_bytes * streaming)
+        cdef Raster interleaved = spatial if channels_first else deep
+        self.cover(interleaved, interleaved.width)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t x, y, cells
+        cdef Rows interleaved, split
+        for y in range(tile.top, tile.top + tile.height):
+            x = 0
+            while x < self.deep_width:
+                cells = min(self.deep_width - x, self.piece_cells)
+                split = self.split_rows(tile.plane, y, x, cells)
+                interleaved = Rows(
+                    tile.plane, y, split.start * self.block, split.length * self.block, 1, 0, 0
+                )
+                if self.interleaves:
+                    self.move_piece(interleaved, split, cells)
+                else:
+                    self.move_piece(split, interleaved, cells)
+                x += cells
+        if self.streaming:
+            streaming_fence()
+
+    cdef inline Rows split_rows(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t cells
+    ) noexcept nogil:
+        """Those of interleaved row y, from cell x on."""
+        cdef Py_ssize_t block = self.block, size = self.cell_bytes
+        if not self.channels_first:
+            return Rows(plane, y * block, x * size, cells * size, block, 0, 1)
+        cdef Py_ssize_t step = 1 if self.channel_major else self.channels
+        cdef Py_ssize_t channel = 0 if self.channel_major else plane % self.channels
+        plane = (plane - channel) * block * block + channel + y % block * block * step
+        return Rows(plane, y // block, x * size, cells * size, block, step, 0)
+
+    cdef void move_piece(self, Rows to, Rows at, Py_ssize_t cells) noexcept nogil:
+        cdef const uint8_t[:, ::1] source = const_borrow_rows(
+            &self.source.pixels[at.plane, at.y, at.start],
+            at.count, at.length, stride_of(self.source, at),
+        )
+        cdef uint8_t[:, ::1] target = borrow_rows(
+            &self.target.writable_pixels[to.plane, to.y, to.start],
+            to.count, to.length, stride_of(self.target, to),
+        )
+        if not self.streaming:
+            move_any_samples(self, target, source, cells)
+            return
+        cdef uint8_t[:, ::1] staged = borrow_rows(&self.staged[0], to.count, to.length, to.length)
+        cdef Py_ssize_t i
+        move_any_samples(self, staged, source, cells)
+        for i in range(to.count):
+            stream_bytes(target[i], staged[i])
+
+
+cdef void move_any_samples(
+    DepthMove kernel, uint8_t[:, ::1] target, const uint8_t[:, ::1] source, Py_ssize_t cells
+) noexcept nogil:
+    """Constant sizes and blocks let the compiler turn the moves into shuffles."""
+    cdef Py_ssize_t size = kernel.source.sample_bytes
+    if kernel.block == 2 and size == 1:
+        move_either_way(kernel, target, source, cells, 2, 1)
+    elif kernel.block == 2 and size == 2:
+        move_either_way(kernel, target, source, cells, 2, 2)
+    elif kernel.block == 2 and size == 4:
+        move_either_way(kernel, target, source, cells, 2, 4)
+    elif size == 1:
+        move_either_way(kernel, target, source, cells, kernel.block, 1)
+    elif size == 2:
+        move_either_way(kernel, target, source, cells, kernel.block, 2)
+    elif size == 4:
+        move_either_way(kernel, target, source, cells, kernel.block, 4)
+    else:
+        move_either_way(kernel, target, source, cells, kernel.block, size)
+
+
+cdef inline void move_either_way(
+    DepthMove kernel,
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t cells,
+    Py_ssize_t block,
+    Py_ssize_t size,
+) noexcept nogil:
+    if kernel.interleaves:
+        move_samples(kernel, target, source, cells, block, size, True)
+    else:
+        move_samples(kernel, target, source, cells, block, size, False)
 
 
 cdef inline void move_samples(
-    const Job* job, Piece piece, Py_ssize_t block, Py_ssize_t size, bint weaves
+    DepthMove kernel,
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t cells,
+    Py_ssize_t block,
+    Py_ssize_t size,
+    bint interleaves,
 ) noexcept nogil:
-    if job.channels_first:
-        move_cells(piece, block, size, weaves)
-    elif job.channels == 1:
-        move_cells(piece, block, block * size, weaves)
-    elif job.channel_major:
-        move_channels(piece, job.channels, block, size, weaves)
+    if kernel.channels_first:
+        move_cells(target, source, cells, block, size, interleaves)
+    elif kernel.channels == 1:
+        move_cells(target, source, cells, block, block * size, interleaves)
+    elif kernel.channel_major:
+        move_channels(target, source, cells, kernel.channels, block, size, interleaves)
     else:
-        move_cells(piece, block, job.cell_bytes, weaves)
-
-
-cdef inline void move_blocks(
-    const Job* job, Piece piece, Py_ssize_t block, Py_ssize_t size
-) noexcept nogil:
-    if job.weaves:
-        move_samples(job, piece, block, size, True)
-    else:
-        move_samples(job, piece, block, size, False)
-
-
-cdef inline void move_sized(const Job* job, Piece piece, Py_ssize_t size) noexcept nogil:
-    if job.block == 2:
-        move_blocks(job, piece, 2, size)
-    else:
-        move_blocks(job, piece, job.block, size)
-
-
-cdef void move_piece(const Job* job, Piece piece) noexcept nogil:
-    """Constant sizes and blocks let the compiler turn the moves into shuffles."""
-    if job.deep.sample_bytes == 1:
-        move_sized(job, piece, 1)
-    elif job.deep.sample_bytes == 2:
-        move_sized(job, piece, 2)
-    elif job.deep.sample_bytes == 4:
-        move_sized(job, piece, 4)
-    else:
-        move_blocks(job, piece, job.block, job.deep.sample_bytes)
-
-
-cdef inline void stream_piece(const Job* job, Piece piece, uint8_t* staged) noexcept nogil:
-    cdef Py_ssize_t i, strand_bytes = piece.cells * job.cell_bytes
-    if job.weaves:
-        move_piece(job, Piece(staged, piece.strands, piece.strand_stride, piece.cells))
-        stream_bytes(piece.woven, staged, job.block * strand_bytes)
-        return
-    move_piece(job, Piece(piece.woven, staged, strand_bytes, piece.cells))
-    for i in range(job.block):
-        stream_bytes(piece.strands + i * piece.strand_stride, staged, strand_bytes)
-        staged += strand_bytes
-
-
-cdef void move_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef Py_ssize_t x, y
-    cdef Piece piece
-    for y in range(tile.top, tile.top + tile.height):
-        x = 0
-        while x < job.deep.width:
-            piece = piece_at(job, tile.plane, y, x)
-            if job.streaming:
-                stream_piece(job, piece, <uint8_t*>scratch.start)
-            else:
-                move_piece(job, piece)
-            x += piece.cells
-    if job.streaming:
-        streaming_fence()
-
-
-def run(
-    Raster deep not None,
-    Raster spatial not None,
-    Py_ssize_t channels,
-    bint channels_first,
-    bint channel_major,
-    bint to_space,
-    int threads,
-    bint streaming,
-):
-    """Both rasters must be arrays. `channel_major` is the order CRD."""
-    cdef Py_ssize_t block = spatial.rows.width // deep.rows.width
-    cdef Py_ssize_t cell_bytes = spatial.rows.pixel_bytes * (1 if channels_first else block)
-    cdef Job job = Job(
-        deep=deep.rows,
-        spatial=spatial.rows,
-        block=block,
-        channels=channels,
-        cell_bytes=cell_bytes,
-        piece_cells=max(PIECE_BYTES // (block * cell_bytes), 1) if streaming else deep.rows.width,
-        channels_first=channels_first,
-        channel_major=channel_major,
-        weaves=to_space == channels_first,
-        streaming=streaming,
-    )
-    cdef const Rows* woven = &job.spatial if channels_first else &job.deep
-    cdef Arena arena = Arena(0, 0)
-    take(&arena, job.piece_cells * block * cell_bytes * streaming)
-    cdef Tiling tiling = Tiling(band_height(woven, woven.width, threads), woven.width, arena.used)
-    run_tiles(move_tile, &job, woven, tiling, threads)
+        move_cells(target, source, cells, block, kernel.cell_bytes, interleaves)

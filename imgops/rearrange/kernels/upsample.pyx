@@ -1,66 +1,59 @@
 """Repeat each pixel across and down."""
 
+cimport cython
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy
 
-from .copies cimport stream_bytes
-from .raster cimport Raster, Rows, pixel_at
-from .repeat cimport Repeater, repeat_pixels, repeater
-from .simd cimport streaming_fence
-from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles, take
+from imgops._core.kernels.copies cimport stream_bytes
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.repeat cimport Repeater, repeat_pixels, repeater
+from imgops._core.kernels.simd.memory cimport streaming_fence
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div
+from imgops._core.kernels.views cimport borrow, copy
 
 
 cdef enum:
     PIECE_BYTES = 8192  # of output: still in the first cache when it is copied down
 
 
-cdef struct Job:
-    Rows source, target
-    Repeater across
-    Py_ssize_t down, piece
-    bint streaming
+@cython.final
+cdef class Upsample(Kernel):
+    """The target's sides are multiples of the source's. `streaming` writes past the cache."""
 
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Repeater across
+    cdef Py_ssize_t down, piece_pixels
+    cdef bint streaming
+    cdef uint8_t[::1] staged
 
-cdef void upsample_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef Py_ssize_t x, y, row, pixels, across = job.across.times
-    cdef uint8_t* first
-    cdef uint8_t* target
-    for y in range(tile.top, tile.top + tile.height):
-        x = 0
-        while x < tile.width:
-            pixels = min(tile.width - x, job.piece)
-            first = pixel_at(&job.target, tile.plane, y * job.down, x * across)
-            if job.streaming:
-                first = <uint8_t*>scratch.start
-            repeat_pixels(first, pixel_at(&job.source, tile.plane, y, x), pixels, job.across)
-            for row in range(y * job.down + (not job.streaming), (y + 1) * job.down):
-                target = pixel_at(&job.target, tile.plane, row, x * across)
-                if job.streaming:
-                    stream_bytes(target, first, pixels * across * job.source.pixel_bytes)
-                else:
-                    memcpy(target, first, pixels * across * job.source.pixel_bytes)
-            x += pixels
-    if job.streaming:
-        streaming_fence()
+    def __init__(self, Raster source not None, WritableRaster target not None, bint streaming):
+        self.source, self.target, self.streaming = source, target, streaming
+        self.across = repeater(source.pixel_bytes, target.width // source.width)
+        self.down = target.height // source.height
+        cdef Py_ssize_t repeated_bytes = source.pixel_bytes * self.across.times
+        self.piece_pixels = max(PIECE_BYTES // repeated_bytes, 1)
+        self.staged = allocate[uint8_t](self, self.piece_pixels * repeated_bytes * streaming)
+        self.cover(source, source.width)
 
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t x, y, piece
+        for y in range(tile.top, tile.top + tile.height):
+            for piece in range(ceil_div(tile.width, self.piece_pixels)):
+                x = piece * self.piece_pixels
+                self.repeat_piece(tile.plane, y, x, min(tile.width - x, self.piece_pixels))
+        if self.streaming:
+            streaming_fence()
 
-def run(Raster source not None, Raster target not None, int threads, bint streaming=False):
-    """Fill a target whose sides are whole multiples of the source's.
-
-    `streaming` writes past the cache.
-    """
-    cdef const Rows* rows = &source.rows
-    cdef Py_ssize_t across = target.rows.width // rows.width
-    cdef Job job = Job(
-        source=source.rows,
-        target=target.rows,
-        across=repeater(rows.pixel_bytes, across),
-        down=target.rows.height // rows.height,
-        piece=max(PIECE_BYTES // (rows.pixel_bytes * across), 1),
-        streaming=streaming,
-    )
-    cdef Arena arena = Arena(0, 0)
-    take(&arena, job.piece * across * rows.pixel_bytes * streaming)
-    cdef Tiling tiling = Tiling(band_height(rows, rows.width, threads), rows.width, arena.used)
-    run_tiles(upsample_tile, &job, rows, tiling, threads)
+    cdef inline void repeat_piece(
+        self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixels
+    ) noexcept nogil:
+        cdef Py_ssize_t row, left = x * self.across.times, width = pixels * self.across.times
+        cdef uint8_t[::1] widened = self.target.writable_row(plane, y * self.down, left, width)
+        if self.streaming:
+            widened = borrow(&self.staged[0], widened.shape[0])
+        repeat_pixels(widened, self.source.row(plane, y, x, pixels), self.across)
+        for row in range(y * self.down + (not self.streaming), (y + 1) * self.down):
+            if self.streaming:
+                stream_bytes(self.target.writable_row(plane, row, left, width), widened)
+            else:
+                copy(self.target.writable_row(plane, row, left, width), widened)

@@ -4,21 +4,56 @@
 from libc.math cimport M_PI, cos, fabs, rint, sin
 
 
-cdef enum Filter:  # as FILTERS in _weights.py
+cpdef enum Filter:  # Pillow's constants, but for the first
+    NEAREST_FLOOR = -1
+    NEAREST = 0
     LANCZOS = 1
-    BILINEAR
-    BICUBIC
-    BOX
-    HAMMING
-    MKS2013
-    MKS2021
+    BILINEAR = 2
+    BICUBIC = 3
+    BOX = 4
+    HAMMING = 5
+    MKS2013 = 6
+    MKS2021 = 7
 
 
-cdef inline double box(double x) noexcept nogil:
+cdef struct Shape:
+    # Without `portable`, sines come from libc, as Pillow's do.
+    double (*response)(double x, bint portable) noexcept nogil
+    double support  # the response is 0 beyond this distance
+    bint has_negative_lobes
+
+
+cdef Shape shape_of(Filter filter) noexcept:
+    if filter == LANCZOS:
+        return Shape(lanczos, 3, True)
+    if filter == BILINEAR:
+        return Shape(bilinear, 1, False)
+    if filter == BICUBIC:
+        return Shape(bicubic, 2, True)
+    if filter == BOX:
+        return Shape(box, 0.5, False)
+    if filter == HAMMING:
+        return Shape(hamming, 1, False)
+    if filter == MKS2013:
+        return Shape(mks2013, 2.5, True)
+    if filter == MKS2021:
+        return Shape(mks2021, 4.5, True)
+    return Shape(box, 0, False)  # the nearest filters pick pixels, and have no weights
+
+
+def support(Filter filter):
+    return shape_of(filter).support
+
+
+def has_negative_lobes(Filter filter):
+    return shape_of(filter).has_negative_lobes
+
+
+cdef double box(double x, bint _) noexcept nogil:
     return -0.5 < x <= 0.5
 
 
-cdef inline double bilinear(double x) noexcept nogil:
+cdef double bilinear(double x, bint _) noexcept nogil:
     return max(1 - fabs(x), 0.0)
 
 
@@ -38,7 +73,7 @@ cdef inline double sinc(double x, bint portable) noexcept nogil:
     return (portable_sin(angle) if portable else sin(angle)) / angle if x else 1
 
 
-cdef inline double hamming(double x, bint portable) noexcept nogil:
+cdef double hamming(double x, bint portable) noexcept nogil:
     cdef double t = fabs(x)
     if t == 0 or t >= 1:
         return t == 0
@@ -46,18 +81,18 @@ cdef inline double hamming(double x, bint portable) noexcept nogil:
     return sinc(t, portable) * (<float>0.54 + <float>0.46 * cosine)
 
 
-cdef inline double bicubic(double x) noexcept nogil:
+cdef double bicubic(double x, bint _) noexcept nogil:
     cdef double t = fabs(x)
     if t < 1:
         return (1.5 * t - 2.5) * t * t + 1
     return (((t - 5) * t + 8) * t - 4) * -0.5 if t < 2 else 0
 
 
-cdef inline double lanczos(double x, bint portable) noexcept nogil:
+cdef double lanczos(double x, bint portable) noexcept nogil:
     return sinc(x, portable) * sinc(x / 3, portable) if -3 <= x < 3 else 0
 
 
-cdef inline double mks2013(double x) noexcept nogil:
+cdef double mks2013(double x, bint _) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
         return 17.0 / 16 - 7.0 / 4 * (t * t)
@@ -66,7 +101,7 @@ cdef inline double mks2013(double x) noexcept nogil:
     return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
 
 
-cdef inline double mks2021(double x) noexcept nogil:
+cdef double mks2021(double x, bint _) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
         return 577.0 / 576 - 239.0 / 144 * (t * t)
@@ -77,18 +112,3 @@ cdef inline double mks2021(double x) noexcept nogil:
     if t < 3.5:
         return 1.0 / 36 * (t - 3) * (t - 15.0 / 4)
     return -1.0 / 288 * ((t - 4.5) * (t - 4.5)) if t < 4.5 else 0
-
-
-cdef inline double response(Filter filter, double x, bint portable) noexcept nogil:
-    """Without `portable`, sines come from libc, as Pillow's do."""
-    if filter == LANCZOS:
-        return lanczos(x, portable)
-    if filter == BILINEAR:
-        return bilinear(x)
-    if filter == BICUBIC:
-        return bicubic(x)
-    if filter == BOX:
-        return box(x)
-    if filter == HAMMING:
-        return hamming(x, portable)
-    return mks2013(x) if filter == MKS2013 else mks2021(x)

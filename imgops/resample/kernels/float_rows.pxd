@@ -1,114 +1,102 @@
-# Between stored samples and the floats that a resize sums: widened, in linear light, and weighted
-# by alpha, which is the last lane.
+# Between stored samples and the floats that a resize sums: widened, in linear light, and
+# premultiplied by alpha, which is the last channel.
 
 from libc.math cimport rint, rintf
+from libc.stdint cimport uint8_t
 
-from .convert cimport highest, lowest, narrow, widen
-from .light cimport from_linear, light_t, to_linear
-from .raster cimport FLOAT, UNSIGNED, Rows
-from .simd cimport VECTOR_BYTES, load, store, times_alpha
+from imgops._core.kernels.convert cimport highest, lowest, narrow, widen
+from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
+from imgops._core.kernels.simd cimport VECTOR_BYTES, times_alpha
+from imgops._core.kernels.simd.memory cimport load, store
 
-
-cdef struct Treatment:
-    bint linear
-    bint weigh_alpha  # on the way in
-    bint unweigh_alpha  # on the way out
+from .srgb cimport from_linear, real_t, to_linear
 
 
-cdef inline void change_light(
-    light_t* values, Py_ssize_t count, const Rows* rows, bint to_light
-) noexcept nogil:
-    cdef light_t white = 1 if rows.kind == FLOAT else highest(rows), unit = 1 / white
+cdef inline void change_light(real_t[::1] values, Raster like, bint decodes) noexcept nogil:
+    cdef real_t white = 1 if like.kind == FLOAT else highest(like), unit = 1 / white
     cdef Py_ssize_t i
-    for i in range(count):
-        if to_light:
-            values[i] = to_linear(<light_t>(values[i] * unit))
+    for i in range(values.shape[0]):
+        if decodes:
+            values[i] = to_linear(<real_t>(values[i] * unit))
         else:
             values[i] = from_linear(values[i]) * white
 
 
-cdef inline void copy_alpha(
-    light_t* target, Py_ssize_t target_step, const light_t* source, Py_ssize_t source_step,
-    Py_ssize_t pixels,
+cdef inline void change_light_of_colours(
+    real_t[::1] values, real_t[::1] alphas, Raster like, bint has_alpha, bint decodes
 ) noexcept nogil:
-    cdef Py_ssize_t x
-    for x in range(pixels):
-        target[x * target_step] = source[x * source_step]
+    cdef Py_ssize_t x, channels = like.channels, pixels = values.shape[0] // channels
+    if has_alpha:
+        for x in range(pixels):
+            alphas[x] = values[x * channels + channels - 1]
+    change_light(values, like, decodes)
+    if has_alpha:
+        for x in range(pixels):
+            values[x * channels + channels - 1] = alphas[x]
 
 
-cdef inline void change_colours_light(
-    light_t* values, light_t* spare, Py_ssize_t pixels, const Rows* rows, bint alpha, bint to_light
-) noexcept nogil:
-    if alpha:
-        copy_alpha(spare, 1, values + rows.lanes - 1, rows.lanes, pixels)
-    change_light(values, pixels * rows.lanes, rows, to_light)
-    if alpha:
-        copy_alpha(values + rows.lanes - 1, rows.lanes, spare, 1, pixels)
-
-
-cdef inline void weigh(light_t* values, Py_ssize_t pixels, Py_ssize_t lanes) noexcept nogil:
-    cdef Py_ssize_t x, lane, done = 0
-    if light_t is float:
-        while lanes == 4 and done + VECTOR_BYTES // 16 <= pixels:
-            store(values + 4 * done, times_alpha(load(values + 4 * done)))
+cdef inline void premultiply(real_t[::1] values, Py_ssize_t channels) noexcept nogil:
+    cdef Py_ssize_t x, channel, done = 0, pixels = values.shape[0] // channels
+    if real_t is float:
+        while channels == 4 and done + VECTOR_BYTES // 16 <= pixels:
+            store(values, 4 * done, times_alpha(load(values, 4 * done)))
             done += VECTOR_BYTES // 16
     for x in range(done, pixels):
-        for lane in range(lanes - 1):
-            values[x * lanes + lane] *= values[x * lanes + lanes - 1]
+        for channel in range(channels - 1):
+            values[x * channels + channel] *= values[x * channels + channels - 1]
 
 
-cdef inline void unweigh(
-    light_t* values, Py_ssize_t pixels, Py_ssize_t lanes, const Rows* rows
-) noexcept nogil:
+cdef inline void unpremultiply(real_t[::1] values, Py_ssize_t channels, Raster like) noexcept nogil:
     """Where the alpha will be stored as 0, so is the colour."""
-    cdef light_t alpha, faintest = 0.5
-    if rows.kind == FLOAT:
-        faintest = 2.0 ** -25 if rows.sample_bytes == 2 else 0
-    cdef bint clamped = rows.kind == UNSIGNED, vanishes
-    cdef Py_ssize_t x, lane
-    for x in range(pixels):
-        alpha = values[x * lanes + lanes - 1]
+    cdef real_t alpha, faintest = 0.5
+    if like.kind == FLOAT:
+        faintest = 2.0 ** -25 if like.sample_bytes == 2 else 0
+    cdef bint clamped = like.kind == UNSIGNED, vanishes
+    cdef Py_ssize_t x, i, channel
+    for x in range(values.shape[0] // channels):
+        alpha = values[x * channels + channels - 1]
         vanishes = (alpha <= faintest) & (clamped | (alpha >= -faintest))
-        for lane in range(lanes - 1):
-            values[x * lanes + lane] = 0 if vanishes else values[x * lanes + lane] / alpha
+        for channel in range(channels - 1):
+            i = x * channels + channel
+            values[i] = 0 if vanishes else values[i] / alpha
 
 
-cdef inline void to_working(
-    light_t* values,
-    light_t* spare,
-    const void* samples,
-    Py_ssize_t pixels,
-    const Rows* rows,
-    Treatment how,
+cdef inline void to_floats(
+    real_t[::1] values,
+    real_t[::1] spare,
+    const uint8_t[::1] samples,
+    Raster like,
+    bint linear,
+    bint has_alpha,
 ) noexcept nogil:
-    widen(values, samples, rows, pixels * rows.lanes)
-    if how.linear:
-        change_colours_light(values, spare, pixels, rows, how.weigh_alpha, True)
-    if how.weigh_alpha and rows.lanes == 4:
-        weigh(values, pixels, 4)
-    elif how.weigh_alpha:
-        weigh(values, pixels, rows.lanes)
+    widen(values, samples, like)
+    if linear:
+        change_light_of_colours(values, spare, like, has_alpha, True)
+    if has_alpha and like.channels == 4:
+        premultiply(values, 4)
+    elif has_alpha:
+        premultiply(values, like.channels)
 
 
-cdef inline void from_working(
-    void* samples,
-    light_t* values,
-    light_t* spare,
-    Py_ssize_t pixels,
-    const Rows* rows,
-    Treatment how,
+cdef inline void from_floats(
+    uint8_t[::1] samples,
+    real_t[::1] values,
+    real_t[::1] spare,
+    Raster like,
+    bint linear,
+    bint has_alpha,
 ) noexcept nogil:
-    cdef Py_ssize_t i, count = pixels * rows.lanes
-    cdef light_t value, low, high
-    if how.unweigh_alpha and rows.lanes == 4:
-        unweigh(values, pixels, 4, rows)
-    elif how.unweigh_alpha:
-        unweigh(values, pixels, rows.lanes, rows)
-    if how.linear:
-        change_colours_light(values, spare, pixels, rows, how.unweigh_alpha, False)
-    if rows.kind != FLOAT:
-        low, high = lowest(rows), highest(rows)
-        for i in range(count):
+    cdef Py_ssize_t i
+    cdef real_t value, low, high
+    if has_alpha and like.channels == 4:
+        unpremultiply(values, 4, like)
+    elif has_alpha:
+        unpremultiply(values, like.channels, like)
+    if linear:
+        change_light_of_colours(values, spare, like, has_alpha, False)
+    if like.kind != FLOAT:
+        low, high = lowest(like), highest(like)
+        for i in range(values.shape[0]):
             value = min(max(values[i], low), high)
-            values[i] = rintf(value) if light_t is float else rint(value)
-    narrow(samples, rows, values, count)
+            values[i] = rintf(value) if real_t is float else rint(value)
+    narrow(samples, like, values)

@@ -2,35 +2,38 @@
 #
 # The strip is transposed a block at a time, so that a vector holds one sample of every row. A
 # weight is then a broadcast, no sum runs across a vector, and any number of channels works alike.
+# For float RGB, with each vector drawn as a column:
+#
+#                       held_from   first[x]          + count[x]    held_to
+#                       ▼           ▼                 ▼             ▼
+#   source row 0        R G B R G B R G B R G B R G B R G B . . . . │  read_block adds the next
+#          row 1   →    R G B R G B R G B R G B R G B R G B . . . . │  pixels; when `held` is full,
+#          ...          R G B R G B R G B R G B R G B R G B . . . . │  those still needed slide back
+#                                   └─w0┘ └─w1┘ └─w2┘
+#                                         │ sum_bands, for output x
+#                                         ▼
+#                       totals    R G B R G B R G B R G B    →    target rows 0, 1, ...
+#                                 └─ a block of outputs ┘         (write_block transposes back)
+#
 # A grey strip is twice as tall, and its halves share each weight as channels do.
 # Bytes are regrouped once more, two or four neighbouring pixels to a lane, for dot products.
 
-from libc.stdint cimport uint8_t
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memmove
 
-from .simd cimport (
-    GROUP_TAPS,
-    VECTOR_BYTES,
-    LaneSums,
-    WeightGroup,
-    add_group,
-    add_product,
-    lane_sums,
-    lane_totals,
-    load,
-    load_once,
-    pack_bytes,
-    prefetch,
-    splat,
-    store,
-    transpose,
-    transpose_bytes,
-    vec,
-    with_tap,
+from imgops._core.kernels.simd cimport (
+    GROUP_TAPS, VECTOR_BYTES, LaneSums, WeightGroup, add_group, add_product, lane_sums, lane_totals,
+    pack_bytes, splat, transpose, transpose_bytes, vec, with_tap
 )
-from .tiles cimport Arena, take
-from .vertical cimport load_up_to, store_up_to, work_t
-from .weights cimport Axis
+from imgops._core.kernels.simd.memory cimport load, load_once, load_up_to, prefetch, store_up_to
+from imgops._core.kernels.tiles cimport Scratch, allocate
+from imgops._core.kernels.views cimport (
+    RowList, WritableRowList, const_view_as, from_item, listed_rows, listed_writable_rows, row_of
+)
+
+from .vertical cimport work_t
+from .weights cimport Taps
 
 
 cdef enum:
@@ -39,27 +42,16 @@ cdef enum:
     PREFETCH_BYTES = 256
 
 
-cdef struct Strip:
-    const uint8_t* sources[MOST_ROWS]  # each points at pixel source_left
-    uint8_t* targets[MOST_ROWS]  # each points at pixel left
-    Py_ssize_t source_left, source_width, left, width
-    const Axis* axis
-    Py_ssize_t capacity  # pixels
-    vec* held
-    vec* transposed
-    vec* totals
-
-
 cdef inline int square_side(Py_ssize_t work_bytes) noexcept nogil:
     return VECTOR_BYTES // max(work_bytes, 4)
 
 
-cdef inline int squares(Py_ssize_t lanes) noexcept nogil:
-    return 2 if lanes == 1 else 1
+cdef inline int squares(Py_ssize_t channels) noexcept nogil:
+    return 2 if channels == 1 else 1
 
 
-cdef inline int strip_height(Py_ssize_t lanes, Py_ssize_t work_bytes) noexcept nogil:
-    return squares(lanes) * square_side(work_bytes)
+cdef inline int strip_height(Py_ssize_t channels, Py_ssize_t work_bytes) noexcept nogil:
+    return squares(channels) * square_side(work_bytes)
 
 
 cdef inline Py_ssize_t block_pixels(Py_ssize_t pixel_bytes) noexcept nogil:
@@ -67,116 +59,131 @@ cdef inline Py_ssize_t block_pixels(Py_ssize_t pixel_bytes) noexcept nogil:
     return max(VECTOR_BYTES // (pixel_bytes & -pixel_bytes), 4)
 
 
-cdef inline void carve_strip(
-    Strip* strip, Arena* arena, const Axis* axis, Py_ssize_t lanes, Py_ssize_t work_bytes
-) noexcept nogil:
-    cdef Py_ssize_t block = block_pixels(lanes * work_bytes)
-    cdef Py_ssize_t column = squares(lanes) * lanes * sizeof(vec)
-    strip.axis = axis
-    strip.capacity = 2 * axis.longest + block + 2 * (HELD_BYTES // column)
-    strip.held = <vec*>take(arena, strip.capacity * column)
-    strip.transposed = <vec*>take(arena, block * column)
-    strip.totals = <vec*>take(arena, block * column)
-
-
 cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Py_ssize_t step, work_t _) noexcept nogil:
     """`step` vectors hold a pixel or, of bytes, a group of pixels."""
     return (<size_t>pixels // GROUP_TAPS if work_t is uint8_t else pixels) * step
 
 
+@cython.final
+cdef class Strip:
+    cdef Taps taps
+    cdef Py_ssize_t source_left, source_width, left, width  # of the rows below, in pixels
+    cdef const uint8_t* sources[MOST_ROWS]
+    cdef uint8_t* targets[MOST_ROWS]
+    cdef Py_ssize_t capacity  # pixels
+    cdef vec[::1] held, transposed, totals
+
+    def __init__(self, Scratch owner, Taps taps, Py_ssize_t channels, Py_ssize_t work_bytes):
+        cdef Py_ssize_t block = block_pixels(channels * work_bytes)
+        cdef Py_ssize_t column = squares(channels) * channels  # vectors for a pixel
+        self.taps = taps
+        self.capacity = 2 * taps.longest + block + 2 * (HELD_BYTES // (column * VECTOR_BYTES))
+        self.held = allocate[vec](owner, self.capacity * column)
+        self.transposed = allocate[vec](owner, block * column)
+        self.totals = allocate[vec](owner, block * column)
+
+
 cdef inline void regroup(
-    vec* held, const vec* four_pixels, Py_ssize_t lanes, Py_ssize_t bands
+    vec[::1] held, const vec[::1] transposed, Py_ssize_t channels, Py_ssize_t bands
 ) noexcept nogil:
-    cdef Py_ssize_t part, band, tap, byte
+    """Turn lanes of four neighbouring bytes into lanes of one band of neighbouring pixels."""
+    cdef Py_ssize_t four, part, band, tap, byte, parts = 4 // GROUP_TAPS
     cdef vec group
-    for part in range(4 // GROUP_TAPS):
-        for band in range(bands):
-            group = splat(0, 4)
-            for tap in range(<int>GROUP_TAPS):
-                byte = (part * GROUP_TAPS + tap) * lanes + band
-                group = with_tap(group, tap, four_pixels[byte >> 2], byte & 3)
-            held[(part * bands + band) * squares(lanes)] = group
+    for four in range(block_pixels(channels) // 4):
+        for part in range(parts):
+            for band in range(bands):
+                group = splat(0, 4)
+                for tap in range(<int>GROUP_TAPS):
+                    byte = (part * GROUP_TAPS + tap) * channels + band
+                    group = with_tap(
+                        group, tap, transposed[four * channels + (byte >> 2)], byte & 3
+                    )
+                held[((four * parts + part) * bands + band) * squares(channels)] = group
 
 
 cdef inline void read_block(
-    const Strip* strip,
-    int top,
-    vec* held,
+    vec[::1] held,
+    vec[::1] transposed,
+    RowList rows,
     Py_ssize_t x,
-    Py_ssize_t lanes,
+    Py_ssize_t channels,
     Py_ssize_t bands,
-    work_t work,
+    work_t _,
 ) noexcept nogil:
-    """Read one square's rows, from `top` down."""
-    cdef int row, rows = square_side(sizeof(work_t))
-    cdef Py_ssize_t pixel_bytes = lanes * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t i, offset = (x - strip.source_left) * pixel_bytes
-    cdef Py_ssize_t row_bytes = strip.source_width * pixel_bytes
+    """Read a block of one square's rows, from pixel x on. Past their end come zeros."""
+    cdef int row, side = square_side(sizeof(work_t))
+    cdef Py_ssize_t pixel_bytes = channels * sizeof(work_t), row_bytes = rows.shape[1]
+    cdef Py_ssize_t i, offset = x * pixel_bytes
     # Four grey pixels are a group already, and one shuffle groups four pixels of four bytes.
-    cdef bint shuffles = work_t is uint8_t and GROUP_TAPS == 4 and lanes == 4
-    cdef bint regroups = work_t is uint8_t and not (GROUP_TAPS == 4 and lanes in (1, 4))
-    cdef vec* transposed = strip.transposed
+    cdef bint shuffles = work_t is uint8_t and GROUP_TAPS == 4 and channels == 4
+    cdef bint regroups = work_t is uint8_t and not (GROUP_TAPS == 4 and channels in (1, 4))
     cdef vec square[16]
-    for i in range(block * pixel_bytes // VECTOR_BYTES):
+    for i in range(block_pixels(pixel_bytes) * pixel_bytes // VECTOR_BYTES):
         if offset + VECTOR_BYTES <= row_bytes:
-            for row in range(rows):
-                square[row] = load(strip.sources[top + row] + offset)
-                prefetch(strip.sources[top + row] + offset + PREFETCH_BYTES)
+            for row in range(side):
+                square[row] = load(rows[row], offset)
+                prefetch(rows[row], offset + PREFETCH_BYTES)
+        elif offset < row_bytes:
+            for row in range(side):
+                square[row] = load_up_to(rows[row], offset, row_bytes - offset)
         else:
-            for row in range(rows):
-                square[row] = load_up_to(strip.sources[top + row] + offset, row_bytes - offset)
+            for row in range(side):
+                square[row] = splat(0, 4)
         if shuffles:
-            for row in range(rows):
+            for row in range(side):
                 square[row] = transpose_bytes(square[row])
-        transpose(square, VECTOR_BYTES // rows)
-        for row in range(rows):
+        transpose(square, VECTOR_BYTES // side)
+        for row in range(side):
             if regroups:
-                transposed[i * rows + row] = square[row]
+                transposed[i * side + row] = square[row]
             elif not shuffles:
-                held[(i * rows + row) * squares(lanes)] = square[row]
+                held[(i * side + row) * squares(channels)] = square[row]
             elif row % 4 < bands:
                 held[row // 4 * bands + row % 4] = square[row]
         offset += VECTOR_BYTES
     if regroups:
-        for i in range(block // 4):
-            regroup(held, transposed + i * lanes, lanes, bands)
-            held += held_vectors(4, bands * squares(lanes), work)
+        regroup(held, transposed, channels, bands)
 
 
 cdef inline void write_block(
-    const Strip* strip, int top, const vec* totals, Py_ssize_t x, Py_ssize_t pixel_bytes, work_t _
+    WritableRowList rows, const vec[::1] totals, Py_ssize_t x, Py_ssize_t pixel_bytes, work_t _
 ) noexcept nogil:
-    cdef int row, rows = square_side(sizeof(work_t))
-    cdef Py_ssize_t offset = x * pixel_bytes, row_bytes = strip.width * pixel_bytes
+    cdef int row, side = square_side(sizeof(work_t))
+    cdef Py_ssize_t offset = x * pixel_bytes, row_bytes = rows.shape[1], done = 0
     cdef Py_ssize_t stop = min(offset + block_pixels(pixel_bytes) * pixel_bytes, row_bytes)
     cdef vec square[16]
     while offset < stop:
-        for row in range(rows):
-            square[row] = pack_bytes(totals + 4 * row) if work_t is uint8_t else totals[row]
-        transpose(square, VECTOR_BYTES // rows)
+        for row in range(side):
+            if work_t is uint8_t:
+                <void>&totals[done + 4 * row + 3]
+                square[row] = pack_bytes(&totals[done + 4 * row])
+            else:
+                square[row] = totals[done + row]
+        transpose(square, VECTOR_BYTES // side)
         if offset + VECTOR_BYTES <= row_bytes:
-            for row in range(rows):
-                store(strip.targets[top + row] + offset, square[row])
+            for row in range(side):
+                store_up_to(rows[row], offset, square[row], VECTOR_BYTES)
         else:
-            for row in range(rows):
-                store_up_to(strip.targets[top + row] + offset, square[row], row_bytes - offset)
-        totals += VECTOR_BYTES // sizeof(work_t)
+            for row in range(side):
+                store_up_to(rows[row], offset, square[row], row_bytes - offset)
+        done += VECTOR_BYTES // sizeof(work_t)
         offset += VECTOR_BYTES
 
 
 cdef inline void sum_bands(
-    vec* totals,
+    vec[::1] totals,
     Py_ssize_t totals_step,
-    const vec* held,
+    const vec[::1] held,
     Py_ssize_t step,
-    const work_t* weights,
+    const uint8_t[::1] weights,
     Py_ssize_t taps,
     int bands,
+    work_t _,
 ) noexcept nogil:
     """Sum up to four bands of one output pixel."""
+    cdef const work_t[::1] reals = const_view_as[work_t](weights)
     cdef LaneSums sums[4]
-    cdef vec group
-    cdef vec reals[4]
+    cdef vec real_sums[4]
     cdef Py_ssize_t tap
     cdef int band
     if work_t is uint8_t:
@@ -184,66 +191,106 @@ cdef inline void sum_bands(
             sums[band] = lane_sums()
         for tap in range(<Py_ssize_t>(<size_t>taps // GROUP_TAPS)):
             for band in range(bands):
-                group = load_once(held + tap * step + band)
-                add_group(&sums[band], group, <const WeightGroup*>weights + tap)
+                add_group(
+                    &sums[band],
+                    load_once(held, tap * step + band),
+                    <const WeightGroup*>&weights[tap * sizeof(WeightGroup)],
+                )
         for band in range(bands):
             totals[band * totals_step] = lane_totals(&sums[band])
     else:
         for band in range(bands):
-            reals[band] = splat(0, 4)
+            real_sums[band] = splat(0, 4)
         for tap in range(taps):
-            if weights[tap] != 0:
+            if reals[tap] != 0:
                 for band in range(bands):
-                    reals[band] = add_product(
-                        reals[band], held[tap * step + band], weights + tap, sizeof(work_t)
+                    real_sums[band] = add_product(
+                        real_sums[band], held[tap * step + band], &reals[tap], sizeof(work_t)
                     )
         for band in range(bands):
-            totals[band * totals_step] = reals[band]
+            totals[band * totals_step] = real_sums[band]
 
 
 cdef inline void resample_strip(
-    const Strip* strip, Py_ssize_t lanes, Py_ssize_t bands, int together, work_t work
+    Strip strip, Py_ssize_t channels, Py_ssize_t bands, int together, work_t work
 ) noexcept nogil:
-    """Resample the first `bands` lanes, `together` at a time, and clear any others."""
-    cdef Axis axis = strip.axis[0]
-    cdef Py_ssize_t block = block_pixels(lanes * sizeof(work_t))
-    cdef Py_ssize_t step = (bands if work_t is uint8_t else lanes) * squares(lanes)
+    """Resample the first `bands` channels, `together` at a time, and clear any others."""
+    cdef int64_t[::1] firsts = strip.taps.first, counts = strip.taps.count
+    cdef uint8_t[:, ::1] weights = strip.taps.weights
+    cdef vec[::1] held = strip.held, totals = strip.totals
+    cdef Py_ssize_t pixel_bytes = channels * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t step = (bands if work_t is uint8_t else channels) * squares(channels)
+    cdef Py_ssize_t left = strip.left, width = strip.width
     cdef Py_ssize_t held_from = strip.source_left, held_to = held_from
     cdef Py_ssize_t x, output, first, kept, band, done = 0
     cdef int square, side = square_side(sizeof(work_t))
-    cdef vec* held = strip.held
-    cdef vec* totals
-    while done < strip.width:
-        for x in range(min(block, strip.width - done)):
-            output = strip.left + done + x
-            first = axis.first[output]
-            while held_to < first + axis.count[output]:
+    while done < width:
+        for x in range(min(block, width - done)):
+            output = left + done + x
+            first = firsts[output]
+            while held_to < first + counts[output]:
                 if held_to + block - held_from > strip.capacity:
                     kept = min(first, held_to)
-                    memmove(
+                    slide_back(
                         held,
-                        held + held_vectors(kept - held_from, step, work),
-                        held_vectors(held_to - kept, step, work) * sizeof(vec),
+                        held_vectors(kept - held_from, step, work),
+                        held_vectors(held_to - held_from, step, work),
                     )
                     held_from = kept
-                totals = held + held_vectors(held_to - held_from, step, work)
-                for square in range(squares(lanes)):
-                    read_block(strip, square * side, totals + square, held_to, lanes, bands, work)
+                for square in range(squares(channels)):
+                    read_block(
+                        from_item(held, held_vectors(held_to - held_from, step, work) + square),
+                        strip.transposed,
+                        listed_rows(
+                            &strip.sources[square * side], side, strip.source_width * pixel_bytes
+                        ),
+                        held_to - strip.source_left,
+                        channels,
+                        bands,
+                        work,
+                    )
                 held_to += block
-            totals = strip.totals + x * lanes
             for band in range(bands // together):
                 sum_bands(
-                    totals + band * together,
-                    block if lanes == 1 else 1,
-                    held + held_vectors(first - held_from, step, work) + band * together,
+                    from_item(totals, x * channels + band * together),
+                    block if channels == 1 else 1,
+                    from_item(held, held_vectors(first - held_from, step, work) + band * together),
                     step,
-                    <const work_t*>(axis.weights + output * axis.stride),
-                    axis.count[output],
-                    together * squares(lanes),
+                    row_of(weights, output),
+                    counts[output],
+                    together * squares(channels),
+                    work,
                 )
-            for band in range(bands, lanes):
-                totals[band] = splat(0, 4)
-        for square in range(squares(lanes)):
-            totals = strip.totals + square * block
-            write_block(strip, square * side, totals, done, lanes * sizeof(work_t), work)
+            for band in range(bands, channels):
+                totals[x * channels + band] = splat(0, 4)
+        for square in range(squares(channels)):
+            write_block(
+                listed_writable_rows(&strip.targets[square * side], side, width * pixel_bytes),
+                from_item(totals, square * block),
+                done,
+                pixel_bytes,
+                work,
+            )
         done += block
+
+
+cdef inline void slide_back(vec[::1] held, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    if start < stop:
+        <void>&held[stop - 1]
+        memmove(&held[0], &held[start], (stop - start) * sizeof(vec))
+
+
+cdef void horizontal_pass(
+    Strip strip, Py_ssize_t channels, Py_ssize_t bands, work_t work
+) noexcept nogil:
+    """The common pixels get their own unrolled copy."""
+    if channels == 1:
+        resample_strip(strip, 1, 1, 1, work)
+    elif channels == 3:
+        resample_strip(strip, 3, 3, 3, work)
+    elif channels == 4 and bands == 3:
+        resample_strip(strip, 4, 3, 3, work)
+    elif channels == 4:
+        resample_strip(strip, 4, 4, 4, work)
+    else:
+        resample_strip(strip, channels, channels, 1, work)

@@ -1,8 +1,17 @@
+from typing import final
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .raster import Raster
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.tiles import Kernel
 
-def run(
-    source: Raster, target: Raster, columns: NDArray[np.intp], rows: NDArray[np.intp], threads: int
-) -> None: ...
+@final
+class Nearest(Kernel):
+    def __init__(
+        self,
+        source: Raster,
+        target: WritableRaster,
+        columns: NDArray[np.intp],
+        rows: NDArray[np.intp],
+    ) -> None: ...

@@ -1,86 +1,88 @@
 """Resize by copying the pixels that two tables of indices name."""
 
+cimport cython
 from libc.stdint cimport uint8_t
-from libc.string cimport memcpy, memset
 
-from .copies cimport copy_bytes
-from .raster cimport Raster, Rows, pixel_at
-from .simd cimport prefetch
-from .tiles cimport Arena, Tile, Tiling, band_height, run_tiles
+from imgops._core.kernels.copies cimport copy_bytes
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.simd.memory cimport prefetch
+from imgops._core.kernels.tiles cimport Kernel, Tile
+from imgops._core.kernels.views cimport clear, copy
 
 
 cdef enum:
     UNROLLED = 8
 
 
-cdef struct Job:
-    Rows source, target
-    const Py_ssize_t* columns
-    const Py_ssize_t* rows
-    Py_ssize_t columns_inside
-
-
 cdef inline void pick(
-    uint8_t* target,
-    const uint8_t* source,
-    const uint8_t* upcoming,
-    const Py_ssize_t* columns,
-    Py_ssize_t count,
+    uint8_t[::1] target,
+    const uint8_t[::1] source,
+    const uint8_t[::1] upcoming,
+    const Py_ssize_t[::1] columns,
     Py_ssize_t size,
 ) noexcept nogil:
     """`upcoming` is the next source row: the CPU cannot foresee a jump of several rows."""
     cdef Py_ssize_t i, x = 0
-    while x + UNROLLED <= count:
-        prefetch(upcoming + columns[x] * size)
-        prefetch(upcoming + columns[x + UNROLLED // 2] * size)
+    while x + UNROLLED <= columns.shape[0]:
+        prefetch(upcoming, columns[x] * size)
+        prefetch(upcoming, columns[x + UNROLLED // 2] * size)
         for i in range(<int>UNROLLED):
-            copy_bytes(target + (x + i) * size, source + columns[x + i] * size, size)
+            copy_bytes(target, (x + i) * size, source, columns[x + i] * size, size)
         x += UNROLLED
-    for i in range(x, count):
-        copy_bytes(target + i * size, source + columns[i] * size, size)
+    for i in range(x, columns.shape[0]):
+        copy_bytes(target, i * size, source, columns[i] * size, size)
 
 
-cdef void pick_tile(const void* opaque, Tile tile, Arena _) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef Py_ssize_t y, after, size = job.source.pixel_bytes, count = job.columns_inside
-    cdef const uint8_t* source
-    cdef const uint8_t* upcoming
-    cdef uint8_t* target
-    for y in range(tile.top, tile.top + tile.height):
-        target = pixel_at(&job.target, tile.plane, y, 0)
-        if job.rows[y] >= job.source.height:
-            memset(target, 0, tile.width * size)
-            continue
-        if y > tile.top and job.rows[y] == job.rows[y - 1]:
-            memcpy(target, pixel_at(&job.target, tile.plane, y - 1, 0), tile.width * size)
-            continue
-        source = pixel_at(&job.source, tile.plane, job.rows[y], 0)
-        after = job.rows[min(y + 1, job.target.height - 1)]
-        upcoming = pixel_at(&job.source, tile.plane, min(after, job.source.height - 1), 0)
-        if size == 1:
-            pick(target, source, upcoming, job.columns, count, 1)
-        elif size == 2:
-            pick(target, source, upcoming, job.columns, count, 2)
-        elif size == 3:
-            pick(target, source, upcoming, job.columns, count, 3)
-        elif size == 4:
-            pick(target, source, upcoming, job.columns, count, 4)
-        else:
-            pick(target, source, upcoming, job.columns, count, size)
-        memset(target + count * size, 0, (tile.width - count) * size)
-
-
-def run(
-    Raster source not None,
-    Raster target not None,
-    const Py_ssize_t[::1] columns not None,
-    const Py_ssize_t[::1] rows not None,
-    int threads,
-):
+@cython.final
+cdef class Nearest(Kernel):
     """The indices must rise. One past the source's edge gives a zero pixel, as in Pillow."""
-    cdef Job job = Job(source.rows, target.rows, &columns[0], &rows[0], columns.shape[0])
-    while job.columns_inside and columns[job.columns_inside - 1] >= job.source.width:
-        job.columns_inside -= 1
-    cdef Py_ssize_t width = job.target.width
-    cdef Tiling tiling = Tiling(band_height(&job.target, width, threads), width, 0)
-    run_tiles(pick_tile, &job, &job.target, tiling, threads)
+
+    cdef Raster source
+    cdef WritableRaster target
+    cdef const Py_ssize_t[::1] columns  # those inside the source
+    cdef const Py_ssize_t[::1] rows
+
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        const Py_ssize_t[::1] columns not None,
+        const Py_ssize_t[::1] rows not None,
+    ):
+        cdef Py_ssize_t inside = columns.shape[0]
+        while inside and columns[inside - 1] >= source.width:
+            inside -= 1
+        self.source, self.target, self.columns, self.rows = source, target, columns[:inside], rows
+        self.cover(target, target.width)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t y
+        cdef uint8_t[::1] row
+        for y in range(tile.top, tile.top + tile.height):
+            row = self.target.writable_row(tile.plane, y, 0, tile.width)
+            if self.rows[y] >= self.source.height:
+                clear(row)
+            elif y > tile.top and self.rows[y] == self.rows[y - 1]:
+                copy(row, self.target.row(tile.plane, y - 1, 0, tile.width))
+            else:
+                self.pick_row(row, tile.plane, y)
+
+    cdef inline void pick_row(
+        self, uint8_t[::1] row, Py_ssize_t plane, Py_ssize_t y
+    ) noexcept nogil:
+        cdef Py_ssize_t size = self.source.pixel_bytes, width = self.source.width
+        cdef Py_ssize_t below = min(y + 1, self.target.height - 1)
+        cdef Py_ssize_t after = min(self.rows[below], self.source.height - 1)
+        cdef const uint8_t[::1] source = self.source.row(plane, self.rows[y], 0, width)
+        cdef const uint8_t[::1] upcoming = self.source.row(plane, after, 0, width)
+        if size == 1:
+            pick(row, source, upcoming, self.columns, 1)
+        elif size == 2:
+            pick(row, source, upcoming, self.columns, 2)
+        elif size == 3:
+            pick(row, source, upcoming, self.columns, 3)
+        elif size == 4:
+            pick(row, source, upcoming, self.columns, 4)
+        else:
+            pick(row, source, upcoming, self.columns, size)
+        clear(row[self.columns.shape[0] * size:])

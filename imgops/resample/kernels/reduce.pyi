@@ -1,11 +1,16 @@
-from .raster import Raster
+from typing import final
 
-def run(
-    source: Raster,
-    target: Raster,
-    box: tuple[int, int, int, int],
-    factors: tuple[int, int],
-    premultiply: bool,
-    unpremultiply: bool,
-    threads: int,
-) -> None: ...
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.tiles import Kernel
+
+@final
+class Reduce(Kernel):
+    def __init__(
+        self,
+        source: Raster,
+        target: WritableRaster,
+        box: tuple[int, int, int, int],
+        factors: tuple[int, int],
+        premultiply: bool,
+        unpremultiply: bool,
+    ) -> None: ...

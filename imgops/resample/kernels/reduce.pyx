@@ -1,10 +1,13 @@
 """Shrink 8-bit samples by whole factors, averaging each cell as Pillow's `reduce` does."""
 
+cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
+from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, even_part
+from imgops._core.kernels.views cimport RowList, bytes_of, listed_rows, view_as
+
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
-from .raster cimport Raster, Rows, pixel_at, whole_pixel_t
-from .tiles cimport Arena, Tile, Tiling, band_height, even_part, run_tiles, take
 
 
 cdef enum:
@@ -24,165 +27,158 @@ ctypedef fused packed_t:  # one sum, or a whole pixel of 16-bit sums that one ad
     uint64_t
 
 
-cdef struct Job:
-    Rows source, target
-    Py_ssize_t left, top, right, bottom, across, down
-    bint premultiply, unpremultiply
-
-
-cdef struct Buffers:
-    uint8_t* premultiplied
-    void* columns
-    void* cells
-
-
-cdef inline Buffers carve(Arena* arena, const Job* job, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t samples = min(width * job.across, job.right - job.left) * job.source.lanes
-    return Buffers(
-        premultiplied=<uint8_t*>take(arena, samples),
-        columns=take(arena, 4 * samples),
-        cells=take(arena, 4 * width * job.source.lanes),
-    )
-
-
 cdef inline void add_some_lines(
-    sum_t* columns, const uint8_t** lines, int count, Py_ssize_t samples, bint first
+    sum_t[::1] columns, RowList lines, int count, bint is_first
 ) noexcept nogil:
-    cdef const uint8_t* rows[LINES]  # a copy that no store can change
     cdef Py_ssize_t x, i
     cdef sum_t total
-    for i in range(count):
-        rows[i] = lines[i]
-    for x in range(samples):
-        total = 0 if first else columns[x]
+    for x in range(lines.shape[1]):
+        total = 0 if is_first else columns[x]
         for i in range(count):
-            total += rows[i][x]
+            total += lines[i, x]
         columns[x] = total
 
 
-cdef inline void add_lines(
-    sum_t* columns, const uint8_t** lines, int count, Py_ssize_t samples, bint first
-) noexcept nogil:
-    if count == 1:
-        add_some_lines(columns, lines, 1, samples, first)
-    elif count == 2:
-        add_some_lines(columns, lines, 2, samples, first)
-    elif count == 3:
-        add_some_lines(columns, lines, 3, samples, first)
+cdef inline void add_lines(sum_t[::1] columns, RowList lines, bint is_first) noexcept nogil:
+    if lines.shape[0] == 1:
+        add_some_lines(columns, lines, 1, is_first)
+    elif lines.shape[0] == 2:
+        add_some_lines(columns, lines, 2, is_first)
+    elif lines.shape[0] == 3:
+        add_some_lines(columns, lines, 3, is_first)
     else:
-        add_some_lines(columns, lines, 4, samples, first)
+        add_some_lines(columns, lines, 4, is_first)
 
 
 cdef inline void add_runs_of(
-    packed_t* cells, const packed_t* columns, Py_ssize_t count, Py_ssize_t run, Py_ssize_t lanes
+    packed_t[::1] cells,
+    const packed_t[::1] columns,
+    Py_ssize_t count,
+    Py_ssize_t run,
+    Py_ssize_t channels,
 ) noexcept nogil:
-    cdef Py_ssize_t x, lane, i
+    cdef Py_ssize_t x, channel, i
     cdef packed_t total
     for x in range(count):
-        for lane in range(lanes):
+        for channel in range(channels):
             total = 0
             for i in range(run):
-                total += columns[(x * run + i) * lanes + lane]
-            cells[x * lanes + lane] = total
+                total += columns[(x * run + i) * channels + channel]
+            cells[x * channels + channel] = total
 
 
 cdef inline void add_runs(
-    packed_t* cells, const packed_t* columns, Py_ssize_t count, Py_ssize_t run, Py_ssize_t lanes
+    packed_t[::1] cells,
+    const packed_t[::1] columns,
+    Py_ssize_t count,
+    Py_ssize_t run,
+    Py_ssize_t channels,
 ) noexcept nogil:
     """Constant runs vectorise."""
     if run == 2:
-        add_runs_of(cells, columns, count, 2, lanes)
+        add_runs_of(cells, columns, count, 2, channels)
     elif run == 3:
-        add_runs_of(cells, columns, count, 3, lanes)
+        add_runs_of(cells, columns, count, 3, channels)
     elif run == 4:
-        add_runs_of(cells, columns, count, 4, lanes)
+        add_runs_of(cells, columns, count, 4, channels)
     else:
-        add_runs_of(cells, columns, count, run, lanes)
+        add_runs_of(cells, columns, count, run, channels)
 
 
 cdef void average(
-    uint8_t* row,
-    sum_t* cells,
-    const sum_t* columns,
+    uint8_t[::1] row,
+    sum_t[::1] cells,
+    sum_t[::1] columns,
     Py_ssize_t count,
     Py_ssize_t across,
     Py_ssize_t down,
-    Py_ssize_t lanes,
+    Py_ssize_t channels,
 ) noexcept nogil:
+    """Write `count` pixels, from the sums of their columns."""
     if sum_t is uint32_t:
-        add_runs_of(cells, columns, count, across, lanes)
-    elif lanes == 4:
-        add_runs(<uint64_t*>cells, <const uint64_t*>columns, count, across, 1)
-    elif lanes == 1:
+        add_runs_of(cells, columns, count, across, channels)
+    elif channels == 4:
+        add_runs(
+            view_as[uint64_t](bytes_of(cells)), view_as[uint64_t](bytes_of(columns)),
+            count, across, 1,
+        )
+    elif channels == 1:
         add_runs(cells, columns, count, across, 1)
-    elif lanes == 3:
+    elif channels == 3:
         add_runs(cells, columns, count, across, 3)
     else:
-        add_runs_of(cells, columns, count, across, lanes)
+        add_runs_of(cells, columns, count, across, channels)
     cdef uint32_t half = across * down // 2, reciprocal = (1 << 24) // (across * down)
     cdef Py_ssize_t i
-    for i in range(count * lanes):
+    for i in range(count * channels):
         row[i] = (cells[i] + half) * reciprocal >> 24
 
 
-cdef void reduce_row(
-    const Job* job, Buffers buffers, Tile tile, Py_ssize_t y, sum_t* columns
-) noexcept nogil:
-    cdef Py_ssize_t i, count, line = 0, lanes = job.source.lanes
-    cdef Py_ssize_t left = job.left + tile.left * job.across, top = job.top + y * job.down
-    cdef Py_ssize_t width = min(tile.width * job.across, job.right - left)
-    cdef Py_ssize_t height = min(job.down, job.bottom - top)
-    cdef const uint8_t* lines[LINES]
-    while line < height:
-        count = min(height - line, 1 if job.premultiply else <Py_ssize_t>LINES)
-        for i in range(count):
-            lines[i] = pixel_at(&job.source, tile.plane, top + line + i, left)
-        if job.premultiply:
-            premultiply_bytes(<uint32_t*>buffers.premultiplied, <whole_pixel_t*>lines[0], width)
-            lines[0] = buffers.premultiplied
-        add_lines(columns, lines, count, width * lanes, line == 0)
-        line += count
-
-    cdef uint8_t* row = pixel_at(&job.target, tile.plane, y, tile.left)
-    cdef sum_t* cells = <sum_t*>buffers.cells
-    cdef Py_ssize_t whole = width // job.across, rest = width % job.across
-    average(row, cells, columns, whole, job.across, height, lanes)
-    if rest:
-        columns += (width - rest) * lanes
-        average(row + whole * lanes, cells, columns, 1, rest, height, lanes)
-    if job.unpremultiply:
-        unpremultiply_bytes(<uint32_t*>row, <const uint32_t*>row, tile.width)
-
-
-cdef void reduce_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef Buffers buffers = carve(&scratch, job, tile.width)
-    cdef Py_ssize_t y
-    for y in range(tile.top, tile.top + tile.height):
-        if job.across * job.down <= SMALL_CELL:
-            reduce_row(job, buffers, tile, y, <uint16_t*>buffers.columns)
-        else:
-            reduce_row(job, buffers, tile, y, <uint32_t*>buffers.columns)
-
-
-def run(
-    Raster source not None,
-    Raster target not None,
-    (Py_ssize_t, Py_ssize_t, Py_ssize_t, Py_ssize_t) box,
-    (Py_ssize_t, Py_ssize_t) factors,
-    bint premultiply,
-    bint unpremultiply,
-    int threads,
-):
+@cython.final
+cdef class Reduce(Kernel):
     """Average the cells of a box. The last cells in each direction may be partial."""
-    cdef Job job = Job(
-        source.rows, target.rows, box[0], box[1], box[2], box[3], factors[0], factors[1],
-        premultiply, unpremultiply,
-    )
-    cdef Py_ssize_t width = even_part(
-        job.target.width, STRIP_SAMPLES // (job.across * job.source.lanes)
-    )
-    cdef Arena arena = Arena(0, 0)
-    carve(&arena, &job, width)
-    cdef Tiling tiling = Tiling(band_height(&job.target, width, threads), width, arena.used)
-    run_tiles(reduce_tile, &job, &job.target, tiling, threads)
+
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Py_ssize_t left, top, right, bottom, across, down
+    cdef bint premultiplies, unpremultiplies
+    cdef uint8_t[::1] premultiplied, column_sums, cell_sums
+
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        (Py_ssize_t, Py_ssize_t, Py_ssize_t, Py_ssize_t) box,
+        (Py_ssize_t, Py_ssize_t) factors,
+        bint premultiply,
+        bint unpremultiply,
+    ):
+        self.source, self.target = source, target
+        self.left, self.top, self.right, self.bottom = box
+        self.across, self.down = factors
+        self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
+        cdef Py_ssize_t channels = source.channels
+        cdef Py_ssize_t width = even_part(target.width, STRIP_SAMPLES // (self.across * channels))
+        cdef Py_ssize_t samples = min(width * self.across, self.right - self.left) * channels
+        self.premultiplied = allocate[uint8_t](self, samples)
+        self.column_sums = allocate[uint8_t](self, 4 * samples)
+        self.cell_sums = allocate[uint8_t](self, 4 * width * channels)
+        self.cover(target, width)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t y
+        for y in range(tile.top, tile.top + tile.height):
+            if self.across * self.down <= SMALL_CELL:
+                self.reduce_row(tile, y, <uint16_t>0)
+            else:
+                self.reduce_row(tile, y, <uint32_t>0)
+
+    cdef void reduce_row(self, Tile tile, Py_ssize_t y, sum_t _) noexcept nogil:
+        cdef sum_t[::1] columns = view_as[sum_t](self.column_sums)
+        cdef sum_t[::1] cells = view_as[sum_t](self.cell_sums)
+        cdef Py_ssize_t i, count, line = 0, channels = self.source.channels
+        cdef Py_ssize_t left = self.left + tile.left * self.across, top = self.top + y * self.down
+        cdef Py_ssize_t width = min(tile.width * self.across, self.right - left)
+        cdef Py_ssize_t height = min(self.down, self.bottom - top)
+        cdef const uint8_t* lines[LINES]
+        while line < height:
+            if self.premultiplies:
+                premultiply_bytes(
+                    self.premultiplied, self.source.row(tile.plane, top + line, left, width)
+                )
+                count, lines[0] = 1, &self.premultiplied[0]
+            else:
+                count = min(height - line, <Py_ssize_t>LINES)
+                for i in range(count):
+                    lines[i] = &self.source.row(tile.plane, top + line + i, left, width)[0]
+            add_lines(columns, listed_rows(lines, count, width * channels), line == 0)
+            line += count
+
+        cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+        cdef Py_ssize_t whole = width // self.across, rest = width % self.across
+        average(row, cells, columns, whole, self.across, height, channels)
+        if rest:
+            columns = columns[(width - rest) * channels:]
+            average(row[whole * channels:], cells, columns, 1, rest, height, channels)
+        if self.unpremultiplies:
+            unpremultiply_bytes(row, row)

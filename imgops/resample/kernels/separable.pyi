@@ -1,15 +1,22 @@
-from .raster import Raster
+from typing import final
+
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.tiles import Kernel
+
 from .weights import Taps
 
 SUMS_QUADS: bool
 
-def run(
-    source: Raster,
-    target: Raster,
-    across: Taps,
-    down: Taps,
-    work_bytes: int,
-    vertical_first: bool,
-    treatment: tuple[bool, bool, bool],
-    threads: int,
-) -> None: ...
+@final
+class Separable(Kernel):
+    def __init__(
+        self,
+        source: Raster,
+        target: WritableRaster,
+        across: Taps,
+        down: Taps,
+        vertical_first: bool,
+        linear: bool,
+        premultiply: bool,
+        unpremultiply: bool,
+    ) -> None: ...

@@ -1,292 +1,274 @@
+# imgops: also build for avx512vnni
 """Resize by separable convolution, the two passes joined through a few rows that stay in cache.
 
 Horizontal first, strips of source rows fill a ring, which the vertical pass reads. Vertical first,
 it reads the source, through the ring if that needs converting, and fills a strip.
+
+The weights are any Taps. Floats have no limits. In fixed point, a weight is Pillow's, of 22
+fractional bits, and each pair of neighbouring weights must add up to less than 2 in magnitude.
 """
 
-from libc.stdint cimport uint8_t, uint32_t
+from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
+from imgops._core.kernels.views cimport borrow, view_as
 
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
-from .horizontal cimport Strip, carve_strip, resample_strip, strip_height
-from .raster cimport FLOAT, Raster, Rows, pixel_at, whole_pixel_t
-from .simd cimport GROUP_TAPS
-from .tiles cimport (
-    CACHE_LINE, Arena, Tile, Tiling, band_height, ceil_div, round_up, run_tiles, take
-)
-from .vertical cimport MOST_UPCOMING, RowTaps, Upcoming, sum_rows, work_t
-from .weights cimport Axis, Taps
-from .working cimport Treatment, from_working, to_working
+from .float_rows cimport from_floats, to_floats
+from .vertical cimport sum_rows
+from .weights cimport FLOAT32, FLOAT64
+
+include "horizontal.pxi"
 
 
 cdef enum:
     RING_BYTES = 512 << 10  # about the second cache; wider pictures are cut into panels
     NARROWEST_PANEL = 64  # outputs; panels overlap by the filter's width
+    MOST_UPCOMING = 8  # source rows to prefetch
 
 
 SUMS_QUADS = GROUP_TAPS == 4
 
 
-cdef struct Job:
-    Rows source, target
-    Axis across, down
-    Treatment treatment
-    Py_ssize_t work_bytes
-    bint vertical_first, converts_source, converts_target
-    Py_ssize_t panel, widest_span  # in target and source pixels
+@cython.final
+cdef class Separable(Kernel):
+    """Resample in fixed point, float32 or float64, as the form of the taps is.
 
-
-cdef struct Buffers:
-    Strip strip
-    uint8_t** strip_rows  # source pixels wide
-    uint8_t** staged  # target pixels wide: rows on their way out, then one for unwanted output
-    uint8_t** ring  # listed twice over, so that any run of rows is contiguous
-    Py_ssize_t ring_length
-    void* spare
-
-
-cdef uint8_t** take_rows(
-    Arena* arena, Py_ssize_t count, Py_ssize_t row_bytes, int listings
-) noexcept nogil:
-    # An odd number of cache lines keeps the rows from competing for the same cache sets.
-    cdef Py_ssize_t i, stride = (ceil_div(row_bytes, CACHE_LINE) | 1) * CACHE_LINE
-    cdef uint8_t* memory = <uint8_t*>take(arena, count * stride)
-    cdef uint8_t** rows = <uint8_t**>take(arena, listings * count * sizeof(void*))
-    if arena.start:
-        for i in range(listings * count):
-            rows[i] = memory + i % count * stride
-    return rows
-
-
-cdef void carve(Buffers* buffers, Arena* arena, const Job* job) noexcept nogil:
-    cdef Py_ssize_t pixel_bytes = job.source.lanes * job.work_bytes
-    cdef Py_ssize_t span_bytes = job.widest_span * pixel_bytes
-    cdef Py_ssize_t panel_bytes = job.panel * pixel_bytes
-    cdef int rows = strip_height(job.source.lanes, job.work_bytes)
-    carve_strip(&buffers.strip, arena, &job.across, job.source.lanes, job.work_bytes)
-    buffers.strip_rows = take_rows(
-        arena, rows, span_bytes * (job.vertical_first or job.converts_source), 1
-    )
-    buffers.staged = take_rows(arena, rows + 1, panel_bytes, 1)
-    if job.vertical_first:
-        buffers.ring_length = job.down.longest + 1
-        buffers.ring = take_rows(arena, buffers.ring_length, span_bytes * job.converts_source, 2)
-    else:
-        buffers.ring_length = job.down.longest + rows
-        buffers.ring = take_rows(arena, buffers.ring_length, panel_bytes, 2)
-    buffers.spare = take(arena, max(job.widest_span, job.panel) * job.work_bytes)
-
-
-cdef inline Py_ssize_t span_of(const Job* job, Py_ssize_t left, Py_ssize_t width) noexcept nogil:
-    """How many source pixels, from across.first[left], these outputs read."""
-    cdef Py_ssize_t last = left + width - 1
-    cdef Py_ssize_t stop = min(job.across.first[last] + job.across.count[last], job.source.width)
-    return stop - job.across.first[left]
-
-
-cdef uint8_t* source_row(
-    const Job* job, const Buffers* buffers, Tile tile, Py_ssize_t y, work_t* converted
-) noexcept nogil:
-    cdef Py_ssize_t pixels = buffers.strip.source_width
-    cdef uint8_t* samples = pixel_at(&job.source, tile.plane, y, buffers.strip.source_left)
-    if not job.converts_source:
-        return samples
-    if work_t is uint8_t:
-        premultiply_bytes(<uint32_t*>converted, <const whole_pixel_t*>samples, pixels)
-    else:
-        to_working(converted, <work_t*>buffers.spare, samples, pixels, &job.source, job.treatment)
-    return <uint8_t*>converted
-
-
-cdef inline uint8_t* target_row(
-    const Job* job, const Buffers* buffers, Tile tile, Py_ssize_t y, int slot
-) noexcept nogil:
-    if job.converts_target:
-        return buffers.staged[slot]
-    return pixel_at(&job.target, tile.plane, y, tile.left)
-
-
-cdef void finish_row(
-    const Job* job, const Buffers* buffers, Tile tile, Py_ssize_t y, work_t* staged
-) noexcept nogil:
-    cdef void* samples = pixel_at(&job.target, tile.plane, y, tile.left)
-    if not job.converts_target:
-        return
-    if work_t is uint8_t:
-        unpremultiply_bytes(<uint32_t*>samples, <const uint32_t*>staged, tile.width)
-    else:
-        from_working(
-            samples, staged, <work_t*>buffers.spare, tile.width, &job.target, job.treatment
-        )
-
-
-cdef void horizontal_pass(const Strip* strip, const Rows* source, work_t work) noexcept nogil:
-    """The common pixels get their own unrolled copy."""
-    if source.lanes == 1:
-        resample_strip(strip, 1, 1, 1, work)
-    elif source.lanes == 3:
-        resample_strip(strip, 3, 3, 3, work)
-    elif source.lanes == 4 and source.bands == 3:
-        resample_strip(strip, 4, 3, 3, work)
-    elif source.lanes == 4:
-        resample_strip(strip, 4, 4, 4, work)
-    else:
-        resample_strip(strip, source.lanes, source.lanes, 1, work)
-
-
-cdef void vertical_pass(
-    const Job* job,
-    uint8_t** rows,
-    Py_ssize_t y,
-    work_t* row,
-    Py_ssize_t pixels,
-    const Upcoming* upcoming,
-) noexcept nogil:
-    cdef RowTaps taps = RowTaps(rows, job.down.weights + y * job.down.stride, job.down.count[y])
-    sum_rows(row, taps, pixels * job.source.lanes * sizeof(work_t), upcoming)
-
-
-cdef inline Upcoming upcoming_rows(
-    const Job* job, Tile tile, Py_ssize_t y, Py_ssize_t ready, Py_ssize_t left
-) noexcept nogil:
-    """The source rows from `ready` on that the output after row y reads."""
-    cdef Py_ssize_t i, after = min(y + 1, job.target.height - 1)
-    cdef Py_ssize_t first = max(job.down.first[after], ready)
-    cdef Upcoming upcoming
-    upcoming.sample_bytes = job.source.sample_bytes
-    upcoming.count = min(job.down.first[after] + job.down.count[after] - first, MOST_UPCOMING)
-    for i in range(upcoming.count):
-        upcoming.rows[i] = pixel_at(&job.source, tile.plane, first + i, left)
-    return upcoming
-
-
-cdef void horizontal_first(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
-    cdef Strip* strip = &buffers.strip
-    cdef Py_ssize_t y, first, ready = 0
-    cdef int i, rows = strip_height(job.source.lanes, sizeof(work_t))
-    cdef work_t* row
-    for y in range(tile.top, tile.top + tile.height):
-        first = job.down.first[y]
-        ready = max(ready, first)
-        while ready < first + job.down.count[y]:
-            for i in range(rows):
-                strip.targets[i] = buffers.ring[ready % buffers.ring_length + i]
-                strip.sources[i] = strip.sources[0] if ready + i >= job.source.height else (
-                    source_row(job, buffers, tile, ready + i, <work_t*>buffers.strip_rows[i])
-                )
-            horizontal_pass(strip, &job.source, work)
-            ready += rows
-        row = <work_t*>target_row(job, buffers, tile, y, 0)
-        vertical_pass(job, buffers.ring + first % buffers.ring_length, y, row, tile.width, NULL)
-        finish_row(job, buffers, tile, y, row)
-
-
-cdef void vertical_first(const Job* job, Buffers* buffers, Tile tile, work_t work) noexcept nogil:
-    cdef Strip* strip = &buffers.strip
-    cdef Py_ssize_t y, first, slot, top = tile.top, ready = 0, length = buffers.ring_length
-    cdef int i, wanted, rows = strip_height(job.source.lanes, sizeof(work_t))
-    cdef Upcoming upcoming
-    if not job.converts_source:  # the ring then only lists rows, and each entry must be readable
-        for slot in range(2 * length):
-            buffers.ring[slot] = pixel_at(&job.source, tile.plane, 0, strip.source_left)
-    while top < tile.top + tile.height:
-        wanted = min(rows, tile.top + tile.height - top)
-        for i in range(wanted):
-            first = job.down.first[top + i]
-            for y in range(max(ready, first), first + job.down.count[top + i]):
-                slot = y % length
-                buffers.ring[slot] = source_row(job, buffers, tile, y, <work_t*>buffers.ring[slot])
-                buffers.ring[slot + length] = buffers.ring[slot]
-                ready = y + 1
-            upcoming = upcoming_rows(job, tile, top + i, ready, strip.source_left)
-            vertical_pass(
-                job,
-                buffers.ring + first % length,
-                top + i,
-                <work_t*>buffers.strip_rows[i],
-                strip.source_width,
-                &upcoming,
-            )
-            strip.sources[i] = buffers.strip_rows[i]
-            strip.targets[i] = target_row(job, buffers, tile, top + i, i)
-        for i in range(wanted, rows):
-            strip.sources[i], strip.targets[i] = strip.sources[0], buffers.staged[rows]
-        horizontal_pass(strip, &job.source, work)
-        for i in range(wanted):
-            finish_row(job, buffers, tile, top + i, <work_t*>strip.targets[i])
-        top += rows
-
-
-cdef inline void both_passes(
-    const Job* job, Buffers* buffers, Tile tile, work_t work
-) noexcept nogil:
-    if job.vertical_first:
-        vertical_first(job, buffers, tile, work)
-    else:
-        horizontal_first(job, buffers, tile, work)
-
-
-cdef void resample_tile(const void* opaque, Tile tile, Arena scratch) noexcept nogil:
-    cdef const Job* job = <const Job*>opaque
-    cdef Buffers buffers
-    carve(&buffers, &scratch, job)
-    buffers.strip.left = tile.left
-    buffers.strip.width = tile.width
-    buffers.strip.source_left = job.across.first[tile.left]
-    buffers.strip.source_width = span_of(job, tile.left, tile.width)
-    if job.work_bytes == 1:
-        both_passes(job, &buffers, tile, <uint8_t>0)
-    elif job.work_bytes == 4:
-        both_passes(job, &buffers, tile, <float>0)
-    else:
-        both_passes(job, &buffers, tile, <double>0)
-
-
-cdef void choose_panels(Job* job) noexcept:
-    cdef Py_ssize_t i, width = job.target.width, rows = job.down.longest
-    cdef Py_ssize_t held_width = span_of(job, 0, width) if job.vertical_first else width
-    rows += strip_height(job.source.lanes, job.work_bytes)
-    cdef Py_ssize_t panels = ceil_div(
-        rows * held_width * job.source.lanes * job.work_bytes, RING_BYTES
-    )
-    job.panel = min(round_up(ceil_div(width, panels), NARROWEST_PANEL), width)
-    job.widest_span = 0
-    for i in range(ceil_div(width, job.panel)):
-        job.widest_span = max(
-            job.widest_span, span_of(job, i * job.panel, min(job.panel, width - i * job.panel))
-        )
-
-
-def run(
-    Raster source not None,
-    Raster target not None,
-    Taps across not None,
-    Taps down not None,
-    Py_ssize_t work_bytes,
-    bint vertical_first,
-    (bint, bint, bint) treatment,
-    int threads,
-):
-    """Resample in fixed point (`work_bytes` 1), float32 (4) or float64 (8), as the taps' form is.
-
-    `treatment` is (linear, weigh by alpha, unweigh). In fixed point, that is Pillow's alpha.
+    In fixed point, alpha is premultiplied as Pillow does it, and `linear` is not available.
     """
-    cdef Job job
-    job.source, job.target = source.rows, target.rows
-    job.across, job.down = across.axis, down.axis
-    job.treatment = Treatment(treatment[0], treatment[1], treatment[2])
-    job.work_bytes = work_bytes
-    job.vertical_first = vertical_first
-    job.converts_target = work_bytes > 1 or job.treatment.unweigh_alpha
-    job.converts_source = (
-        job.treatment.linear
-        or job.treatment.weigh_alpha
-        or work_bytes != job.source.sample_bytes
-        or (work_bytes > 1 and job.source.kind != FLOAT)
-    )
-    choose_panels(&job)
 
-    cdef Arena arena = Arena(0, 0)
-    cdef Buffers buffers
-    carve(&buffers, &arena, &job)
-    cdef Tiling tiling = Tiling(band_height(&job.target, job.panel, threads), job.panel, arena.used)
-    run_tiles(resample_tile, &job, &job.target, tiling, threads)
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Taps across, down
+    cdef bint vertical_first, linear, premultiplies, unpremultiplies
+    cdef bint converts_source, converts_target
+    cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
+    cdef Strip strip
+    cdef uint8_t[:, ::1] strip_rows  # source pixels wide
+    cdef uint8_t[:, ::1] staged  # target pixels wide: rows on their way out, then one for waste
+    cdef uint8_t[:, ::1] ring
+    cdef const uint8_t** ring_list  # twice over, so that any run of rows is contiguous
+    cdef uint8_t[::1] spare
+
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        Taps across not None,
+        Taps down not None,
+        bint vertical_first,
+        bint linear,
+        bint premultiply,
+        bint unpremultiply,
+    ):
+        self.source, self.target, self.across, self.down = source, target, across, down
+        self.vertical_first, self.linear = vertical_first, linear
+        self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
+        self.work_bytes = 8 if down.form == FLOAT64 else 4 if down.form == FLOAT32 else 1
+        self.pixel_bytes = source.channels * self.work_bytes
+        self.converts_target = self.work_bytes > 1 or unpremultiply
+        self.converts_source = (
+            linear
+            or premultiply
+            or self.work_bytes != source.sample_bytes
+            or (self.work_bytes > 1 and source.kind != FLOAT)
+        )
+        cdef Py_ssize_t panel = self.panel_width()
+        self.allocate_buffers(panel)
+        self.cover(target, panel)
+
+    cdef Py_ssize_t span_of(self, Py_ssize_t left, Py_ssize_t width) noexcept nogil:
+        """How many source pixels, from across.first[left], these outputs read."""
+        cdef Py_ssize_t last = min(left + width, self.target.width) - 1
+        cdef Py_ssize_t stop = self.across.first[last] + self.across.count[last]
+        return min(stop, self.source.width) - self.across.first[left]
+
+    cdef Py_ssize_t panel_width(self) noexcept:
+        cdef Py_ssize_t width = self.target.width
+        cdef Py_ssize_t held_width = self.span_of(0, width) if self.vertical_first else width
+        cdef Py_ssize_t rows = self.down.longest + self.strip_height()
+        cdef Py_ssize_t panels = ceil_div(rows * held_width * self.pixel_bytes, RING_BYTES)
+        return min(round_up(ceil_div(width, panels), NARROWEST_PANEL), width)
+
+    cdef inline int strip_height(self) noexcept nogil:
+        return strip_height(self.source.channels, self.work_bytes)
+
+    cdef void allocate_buffers(self, Py_ssize_t panel):
+        cdef Py_ssize_t i, span = 0, rows = self.strip_height()
+        for i in range(ceil_div(self.target.width, panel)):
+            span = max(span, self.span_of(i * panel, panel))
+        self.strip = Strip(self, self.across, self.source.channels, self.work_bytes)
+        self.strip_rows = self.allocate_pixels(
+            rows, span * (self.vertical_first or self.converts_source)
+        )
+        self.staged = self.allocate_pixels(rows + 1, panel)
+        if self.vertical_first:
+            self.ring = self.allocate_pixels(self.down.longest + 1, span * self.converts_source)
+        else:
+            self.ring = self.allocate_pixels(self.down.longest + rows, panel)
+        self.ring_list = <const uint8_t**>self.reserve(2 * self.ring.shape[0] * sizeof(uint8_t*))
+        for i in range(self.ring.shape[0]):
+            self.ring_list[i] = self.ring_list[i + self.ring.shape[0]] = &self.ring[i, 0]
+        self.spare = allocate[uint8_t](self, max(span, panel) * self.work_bytes)
+
+    cdef uint8_t[:, ::1] allocate_pixels(self, Py_ssize_t height, Py_ssize_t width):
+        # An odd number of cache lines keeps the rows from competing for the same cache sets.
+        cdef Py_ssize_t lines = ceil_div(width * self.pixel_bytes, CACHE_LINE) | 1
+        return allocate_rows[uint8_t](self, height, lines * CACHE_LINE)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        self.strip.left, self.strip.width = tile.left, tile.width
+        self.strip.source_left = self.across.first[tile.left]
+        self.strip.source_width = self.span_of(tile.left, tile.width)
+        if self.work_bytes == 1:
+            self.both_passes(tile, <uint8_t>0)
+        elif self.work_bytes == 4:
+            self.both_passes(tile, <float>0)
+        else:
+            self.both_passes(tile, <double>0)
+
+    cdef inline void both_passes(self, Tile tile, work_t work) noexcept nogil:
+        if self.vertical_first:
+            self.down_then_across(tile, work)
+        else:
+            self.across_then_down(tile, work)
+
+    cdef void across_then_down(self, Tile tile, work_t work) noexcept nogil:
+        cdef Py_ssize_t y, slot, ready = 0, length = self.ring.shape[0]
+        cdef int i, rows = self.strip_height()
+        cdef uint8_t* row
+        for y in range(tile.top, tile.top + tile.height):
+            ready = max(ready, self.down.first[y])
+            while ready < self.down.first[y] + self.down.count[y]:
+                slot = ready % length
+                for i in range(rows):
+                    self.strip.targets[i] = &self.ring[slot, 0]
+                    slot = slot + 1 if slot + 1 < length else 0
+                    if ready + i < self.source.height:
+                        self.strip.sources[i] = self.source_row(
+                            tile, ready + i, row_of(self.strip_rows, i), work
+                        )
+                    else:
+                        self.strip.sources[i] = self.strip.sources[0]
+                horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
+                ready += rows
+            row = self.target_row(tile, y, 0)
+            self.vertical_pass(row, tile.width, y, NULL, 0, work)
+            self.finish_row(tile, y, 0, work)
+
+    cdef void down_then_across(self, Tile tile, work_t work) noexcept nogil:
+        cdef Py_ssize_t y, top = tile.top, ready = 0, length = self.ring.shape[0]
+        cdef int i, wanted, upcoming_count, rows = self.strip_height()
+        cdef const uint8_t* upcoming[MOST_UPCOMING]
+        if not self.converts_source:  # the list is then of source rows, and each must be readable
+            for y in range(2 * length):
+                self.ring_list[y] = &self.stored_row(tile, 0)[0]
+        while top < tile.top + tile.height:
+            wanted = min(rows, tile.top + tile.height - top)
+            for i in range(wanted):
+                ready = self.read_ring(tile, top + i, ready, work)
+                upcoming_count = self.list_upcoming(upcoming, tile, top + i + 1, ready)
+                self.vertical_pass(
+                    &self.strip_rows[i, 0],
+                    self.strip.source_width,
+                    top + i,
+                    upcoming,
+                    upcoming_count,
+                    work,
+                )
+                self.strip.sources[i] = &self.strip_rows[i, 0]
+                self.strip.targets[i] = self.target_row(tile, top + i, i)
+            for i in range(wanted, rows):
+                self.strip.sources[i] = self.strip.sources[0]
+                self.strip.targets[i] = &self.staged[rows, 0]
+            horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
+            for i in range(wanted):
+                self.finish_row(tile, top + i, i, work)
+            top += rows
+
+    cdef inline Py_ssize_t read_ring(
+        self, Tile tile, Py_ssize_t output, Py_ssize_t ready, work_t work
+    ) noexcept nogil:
+        """List the source rows from `ready` on that an output reads. Return the next to read."""
+        cdef Py_ssize_t y, slot, stop = self.down.first[output] + self.down.count[output]
+        for y in range(max(ready, self.down.first[output]), stop):
+            slot = y % self.ring.shape[0]
+            self.ring_list[slot] = self.source_row(tile, y, row_of(self.ring, slot), work)
+            self.ring_list[slot + self.ring.shape[0]] = self.ring_list[slot]
+        return max(ready, stop)
+
+    cdef inline int list_upcoming(
+        self, const uint8_t** rows, Tile tile, Py_ssize_t output, Py_ssize_t ready
+    ) noexcept nogil:
+        """The same rows, as they are stored. Return how many there are."""
+        if output == self.target.height:
+            return 0
+        cdef Py_ssize_t first = max(self.down.first[output], ready)
+        cdef Py_ssize_t stop = self.down.first[output] + self.down.count[output]
+        cdef int i, count = min(max(stop - first, 0), MOST_UPCOMING)
+        for i in range(count):
+            rows[i] = &self.stored_row(tile, first + i)[0]
+        return count
+
+    cdef void vertical_pass(
+        self,
+        uint8_t* row,
+        Py_ssize_t width,
+        Py_ssize_t y,
+        const uint8_t** upcoming,
+        int upcoming_count,
+        work_t work,
+    ) noexcept nogil:
+        cdef Py_ssize_t count = round_up(self.down.count[y], 2 if work_t is uint8_t else 1)
+        cdef Py_ssize_t slot = self.down.first[y] % self.ring.shape[0]
+        sum_rows(
+            borrow(row, width * self.pixel_bytes),
+            listed_rows(&self.ring_list[slot], count, width * self.pixel_bytes),
+            row_of(self.down.weights, y),
+            listed_rows(upcoming, upcoming_count, width * self.source.pixel_bytes),
+            self.source.sample_bytes,
+            work,
+        )
+
+    cdef inline const uint8_t[::1] stored_row(self, Tile tile, Py_ssize_t y) noexcept nogil:
+        return self.source.row(tile.plane, y, self.strip.source_left, self.strip.source_width)
+
+    cdef inline const uint8_t* source_row(
+        self, Tile tile, Py_ssize_t y, uint8_t[::1] room, work_t work
+    ) noexcept nogil:
+        """Where a row lies ready for the first pass: in the source, or converted in `room`."""
+        if not self.converts_source:
+            return &self.stored_row(tile, y)[0]
+        convert_row(self, room, self.stored_row(tile, y), work)
+        return &room[0]
+
+    cdef inline uint8_t* target_row(self, Tile tile, Py_ssize_t y, int slot) noexcept nogil:
+        """Where the second pass puts a row, before `finish_row`."""
+        if self.converts_target:
+            return &self.staged[slot, 0]
+        return &self.target.writable_row(tile.plane, y, tile.left, tile.width)[0]
+
+    cdef void finish_row(self, Tile tile, Py_ssize_t y, int slot, work_t _) noexcept nogil:
+        if not self.converts_target:
+            return
+        cdef uint8_t[::1] samples = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+        cdef uint8_t[::1] staged = row_of(self.staged, slot)[:tile.width * self.pixel_bytes]
+        if work_t is uint8_t:
+            unpremultiply_bytes(samples, staged)
+        else:
+            from_floats(
+                samples, view_as[work_t](staged), view_as[work_t](self.spare),
+                self.target, self.linear, self.unpremultiplies,
+            )
+
+
+cdef void convert_row(
+    Separable kernel, uint8_t[::1] room, const uint8_t[::1] samples, work_t _
+) noexcept nogil:
+    if work_t is uint8_t:
+        premultiply_bytes(room, samples)
+    else:
+        to_floats(
+            view_as[work_t](room[:kernel.strip.source_width * kernel.pixel_bytes]),
+            view_as[work_t](kernel.spare),
+            samples, kernel.source, kernel.linear, kernel.premultiplies,
+        )

@@ -6,12 +6,12 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 
-ctypedef fused light_t:
+ctypedef fused real_t:
     float
     double
 
 
-cdef inline light_t inverse_root(light_t value, int degree) noexcept nogil:
+cdef inline real_t inverse_root(real_t value, int degree) noexcept nogil:
     """value ** (-1 / degree), for degree 3 or 5 and a value within float32's range."""
     # A float's bits are nearly its logarithm, which gives a first guess within 7%.
     cdef float guess = value
@@ -19,30 +19,30 @@ cdef inline light_t inverse_root(light_t value, int degree) noexcept nogil:
     memcpy(&bits, &guess, 4)
     bits = <int32_t>(<float>(1064866805 * (1 + 1.0 / degree)) - <float>bits * <float>(1.0 / degree))
     memcpy(&guess, &bits, 4)
-    cdef light_t power, root = guess, one = 1, part = 1.0 / degree
+    cdef real_t power, root = guess, one = 1, part = 1.0 / degree
     cdef int _step
-    for _step in range(3 if light_t is float else 5):
+    for _step in range(3 if real_t is float else 5):
         power = root * root
         power = power * root if degree == 3 else power * power * root
         root += root * (one - value * power) * part
     return root
 
 
-cdef inline light_t to_linear(light_t value) noexcept nogil:
-    cdef light_t base = (value + <light_t>0.055) * <light_t>(1 / 1.055)
-    cdef light_t root = inverse_root(max(base, <light_t>0.05), 5)
-    cdef light_t curved = base * (root * root * root * base) * base
-    cdef light_t straight = value * <light_t>(1 / 12.92)
-    return straight if (value <= <light_t>0.04045) | (value == INFINITY) else curved
+cdef inline real_t to_linear(real_t value) noexcept nogil:
+    cdef real_t base = (value + <real_t>0.055) * <real_t>(1 / 1.055)
+    cdef real_t root = inverse_root(max(base, <real_t>0.05), 5)
+    cdef real_t curved = base * (root * root * root * base) * base
+    cdef real_t straight = value * <real_t>(1 / 12.92)
+    return straight if (value <= <real_t>0.04045) | (value == INFINITY) else curved
 
 
-cdef inline light_t from_linear(light_t value) noexcept nogil:
-    cdef light_t root = inverse_root(max(value, <light_t>0.003), 3)
-    cdef light_t cube_root = root * root * value, curved
-    if light_t is float:
+cdef inline real_t from_linear(real_t value) noexcept nogil:
+    cdef real_t root = inverse_root(max(value, <real_t>0.003), 3)
+    cdef real_t cube_root = root * root * value, curved
+    if real_t is float:
         curved = cube_root * sqrtf(sqrtf(cube_root))
     else:
         curved = cube_root * sqrt(sqrt(cube_root))
-    cdef light_t straight = value * <light_t>12.92
-    curved = curved * <light_t>1.055 - <light_t>0.055
-    return straight if (value <= <light_t>0.0031308) | (value == INFINITY) else curved
+    cdef real_t straight = value * <real_t>12.92
+    curved = curved * <real_t>1.055 - <real_t>0.055
+    return straight if (value <= <real_t>0.0031308) | (value == INFINITY) else curved

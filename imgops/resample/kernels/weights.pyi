@@ -1,17 +1,39 @@
+from enum import IntEnum
 from typing import final
 
-SUPPORTS: tuple[float, ...]
+from imgops._core.kernels.tiles import Scratch
+
+class Filter(IntEnum):
+    NEAREST_FLOOR = -1
+    NEAREST = 0
+    LANCZOS = 1
+    BILINEAR = 2
+    BICUBIC = 3
+    BOX = 4
+    HAMMING = 5
+    MKS2013 = 6
+    MKS2021 = 7
+
+class Form(IntEnum):
+    PAIRS = 0
+    ALIGNED_PAIRS = 1
+    ALIGNED_QUADS = 2
+    FLOAT32 = 3
+    FLOAT64 = 4
+
+def support(filter: int) -> float: ...
+def has_negative_lobes(filter: int) -> bool: ...
 
 @final
-class Taps:
+class Taps(Scratch):
     def __init__(
         self,
         region: tuple[int, int],
-        group: int,
-        origin: float,
-        extent: float,
+        factor: int,
+        box_start: float,
+        box_length: float,
         outputs: int,
         filter: int,
         antialias: bool,
-        form: int,
+        form: Form,
     ) -> None: ...

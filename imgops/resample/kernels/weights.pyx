@@ -1,146 +1,132 @@
 """Resampling weights, computed in the order of operations that gives Pillow's, to the last bit."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport int8_t, int16_t, int32_t
 
-from .filters cimport Filter, response
-from .tiles cimport round_up
+from imgops._core.kernels.tiles cimport allocate, allocate_rows, ceil_div, round_up
+from imgops._core.kernels.views cimport clear, row_of, view_as
 
-SUPPORTS = (0.0, 3.0, 1.0, 2.0, 0.5, 1.0, 2.5, 4.5)  # by Filter
+include "filters.pxi"
 
 
 cdef struct Sampling:
-    Filter filter
+    Shape shape
     bint portable
-    Py_ssize_t cells  # source samples, or groups of them
-    double origin, scale, radius, squeeze
+    Py_ssize_t first, stop, factor  # the source samples, averaged `factor` at a time
+    Py_ssize_t reduced_length
+    double box_start, scale, radius, squeeze  # in reduced samples
 
 
 cdef inline (Py_ssize_t, Py_ssize_t) reach(const Sampling* how, Py_ssize_t output) noexcept nogil:
-    cdef double centre = how.origin + (output + 0.5) * how.scale
+    cdef double centre = how.box_start + (output + 0.5) * how.scale
     return (
         max(<Py_ssize_t>(centre - how.radius + 0.5), 0),
-        min(<Py_ssize_t>(centre + how.radius + 0.5), how.cells),
+        min(<Py_ssize_t>(centre + how.radius + 0.5), how.reduced_length),
     )
 
 
-cdef void weigh(
-    double* weights, const Sampling* how, Py_ssize_t output, Py_ssize_t start, Py_ssize_t stop
+cdef inline void normalised_weights(
+    double[::1] weights, const Sampling* how, Py_ssize_t output, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    cdef double total = 0, centre = how.origin + (output + 0.5) * how.scale
+    cdef double total = 0, centre = how.box_start + (output + 0.5) * how.scale
     cdef Py_ssize_t i
     for i in range(stop - start):
-        weights[i] = response(how.filter, (start + i - centre + 0.5) * how.squeeze, how.portable)
+        weights[i] = how.shape.response((start + i - centre + 0.5) * how.squeeze, how.portable)
         total += weights[i]
     if total:
         for i in range(stop - start):
             weights[i] /= total
 
 
-cdef inline void put(uint8_t* weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
-    cdef int16_t* halves = <int16_t*>weights + tap // 2 * 4 + tap % 2
-    cdef int8_t* digits = <int8_t*>weights + tap // 4 * 12 + tap % 4
+cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
     cdef int32_t fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
     cdef int place
     if form == FLOAT64:
-        (<double*>weights)[tap] = weight
+        view_as[double](weights)[tap] = weight
     elif form == FLOAT32:
-        (<float*>weights)[tap] = weight
+        view_as[float](weights)[tap] = weight
     elif form == ALIGNED_QUADS:
         for place in range(3):
-            digits[4 * place] = <int8_t>fixed
+            weights[tap // 4 * 12 + 4 * place + tap % 4] = <uint8_t>fixed
             fixed = (fixed - <int8_t>fixed) >> 8
     else:
-        halves[0] = <int16_t>fixed
-        halves[2] = (fixed - <int16_t>fixed) >> 16
-
-
-cdef void* allocate(Py_ssize_t count, Py_ssize_t size) except NULL:
-    cdef void* memory = PyMem_Calloc(count, size)
-    if not memory:
-        raise MemoryError(f"cannot allocate resampling weights for {count:,} samples")
-    return memory
+        view_as[int16_t](weights)[tap // 2 * 4 + tap % 2] = <int16_t>fixed
+        view_as[int16_t](weights)[tap // 2 * 4 + tap % 2 + 2] = (fixed - <int16_t>fixed) >> 16
 
 
 @cython.final
-cdef class Taps:
-    """The source samples in `region` are averaged in groups of `group`, as a reducing gap does.
+cdef class Taps(Scratch):
+    """The source samples in `region` are averaged `factor` at a time, as a reducing gap does.
 
-    `origin` and `extent` give the box, in those groups.
+    The box is measured in those reduced samples.
     """
 
-    def __cinit__(
+    def __init__(
         self,
         (Py_ssize_t, Py_ssize_t) region,
-        Py_ssize_t group,
-        double origin,
-        double extent,
+        Py_ssize_t factor,
+        double box_start,
+        double box_length,
         Py_ssize_t outputs,
         Filter filter,
         bint antialias,
         Form form,
     ):
-        cdef double scale = extent / outputs, widening = max(scale, 1.0) if antialias else 1.0
+        cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
-            filter=filter,
+            shape=shape_of(filter),
             portable=form in (FLOAT32, FLOAT64),
-            cells=(region[1] - region[0] + group - 1) // group,
-            origin=origin,
+            first=region[0],
+            stop=region[1],
+            factor=factor,
+            reduced_length=ceil_div(region[1] - region[0], factor),
+            box_start=box_start,
             scale=scale,
-            radius=SUPPORTS[filter] * widening,
+            radius=shape_of(filter).support * widening,
             squeeze=1 / widening,
         )
-        cdef Axis* axis = &self.axis
-        axis.first = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
-        axis.count = <Py_ssize_t*>allocate(outputs, sizeof(Py_ssize_t))
-        place_runs(axis, &how, outputs, region, group, form)
-        axis.stride = (axis.longest + 1) // 2 * (16 if form == FLOAT64 else 8)
-        axis.weights = <uint8_t*>allocate(outputs, axis.stride)
-
-        cdef double* weights = <double*>allocate(axis.longest, sizeof(double))
-        cdef Py_ssize_t output, start, stop, cell, sample, first, last
+        self.form = form
+        self.first = allocate[int64_t](self, outputs)
+        self.count = allocate[int64_t](self, outputs)
+        place_runs(self, &how)
+        self.weights = allocate_rows[uint8_t](
+            self, outputs, round_up(self.longest, 2) * (8 if form == FLOAT64 else 4)
+        )
+        cdef Scratch temporary = Scratch()
+        cdef double[::1] exact = allocate[double](temporary, self.longest)
         with nogil:
-            for output in range(outputs):
-                start, stop = reach(&how, output)
-                weigh(weights, &how, output, start, stop)
-                for cell in range(start, stop):
-                    first = region[0] + cell * group
-                    last = min(first + group, region[1])
-                    for sample in range(first, last):
-                        put(
-                            axis.weights + output * axis.stride,
-                            sample - axis.first[output],
-                            weights[cell - start] / (last - first),
-                            form,
-                        )
-        PyMem_Free(weights)
-
-    def __dealloc__(self):
-        PyMem_Free(self.axis.first)
-        PyMem_Free(self.axis.count)
-        PyMem_Free(self.axis.weights)
+            fill_weights(self, &how, exact)
 
 
-cdef void place_runs(
-    Axis* axis,
-    const Sampling* how,
-    Py_ssize_t outputs,
-    (Py_ssize_t, Py_ssize_t) region,
-    Py_ssize_t group,
-    Form form,
-) noexcept nogil:
+cdef void place_runs(Taps taps, const Sampling* how) noexcept nogil:
     cdef Py_ssize_t output, start, stop
-    cdef Py_ssize_t unit = 4 if form == ALIGNED_QUADS else 2 if form == ALIGNED_PAIRS else 1
-    for output in range(outputs):
+    cdef Py_ssize_t unit = 4 if taps.form == ALIGNED_QUADS else 1 + (taps.form == ALIGNED_PAIRS)
+    for output in range(taps.first.shape[0]):
         start, stop = reach(how, output)
         # An empty box on the far edge reaches nothing, and gets one tap of no weight.
-        start = min(region[0] + start * group, region[1] - 1)
-        stop = max(min(region[0] + stop * group, region[1]), start + 1)
+        start = min(how.first + start * how.factor, how.stop - 1)
+        stop = max(min(how.first + stop * how.factor, how.stop), start + 1)
         start, stop = start - start % unit, round_up(stop, unit)
-        axis.first[output], axis.count[output] = start, stop - start
-        axis.longest = max(axis.longest, stop - start)
+        taps.first[output], taps.count[output] = start, stop - start
+        taps.longest = max(taps.longest, stop - start)
     if unit > 1:
-        for output in range(outputs):
-            axis.first[output] = min(axis.first[output], round_up(region[1], unit) - axis.longest)
-            axis.count[output] = axis.longest
+        for output in range(taps.first.shape[0]):
+            taps.first[output] = min(taps.first[output], round_up(how.stop, unit) - taps.longest)
+            taps.count[output] = taps.longest
+
+
+cdef void fill_weights(Taps taps, const Sampling* how, double[::1] exact) noexcept nogil:
+    cdef Py_ssize_t output, start, stop, reduced, sample, first, last
+    cdef uint8_t[::1] weights
+    cdef double share
+    for output in range(taps.first.shape[0]):
+        weights = row_of(taps.weights, output)
+        clear(weights)
+        start, stop = reach(how, output)
+        normalised_weights(exact, how, output, start, stop)
+        for reduced in range(start, stop):
+            first = how.first + reduced * how.factor
+            last = min(first + how.factor, how.stop)
+            share = exact[reduced - start] / (last - first)
+            for sample in range(first, last):
+                put(weights, sample - taps.first[output], share, taps.form)

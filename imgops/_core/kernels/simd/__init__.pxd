@@ -1,6 +1,7 @@
-# The only door to intrinsics. `size` is the bytes in a lane, and integer lanes are unsigned.
+# Operations on vectors; memory.pxd loads and stores them. The two are the only door to intrinsics.
+# `size` is the bytes in a lane, and integer lanes are unsigned.
 
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.stdint cimport uint16_t, uint64_t
 
 
 cdef extern from "simd/vector.h" nogil:
@@ -8,16 +9,6 @@ cdef extern from "simd/vector.h" nogil:
 
     ctypedef struct vec:
         pass
-
-    # Memory. Any alignment will do, but for streaming stores, which bypass the cache.
-    vec load(const void* source)
-    vec load_once(const void* source)  # for a vector that is used several times
-    void store(void* target, vec v)
-    vec load_part(const void* source, size_t count)
-    void store_part(void* target, vec v, size_t count)
-    void store_streaming(void* target, vec v)
-    void streaming_fence()
-    void prefetch(const void* address)
 
     # Lane by lane.
     vec splat(uint64_t value, int size)
@@ -30,9 +21,9 @@ cdef extern from "simd/vector.h" nogil:
     vec count_byte_bits(vec v)
     vec fold_negatives(vec v, int size)  # where the top bit is set, flips all the others
     vec is_below(vec a, vec b, int size)  # all ones, or zero
-    vec lesser(vec a, vec b, int size)
-    vec greater(vec a, vec b, int size)
-    vec greater_given(vec a, vec b, vec least, int size)  # where least = lesser(a, b)
+    vec minimum(vec a, vec b, int size)
+    vec maximum(vec a, vec b, int size)
+    vec maximum_given(vec a, vec b, vec least, int size)  # where least = minimum(a, b)
     vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size)
     vec count_below(vec counts, vec a, vec b, int size)  # counts + (a < b)
     vec add_product(vec total, vec samples, const void* weight, int size)  # floats, not fused
@@ -45,7 +36,6 @@ cdef extern from "simd/vector.h" nogil:
     void transpose(vec* square, int size)  # size 4 or 8
     vec transpose_bytes(vec v)  # each 16 bytes, as a 4 by 4 square
     vec times_alpha(vec pixels)  # of four float32 each; the last is the alpha, and stays
-    void shuffle_16(void* target, const void* source, const uint8_t* order)
     # A bit for each pair of int16 coordinates whose squared distance from centre is below limit.
     uint64_t within_distance(vec points, vec centre, vec limit)
 
@@ -61,10 +51,6 @@ cdef extern from "simd/vector.h" nogil:
     int count_bits_of_512(const vec* bits)
     int nth_set_bit(uint64_t bits, int n)
     int nth_set_bit_of_512(const vec* bits, int n)
-
-    # One vector of floats, from and to halves. Ties go to even.
-    vec load_halves(const void* source)
-    void store_halves(void* target, vec floats)
 
     # Exact sums of bytes times 22-bit weights, a few taps at a time, rounded as Pillow rounds.
     ctypedef struct WeightPair:
@@ -85,7 +71,7 @@ cdef extern from "simd/vector.h" nogil:
     vec lane_totals(const LaneSums* sums)
     vec pack_bytes(const vec* totals)  # totals[i], clamped, becomes byte i of each lane
 
-    # A sum for each byte.
+    # A sum for each byte. On x86 the two weights of a pair must add up to less than 2 in magnitude.
     ctypedef struct ByteSums:
         pass
 

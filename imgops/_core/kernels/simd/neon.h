@@ -5,13 +5,13 @@
 
 #include "plain.h"
 
-PRIMITIVE vec lesser(vec a, vec b, int size) {
+PRIMITIVE vec minimum(vec a, vec b, int size) {
     return size == 1 ? (vec)vminq_u8((uint8x16_t)a, (uint8x16_t)b)
          : size == 2 ? (vec)vminq_u16((uint16x8_t)a, (uint16x8_t)b)
          : size == 4 ? (vec)vminq_u32((uint32x4_t)a, (uint32x4_t)b) : pick_below(a, b, a, b, 8);
 }
 
-PRIMITIVE vec greater(vec a, vec b, int size) {
+PRIMITIVE vec maximum(vec a, vec b, int size) {
     return size == 1 ? (vec)vmaxq_u8((uint8x16_t)a, (uint8x16_t)b)
          : size == 2 ? (vec)vmaxq_u16((uint16x8_t)a, (uint16x8_t)b)
          : size == 4 ? (vec)vmaxq_u32((uint32x4_t)a, (uint32x4_t)b) : pick_below(a, b, b, a, 8);

@@ -20,7 +20,7 @@ PRIMITIVE vec add_bits(vec *digit, vec a, vec b, int invert_b) {
     return a ^ (differ & (a ^ before));
 }
 
-#define greater_given(a, b, least, size) greater(a, b, size)
+#define maximum_given(a, b, least, size) maximum(a, b, size)
 #endif
 
 #ifndef __AVX2__

@@ -8,14 +8,14 @@
 #include <emmintrin.h>
 #endif
 
-PRIMITIVE vec lesser(vec a, vec b, int size) {
+PRIMITIVE vec minimum(vec a, vec b, int size) {
 #ifdef __SSE2__
     if (size <= 2) return size == 1 ? _mm_min_epu8(a, b) : subtract(a, _mm_subs_epu16(a, b), 2);
 #endif
     return pick_below(a, b, a, b, size);
 }
 
-PRIMITIVE vec greater(vec a, vec b, int size) {
+PRIMITIVE vec maximum(vec a, vec b, int size) {
 #ifdef __SSE2__
     if (size <= 2) return size == 1 ? _mm_max_epu8(a, b) : add(b, _mm_subs_epu16(a, b), 2);
 #endif

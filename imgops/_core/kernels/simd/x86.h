@@ -18,11 +18,11 @@ PRIMITIVE void store_part(void *to, vec v, size_t bytes) {
     _mm512_mask_storeu_epi8(to, _bzhi_u64(~0ull, bytes), v);
 }
 
-PRIMITIVE vec lesser_64(vec a, vec b) { return _mm512_min_epu64(a, b); }
-PRIMITIVE vec greater_64(vec a, vec b) { return _mm512_max_epu64(a, b); }
+PRIMITIVE vec minimum_64(vec a, vec b) { return _mm512_min_epu64(a, b); }
+PRIMITIVE vec maximum_64(vec a, vec b) { return _mm512_max_epu64(a, b); }
 
 /* Intel has one port for 512-bit min and max, and two for logic. */
-#define greater_given(a, b, least, size) _mm512_ternarylogic_epi32(a, b, least, 0x96)
+#define maximum_given(a, b, least, size) _mm512_ternarylogic_epi32(a, b, least, 0x96)
 
 PRIMITIVE vec count_below(vec counts, vec a, vec b, int size) {
 #define COUNT_BELOW(bits) \
@@ -72,8 +72,8 @@ PRIMITIVE void store_streaming(void *to, vec v) { _mm512_stream_si512(to, v); }
 #define MM(name) _mm256_##name
 #define EVERY_128(v) _mm256_broadcastsi128_si256(v)
 
-PRIMITIVE vec lesser_64(vec a, vec b) { return _mm256_blendv_epi8(b, a, is_below(a, b, 8)); }
-PRIMITIVE vec greater_64(vec a, vec b) { return _mm256_blendv_epi8(a, b, is_below(a, b, 8)); }
+PRIMITIVE vec minimum_64(vec a, vec b) { return _mm256_blendv_epi8(b, a, is_below(a, b, 8)); }
+PRIMITIVE vec maximum_64(vec a, vec b) { return _mm256_blendv_epi8(a, b, is_below(a, b, 8)); }
 
 PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
     vec at_most = size == 2 ? _mm256_cmpeq_epi16(_mm256_min_epu16(a, limit), a)
@@ -105,16 +105,16 @@ PRIMITIVE void store_streaming(void *to, vec v) { _mm256_stream_si256(to, v); }
 
 PRIMITIVE void streaming_fence(void) { _mm_sfence(); }
 
-PRIMITIVE vec lesser(vec a, vec b, int size) {
+PRIMITIVE vec minimum(vec a, vec b, int size) {
     return size == 1 ? MM(min_epu8)(a, b)
          : size == 2 ? MM(min_epu16)(a, b)
-         : size == 4 ? MM(min_epu32)(a, b) : lesser_64(a, b);
+         : size == 4 ? MM(min_epu32)(a, b) : minimum_64(a, b);
 }
 
-PRIMITIVE vec greater(vec a, vec b, int size) {
+PRIMITIVE vec maximum(vec a, vec b, int size) {
     return size == 1 ? MM(max_epu8)(a, b)
          : size == 2 ? MM(max_epu16)(a, b)
-         : size == 4 ? MM(max_epu32)(a, b) : greater_64(a, b);
+         : size == 4 ? MM(max_epu32)(a, b) : maximum_64(a, b);
 }
 
 typedef struct {

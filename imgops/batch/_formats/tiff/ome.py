@@ -5,7 +5,7 @@ from xml.dom import minidom
 
 import numpy as np
 
-from imgops.batch._pictures import Size
+from imgops.batch._document.pictures import Size
 
 _TYPE_NAMES = {"bool": "bit", "float32": "float", "float64": "double"}
 

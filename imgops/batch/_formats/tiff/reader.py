@@ -13,12 +13,11 @@ from PIL.ExifTags import Base
 from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
 import imgops
-from imgops.batch import _exif
-from imgops.batch._document import Document, Frame, Reading, RefusedError
+from imgops.batch._document import Document, Frame, Reading, RefusedError, exif_tags
+from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.pictures import Array, Picture, as_picture, cmyk_image, negative
 from imgops.batch._formats import pillow
 from imgops.batch._formats.tiff.series import Series
-from imgops.batch._metadata import Metadata
-from imgops.batch._pictures import Array, Picture, cmyk_image, negative, settle
 
 # Tags from here up are extensions, such as GeoTIFF's and Photoshop's. Those listed are kept.
 _FIRST_PRIVATE_TAG = 32768
@@ -27,7 +26,7 @@ _KEPT_PRIVATE_TAGS = {
     Base.Copyright,
     Base.IPTCNAA,
     Base.InterColorProfile,
-    *_exif.SUBDIRECTORIES,
+    *exif_tags.SUBDIRECTORIES,
     *_IMAGEJ_TAGS,
 }
 _COLOUR_SAMPLES = {
@@ -100,7 +99,7 @@ def _read_pages(tiff: Any, file: BinaryIO, reading: Reading) -> Document:
                 pictures = [negative(picture) for picture in pictures]
                 series = replace(series, was_inverted=True)
         else:
-            pictures = [settle(plane) for each in stack for plane in np.moveaxis(each, 2, 0)]
+            pictures = [as_picture(plane) for each in stack for plane in np.moveaxis(each, 2, 0)]
             series = replace(
                 series,
                 planes=page.samplesperpixel,
@@ -181,14 +180,14 @@ def _picture(samples: Array, page: Any, series: Series) -> Picture:
         samples = imgops.multiply(samples, 255 / (2**page.bitspersample - 1))
     if page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,):
         samples = _unpremultiplied(samples)
-    return settle(samples)
+    return as_picture(samples)
 
 
 def _with_palette(samples: Array, colormap: Array) -> Picture:
     if samples.shape[2] > 1:
         raise RefusedError("TIFF with both a palette and alpha is not supported")
     if samples.dtype.itemsize > 1:
-        return settle(colormap.T[samples[..., 0]])
+        return as_picture(colormap.T[samples[..., 0]])
     # Some writers store 8-bit entries where the standard has 16.
     table = colormap >> 8 if colormap.max() > 255 else colormap
     image = Image.fromarray(samples[..., 0].astype(np.uint8))
@@ -209,11 +208,11 @@ def _metadata(tiff: Any, file: BinaryIO, page: Any, series: Series, notices: lis
     directory.endian, directory.bigtiff = tiff.byteorder, tiff.is_bigtiff
     try:
         directory.load_from_fp(file, page.offset)
-        tags = _exif.parse(directory)
-    except _exif.ERRORS:
+        tags = exif_tags.parse(directory)
+    except exif_tags.ERRORS:
         tags = {}
         notices.append("damaged EXIF dropped")
-    kept = {*_exif.DESCRIPTIVE, *_exif.SUBDIRECTORIES}
+    kept = {*exif_tags.DESCRIPTIVE, *exif_tags.SUBDIRECTORIES}
     if series.kind != "page" or series.ome_xml:
         kept -= {Base.ImageDescription, Base.Software}  # they describe the stack's structure
     # tifffile writes one pixel for each unnamed unit where it was given no resolution.
@@ -233,7 +232,7 @@ def _metadata(tiff: Any, file: BinaryIO, page: Any, series: Series, notices: lis
         if has_resolution
         else None,
         profile=stored(Base.InterColorProfile),
-        exif=_exif.well_formed({tag: value for tag, value in tags.items() if tag in kept}),
+        exif=exif_tags.well_formed({tag: value for tag, value in tags.items() if tag in kept}),
         xmp=stored(Base.XMLPacket),
         iptc=stored(Base.IPTCNAA),
     )

@@ -13,14 +13,14 @@ import tifffile
 from PIL.ExifTags import IFD
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from imgops.batch import _exif
+from imgops.batch._document import exif_tags
 
 
-def placeholders(exif: _exif.Tags) -> list[tuple[int, str, int, int, bool]]:
+def placeholders(exif: exif_tags.Tags) -> list[tuple[int, str, int, int, bool]]:
     return [(pointer - 1, "I", 1, 0, True) for pointer, _ in _directories(exif)]
 
 
-def attach(file: io.BytesIO, exifs: Sequence[_exif.Tags]) -> None:
+def attach(file: io.BytesIO, exifs: Sequence[exif_tags.Tags]) -> None:
     """Fill the placeholders, which stand in the file in the order of `exifs`."""
     directories = [directory for exif in exifs for directory in _directories(exif)]
     if not directories:
@@ -34,7 +34,7 @@ def attach(file: io.BytesIO, exifs: Sequence[_exif.Tags]) -> None:
         entries = [
             page.tags[pointer - 1]
             for page in tiff.pages
-            for pointer in _exif.SUBDIRECTORIES
+            for pointer in exif_tags.SUBDIRECTORIES
             if pointer - 1 in page.tags
         ]
     for entry, (pointer, tags) in zip(entries, directories, strict=True):
@@ -47,5 +47,5 @@ def attach(file: io.BytesIO, exifs: Sequence[_exif.Tags]) -> None:
         file.write(struct.pack(f"{order}HHII", pointer, tifffile.DATATYPE.LONG, 1, offset))
 
 
-def _directories(exif: _exif.Tags) -> list[tuple[int, _exif.Tags]]:
-    return [(pointer, exif[pointer]) for pointer in _exif.SUBDIRECTORIES if exif.get(pointer)]
+def _directories(exif: exif_tags.Tags) -> list[tuple[int, exif_tags.Tags]]:
+    return [(pointer, exif[pointer]) for pointer in exif_tags.SUBDIRECTORIES if exif.get(pointer)]

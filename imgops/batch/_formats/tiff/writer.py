@@ -11,13 +11,20 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 import imgops
-from imgops.batch import _exif
-from imgops.batch._document import Document, Frame
+from imgops.batch._document import Document, Frame, exif_tags
+from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    Size,
+    colour_space,
+    expand_palette,
+    has_alpha,
+    size_of,
+)
 from imgops.batch._formats.tiff import ome, subdirectories
 from imgops.batch._formats.tiff.series import Series
-from imgops.batch._metadata import Metadata
 from imgops.batch._options import Options
-from imgops.batch._pictures import Array, Picture, Size, by_colour, colour_space, has_alpha, size_of
 
 _CLASSIC_TIFF_BYTES = 2**32 - 2**26  # with room for the tags
 _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
@@ -55,7 +62,7 @@ def write(document: Document, options: Options) -> bytes:
 
 def _plain(picture: Picture, series: Series) -> Picture:
     """Keep a palette only where TIFF can: on a single opaque page."""
-    return by_colour(picture) if series.shape or has_alpha(picture) else picture
+    return expand_palette(picture) if series.shape or has_alpha(picture) else picture
 
 
 def _samples(series: Series, frames: Sequence[Frame]) -> Array:
@@ -91,7 +98,7 @@ def _tag_settings(metadata: Metadata) -> dict[str, Any]:
     text = {
         tag: value if isinstance(value, bytes) else str(value).encode()
         for tag, value in metadata.exif.items()
-        if tag in _exif.DESCRIPTIVE
+        if tag in exif_tags.DESCRIPTIVE
     }
     blocks = {Base.XMLPacket: metadata.xmp, Base.IPTCNAA: metadata.iptc}
     settings: dict[str, Any] = {

@@ -1,1 +1,1 @@
-"""Generates the median networks when the package is built. Not installed."""
+"""Generates the selection networks when the package is built."""

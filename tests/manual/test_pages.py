@@ -4,8 +4,8 @@ import pytest
 
 from imgops import pil
 
-from .support.manual import run_examples
-from .support.samples import ROOT
+from ..support.manual import run_examples
+from ..support.samples import ROOT
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""What every operation builds on: arguments, pictures in and out, borders, threads, dispatch."""

@@ -1,0 +1,39 @@
+"""Check `border` and `fill`, which say what lies beyond a picture's edges."""
+
+import math
+import numbers
+from typing import Literal, get_args
+
+import numpy as np
+
+from . import arguments
+from .kernels.borders import BorderMode
+from .pictures import Source
+from .sample_types import DType
+
+BorderName = Literal["replicate", "reflect", "mirror", "wrap", "constant"]
+Border = tuple[BorderMode, int]  # and the bits of the constant sample
+
+MODES = {name: BorderMode[name.upper()] for name in get_args(BorderName)}
+REPLICATE: Border = BorderMode.REPLICATE, 0
+
+
+def resolve(border: object, fill: object, source: Source[object]) -> Border:
+    mode = MODES[arguments.choice("border", border, MODES)]
+    bits = 0 if type(fill) is int and not fill else _bits_of(fill, source.dtype)
+    return mode, 255 if bits and source.mode == "1" else bits
+
+
+def _bits_of(fill: object, dtype: DType) -> int:
+    value = fill.item() if isinstance(fill, np.generic) else fill
+    accepted = f"a number that {dtype} can hold"
+    if not isinstance(value, numbers.Real):
+        raise TypeError(arguments.refusal("fill", accepted, fill))
+    if dtype.kind == "f":
+        fits = not float(np.finfo(dtype).max) < abs(value) < math.inf  # type: ignore[operator]
+    else:
+        limits = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        fits = not (value < limits[0] or not value <= limits[1] or value % 1)
+    if not fits:
+        raise ValueError(arguments.refusal("fill", accepted, fill))
+    return int(np.array(float(value), dtype).view(f"u{dtype.itemsize}"))

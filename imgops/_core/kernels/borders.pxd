@@ -1,0 +1,69 @@
+# What lies beyond a picture's edge, along any axis, and how a kernel pads a row with it.
+
+from libc.stdint cimport uint64_t
+
+from .views cimport item_t
+
+
+cpdef enum BorderMode:
+    REPLICATE
+    REFLECT
+    MIRROR
+    WRAP
+    CONSTANT
+
+
+cdef struct Border:
+    BorderMode mode
+    uint64_t fill  # the bits of a sample, for CONSTANT
+
+
+cdef enum:
+    FILL = -1  # the position of the constant
+
+
+cdef struct Stretch:  # of a padded row: neighbouring pixels of the picture, or one repeated
+    Py_ssize_t first, count
+    bint repeats
+
+
+cdef inline Py_ssize_t border_index(
+    Py_ssize_t index, Py_ssize_t length, BorderMode mode
+) noexcept nogil:
+    """The position whose sample stands at `index`, or FILL."""
+    if 0 <= index < length:
+        return index
+    if mode == CONSTANT:
+        return FILL
+    if mode == REPLICATE or length == 1:
+        return 0 if index < 0 else length - 1
+    cdef Py_ssize_t period = length if mode == WRAP else 2 * (length - (mode == MIRROR))
+    index = (index % period + period) % period
+    return index if index < length else period - index - (mode == REFLECT)
+
+
+cdef inline Stretch next_stretch(
+    Py_ssize_t x, Py_ssize_t stop, Py_ssize_t length, BorderMode mode
+) noexcept nogil:
+    """The start of the pixels from x to stop of a padded row. Walk on by its count."""
+    if 0 <= x < length:
+        return Stretch(x, min(stop, length) - x, False)
+    cdef Py_ssize_t count = (min(stop, 0) if x < 0 else stop) - x
+    if mode != REPLICATE and mode != CONSTANT:
+        count = 1
+    return Stretch(border_index(x, length, mode), count, True)
+
+
+cdef inline void repeat_first_pixel(item_t[::1] samples, Py_ssize_t channels) noexcept nogil:
+    cdef Py_ssize_t channel, i
+    cdef item_t sample
+    if channels == 1 and samples.shape[0] > 16:  # long enough to repay a vector loop
+        sample = samples[0]
+        for i in range(1, samples.shape[0]):
+            samples[i] = sample
+        return
+    for channel in range(channels):
+        sample, i = samples[channel], channel + channels
+        while i < samples.shape[0]:
+            samples[i] = sample
+            i += channels

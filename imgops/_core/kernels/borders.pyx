@@ -1,0 +1,1 @@
+"""The border modes, which borders.pxd declares, for Python."""

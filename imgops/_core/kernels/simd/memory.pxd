@@ -1,0 +1,91 @@
+# Vectors from and to memoryviews. Each function takes the index of the vector's first item, at any
+# alignment, and a debug build checks both its first and its last.
+
+from libc.stdint cimport uint8_t, uint16_t
+
+from imgops._core.kernels.simd cimport VECTOR_BYTES, vec
+from imgops._core.kernels.views cimport item_t
+
+
+cdef extern from "simd/vector.h" nogil:
+    vec _load "load"(const void* source)
+    vec _load_once "load_once"(const void* source)
+    vec _load_part "load_part"(const void* source, size_t nbytes)
+    vec _load_halves "load_halves"(const void* source)
+    void _store "store"(void* target, vec v)
+    void _store_part "store_part"(void* target, vec v, size_t nbytes)
+    void _store_halves "store_halves"(void* target, vec floats)
+    void _store_streaming "store_streaming"(void* target, vec v)
+    void _shuffle_16 "shuffle_16"(void* target, const void* source, const uint8_t* order)
+    void _prefetch "prefetch"(const void* address)
+    void streaming_fence()
+
+
+cdef inline vec load(const item_t[::1] items, Py_ssize_t i) noexcept nogil:
+    <void>&items[i + <Py_ssize_t>(VECTOR_BYTES // sizeof(item_t)) - 1]
+    return _load(&items[i])
+
+
+cdef inline vec load_once(const item_t[::1] items, Py_ssize_t i) noexcept nogil:
+    """For a vector that is used several times."""
+    <void>&items[i + <Py_ssize_t>(VECTOR_BYTES // sizeof(item_t)) - 1]
+    return _load_once(&items[i])
+
+
+cdef inline void store(item_t[::1] items, Py_ssize_t i, vec v) noexcept nogil:
+    <void>&items[i + <Py_ssize_t>(VECTOR_BYTES // sizeof(item_t)) - 1]
+    _store(&items[i], v)
+
+
+cdef inline vec load_up_to(const item_t[::1] items, Py_ssize_t i, Py_ssize_t count) noexcept nogil:
+    """At most `count` items, and at least one. The other lanes are zero."""
+    if count >= <Py_ssize_t>(VECTOR_BYTES // sizeof(item_t)):
+        return load(items, i)
+    <void>&items[i + count - 1]
+    return _load_part(&items[i], count * sizeof(item_t))
+
+
+cdef inline void store_up_to(
+    item_t[::1] items, Py_ssize_t i, vec v, Py_ssize_t count
+) noexcept nogil:
+    if count >= <Py_ssize_t>(VECTOR_BYTES // sizeof(item_t)):
+        store(items, i, v)
+    else:
+        <void>&items[i + count - 1]
+        _store_part(&items[i], v, count * sizeof(item_t))
+
+
+cdef inline vec load_halves(const uint16_t[::1] halves, Py_ssize_t i) noexcept nogil:
+    """One vector of floats."""
+    <void>&halves[i + VECTOR_BYTES // 4 - 1]
+    return _load_halves(&halves[i])
+
+
+cdef inline void store_halves(uint16_t[::1] halves, Py_ssize_t i, vec floats) noexcept nogil:
+    """Ties go to even."""
+    <void>&halves[i + VECTOR_BYTES // 4 - 1]
+    _store_halves(&halves[i], floats)
+
+
+cdef inline void store_streaming(uint8_t[::1] data, Py_ssize_t i, vec v) noexcept nogil:
+    """Past the cache. This one must be aligned, and is complete only after streaming_fence."""
+    <void>&data[i + VECTOR_BYTES - 1]
+    _store_streaming(&data[i], v)
+
+
+cdef inline void shuffle_16(
+    uint8_t[::1] target,
+    Py_ssize_t to,
+    const uint8_t[::1] source,
+    Py_ssize_t at,
+    const uint8_t* order,
+) noexcept nogil:
+    """target[to + i] = source[at + order[i]], for 16 bytes."""
+    <void>&target[to + 15]
+    <void>&source[at + 15]
+    _shuffle_16(&target[to], &source[at], order)
+
+
+cdef inline void prefetch(const uint8_t[::1] data, Py_ssize_t i) noexcept nogil:
+    """Only a hint, so i may lie past the end."""
+    _prefetch(&data[0] + i)

@@ -1,0 +1,79 @@
+"""The table of Pillow's calls that the drop-in replaces."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache, cached_property, partial, wraps
+from typing import Any
+
+import PIL
+from PIL import Image, ImageChops, ImageFilter
+
+from imgops._core import pillow_memory
+
+from . import _pointwise, _probes, _rank, _resample
+from ._probes import Stock
+
+
+class Call:
+    """`ours` has the arguments of Pillow's function, and returns None to leave a call to it."""
+
+    def __init__(
+        self, owner: Any, name: str, ours: Callable[..., Any], probe: Callable[[Stock], bool]
+    ) -> None:
+        self.owner, self.name, self.probe = owner, name, probe
+        self.stock: Stock = vars(owner)[name]
+        self._displaced: object = None
+
+        @wraps(self.stock)
+        def replacement(*args: Any, **kwargs: Any) -> Any:
+            result = ours(*args, **kwargs) if self.is_exact else None
+            return self.stock(*args, **kwargs) if result is None else result
+
+        self.replacement = replacement
+
+    @cached_property
+    def is_exact(self) -> bool:
+        if not _knows_pillow():
+            return False
+        if not (agrees := self.probe(self.stock)):
+            _warn(f"{self.owner.__name__.removeprefix('PIL.')}.{self.name} in Pillow")
+        return agrees
+
+    def install(self) -> None:
+        self._displaced = self._displaced or vars(self.owner)[self.name]
+        setattr(self.owner, self.name, self.replacement)
+
+    def uninstall(self) -> None:
+        if self._displaced:
+            setattr(self.owner, self.name, self._displaced)
+            self._displaced = None
+
+
+@cache
+def _knows_pillow() -> bool:
+    if not pillow_memory.is_reachable():
+        _warn("Pillow")
+    return pillow_memory.is_reachable()
+
+
+def _warn(subject: str) -> None:
+    warnings.warn(
+        f"imgops.pil cannot promise the results of {subject} {PIL.__version__},"
+        " so Pillow does the work at its usual speed",
+        RuntimeWarning,
+        stacklevel=1,  # the caller may be any depth away, inside Pillow
+    )
+
+
+RESIZE = Call(Image.Image, "resize", _resample.resize, _probes.resize)
+REDUCE = Call(Image.Image, "reduce", _resample.reduce, _probes.reduce)
+MULTIPLY = Call(ImageChops, "multiply", _pointwise.multiply, _probes.multiply)
+RANK = Call(ImageFilter.RankFilter, "filter", _rank.filter_core, _probes.filter_band)
+FILTER = Call(
+    Image.Image,
+    "filter",
+    partial(_rank.filter_all_bands, RANK.replacement),
+    _probes.filter_all_bands,
+)
+
+CALLS = (RESIZE, REDUCE, MULTIPLY, RANK, FILTER)

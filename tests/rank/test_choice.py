@@ -1,0 +1,53 @@
+"""Every algorithm gives the same result, so only this notices a slow choice."""
+
+import numpy as np
+import pytest
+
+import imgops
+
+RING = np.pad(np.zeros((27, 27)), 2, constant_values=1)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "footprint", "size", "percentile", "kernel"),
+    [
+        ("u1", "box", 1, 50, "Identity"),
+        ("u1", "box", 3, 50, "Network3x3"),
+        ("u2", "box", 3, 0, "Network3x3"),
+        ("u2", "cross", 3, 50, "Network3x3"),
+        ("i2", "box", 3, 50, "Network"),
+        ("f4", "box", 3, 50, "Network"),
+        ("u1", "box", 5, 100, "Network"),
+        ("u1", "disk", 5, 50, "Network"),
+        ("f4", "box", 13, 50, "Network"),
+        ("f8", "box", 9, 50, "Network"),
+        ("f8", "box", 11, 50, "Bitset"),
+        ("u1", "box", 7, 0, "Extrema"),
+        ("f8", "box", (61, 2), 100, "Extrema"),
+        ("u1", "box", 5, 25, "Selection"),
+        ("u2", "box", 4, 50, "Selection"),
+        ("u1", "cross", 15, 50, "Selection"),
+        ("u1", "disk", 9, 50, "Selection"),
+        ("u2", "disk", 15, 0, "Selection"),
+        ("u1", "box", 15, 50, "Histogram"),
+        ("i1", "cross", 61, 50, "Histogram"),
+        ("u1", "box", 255, 10, "Histogram"),
+        ("u1", "box", 257, 10, "ThresholdDecomposition"),
+        ("u1", "disk", 15, 50, "ThresholdDecomposition"),
+        ("u1", RING, 0, 50, "Selection"),
+        ("u1", 1 - RING, 0, 50, "ThresholdDecomposition"),
+        ("u2", "box", 15, 50, "Bitset"),
+        ("f4", "cross", 61, 50, "Bitset"),
+        ("u2", "disk", 15, 50, "Pivot"),
+        ("f4", 1 - RING, 0, 50, "Pivot"),
+    ],
+)
+def test_the_kernel_that_runs(isa, kernels_run, dtype, footprint, size, percentile, kernel):
+    imgops.percentile_filter(np.zeros((4, 100), dtype), size, percentile, footprint=footprint)
+    assert kernels_run == [kernel]
+
+
+@pytest.mark.parametrize(("width", "border"), [(100, "constant"), (9, "replicate")])
+def test_3x3_needs_keys_for_a_constant_or_a_narrow_picture(isa, kernels_run, width, border):
+    imgops.median_filter(np.zeros((4, width), "u1"), 3, border=border)
+    assert kernels_run == ["Network"]
