@@ -15,6 +15,9 @@ def main() -> None:
     chosen.add_argument("--write", type=Path, metavar="DIR", help="write the whole page and charts")
     parser.add_argument("--rounds", type=int, default=3, help="passes over the cases (default 3)")
     parser.add_argument("--pillow-simd", metavar="PYTHON", help="an interpreter with Pillow-SIMD")
+    parser.add_argument(
+        "--against", type=Path, metavar="DIR", help="time another built checkout, not the peers"
+    )
     options = parser.parse_args()
 
     cases = [
@@ -25,7 +28,11 @@ def main() -> None:
     ]
     if not cases:
         parser.error(f"no case has such a name; they are {', '.join(map(repr, CASES))}")
-    times = measure(cases, max(options.rounds, 1), options.pillow_simd)
+    turns = measure(cases, max(options.rounds, 1), options.pillow_simd, options.against)
+    if options.against:
+        print(report.machine(), report.against(turns), sep="\n\n")
+        return
+    times = report.best(turns)
     if options.write:
         options.write.mkdir(parents=True, exist_ok=True)
         (options.write / "performance.md").write_text(report.page(SECTIONS, times), "utf-8")
@@ -34,6 +41,7 @@ def main() -> None:
         charts.before_and_after(options.write / "before-and-after.jpg")
     else:
         print(report.machine(), report.tables(SECTIONS, times), sep="\n\n")
+    print(report.below_target(cases, times))
 
 
 if __name__ == "__main__":

@@ -49,13 +49,14 @@ def _installed(call: Call, size: Size, mode: str) -> Trial:
 DROP_IN = Section(
     "Drop-in",
     "The same Pillow call with and without `imgops.pil.install()`. Resizes are to a quarter of"
-    " each side.",
+    " each side. The smallest calls are handed back to Pillow, and lose the time taken to decide"
+    " that.",
     [
         Case(
             f"Pillow {name}, {mode} {size[0]}×{size[1]}",
             partial(_installed, call, size, mode),
             {"Pillow": partial(_stock, call, size, mode)},
-            target if size == TWELVE_MP else 1,
+            target if size == TWELVE_MP else None,
             variants=size == TWELVE_MP,
         )
         for size, mode in [(TWELVE_MP, "RGB"), ((128, 128), "RGB"), ((32, 32), "L")]

@@ -1,6 +1,7 @@
 """Cases that should cost no more than moving their bytes."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def _copy(shape: tuple[int, ...], dtype: str = "float32") -> Trial:
     return Trial(_noise(shape, dtype).copy)
 
 
-def _upsample(layout: str) -> Trial:
+def _upsample(layout: Any) -> Trial:
     import imgops
 
     source, rows = _noise(*_UPSAMPLED[layout]), layout.index("H")
@@ -56,7 +57,7 @@ def _upsample(layout: str) -> Trial:
     return Trial(lambda: imgops.upsample(source, layout=layout), partial(np.array_equal, expected))
 
 
-def _depth(layout: str, order: str, to_space: bool) -> Trial:
+def _depth(layout: Any, order: Any, to_space: bool) -> Trial:
     import imgops
 
     planar = _noise(_DEEP["NCHW"])

@@ -1,6 +1,7 @@
 """Rank filter cases."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def ours(
     size: int,
     dtype: str = "uint8",
     mode: str = "L",
-    shape: str = "box",
+    shape: Any = "box",
     percentile: int = 50,
     content: str = "photo",
 ) -> Prepare:

@@ -18,7 +18,7 @@ class Job:
     mode: str
     source: Size = TWELVE_MP
     size: Size = (1024, 768)
-    filter: str = "lanczos"
+    filter: Any = "lanczos"
     dtype: str | None = None  # None for an Image
     linear: bool = False
     drop_in: bool = False

@@ -5,13 +5,14 @@ import subprocess
 import sys
 from collections import defaultdict
 from contextlib import ExitStack
+from pathlib import Path
 
 from tqdm import tqdm
 
 import imgops
 
 from .case import Case
-from .report import AVX2, OURS, TWO_THREADS, Times
+from .report import AVX2, OTHER, OURS, TWO_THREADS, Turns
 
 TURNS = 5
 PATIENCE_SECONDS = 2.5  # a longer call is timed once a round
@@ -26,16 +27,20 @@ _VARIANTS = {AVX2: {"IMGOPS_ISA": "avx2"}, TWO_THREADS: {"IMGOPS_NUM_THREADS": "
 class Workers(ExitStack):
     """A process for each contender, started when it is first needed."""
 
-    def __init__(self, pillow_simd: str | None) -> None:
+    def __init__(self, pillow_simd: str | None, other: Path | None) -> None:
         super().__init__()
+        self.other = other
         self.pythons = {"Pillow-SIMD": pillow_simd}
         if "avx2" not in imgops.info()["isas"]:
             self.pythons[AVX2] = None
         self.processes: dict[str, subprocess.Popen[str]] = {}
 
     def contenders(self, case: Case) -> list[str]:
-        wanted = OURS, *case.peers, *(_VARIANTS if case.variants else ())
-        return [name for name in wanted if self.pythons.get(name, sys.executable)]
+        wanted = OURS, *(() if self.other else case.peers), *(_VARIANTS if case.variants else ())
+        present = [name for name in wanted if self.pythons.get(name, sys.executable)]
+        if self.other:
+            return [prefix + name for name in present for prefix in (OTHER, "")]
+        return present
 
     def time(self, contender: str, case: Case) -> float:
         if contender not in self.processes:
@@ -51,22 +56,24 @@ class Workers(ExitStack):
         python = self.pythons.get(contender) or sys.executable
         return subprocess.Popen(
             [python, "-X", "utf8", "-m", f"{__package__}.worker", contender],
-            env=os.environ | _ONE_THREAD | _VARIANTS.get(contender, {}),
+            env=os.environ | _ONE_THREAD | _VARIANTS.get(contender.removeprefix(OTHER), {}),
+            cwd=self.other if contender.startswith(OTHER) else None,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             encoding="utf-8",
         )
 
 
-def measure(cases: list[Case], rounds: int, pillow_simd: str | None) -> Times:
-    times: Times = defaultdict(dict)
+def measure(cases: list[Case], rounds: int, pillow_simd: str | None, other: Path | None) -> Turns:
+    turns: Turns = defaultdict(lambda: defaultdict(list))
     for number in range(rounds):
-        with Workers(pillow_simd) as workers:
+        with Workers(pillow_simd, other) as workers:
             for case in tqdm(cases, f"round {number + 1}", unit="case", disable=None):
-                best, contenders = times[case.name], workers.contenders(case)
+                seconds, contenders = turns[case.name], workers.contenders(case)
                 for _ in range(TURNS):
                     for contender in contenders:
-                        seconds = workers.time(contender, case)
-                        best[contender] = min(seconds, best.get(contender, seconds))
-                    contenders = [name for name in contenders if best[name] < PATIENCE_SECONDS]
-    return dict(times)
+                        seconds[contender].append(workers.time(contender, case))
+                    contenders = [
+                        name for name in contenders if min(seconds[name]) < PATIENCE_SECONDS
+                    ]
+    return turns

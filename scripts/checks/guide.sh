@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Follow docs/contributing.md's "Adding an operation" in a copy, then lint and test the result.
+source "$(dirname "$0")/common.sh"
+
+copy_checkout
+python - <<'PYTHON'
+import re
+from pathlib import Path
+
+guide = Path("docs/contributing.md").read_text("utf-8")
+for name, code in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", guide, re.S):
+    path = Path(name)
+    if path.exists():
+        code = re.sub(r"(?s)(.*import \*\n)", rf"\1{code}", path.read_text())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(code)
+    print(name)
+Path("tests/tone/__init__.py").touch()
+PYTHON
+
+build
+ruff check imgops tests
+ruff format --check imgops tests
+cython-lint imgops/tone/kernels/*.pyx
+mypy
+lint-imports
+python -m pytest -q tests/tone tests/manual tests/compatibility

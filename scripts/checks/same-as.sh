@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Build another commit. Require its bytes on every instruction set, and run the compatibility test
+# on it. With a second argument, "time", also run the benchmark beside it.
+source "$(dirname "$0")/common.sh"
+
+git clone --quiet --no-checkout "$root" "$work/other"
+cd "$work/other"
+git checkout --quiet "$(git -C "$root" rev-parse "${1:?name a commit}")"
+build
+cp "$root/scripts/checks/digests.py" scripts/checks
+for isa in $(python -c "import imgops; print(*imgops.info()['isas'])"); do
+    IMGOPS_ISA=$isa same_bytes python
+done
+
+if [[ -f $root/tests/compatibility/releases/$1.json ]]; then
+    cp -r "$root/tests/compatibility" tests
+    python -m pytest -q tests/compatibility -k "$1"
+fi
+
+if [[ ${2:-} == time ]]; then
+    cd "$root"
+    python -m scripts.benchmark --against "$work/other"
+fi
