@@ -23,9 +23,9 @@ def test_a_program_passes_mypy_strict():
 
 
 def test_the_stubs_describe_the_compiled_modules():
-    compiled = {path.stem: path for path in PACKAGE.glob("*/kernels/*.pyx")}
-    assert compiled and all(path.with_suffix(".pyi").exists() for path in compiled.values())
-    modules = [f"imgops.{path.parts[-3]}.kernels.{name}" for name, path in compiled.items()]
+    compiled = list(PACKAGE.glob("*/kernels/*.pyx"))
+    assert compiled and all(path.with_suffix(".pyi").exists() for path in compiled)
+    modules = [f"imgops.{path.parts[-3]}.kernels.{path.stem}" for path in compiled]
     check("mypy.stubtest", "--mypy-config-file", "pyproject.toml", *modules)
 
 

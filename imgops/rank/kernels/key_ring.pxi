@@ -15,6 +15,7 @@ from .keys cimport key_t
 
 
 @cython.final
+@cython.internal
 cdef class KeyRing:
     cdef RankJob job
     cdef uint8_t[::1] keys

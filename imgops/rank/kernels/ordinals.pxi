@@ -56,6 +56,7 @@ cdef inline void sort_by_digits(
 
 
 @cython.final
+@cython.internal
 cdef class Ordinals:
     cdef RankJob job
     cdef Py_ssize_t width  # of a tile; a narrower last one reads on into the border

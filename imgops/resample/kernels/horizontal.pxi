@@ -65,6 +65,7 @@ cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Py_ssize_t step, work_t _
 
 
 @cython.final
+@cython.internal
 cdef class Strip:
     cdef Taps taps
     cdef Py_ssize_t source_left, source_width, left, width  # of the rows below, in pixels
