@@ -1,6 +1,7 @@
 """Decide how many threads a call uses."""
 
 import os
+from contextvars import ContextVar
 
 from . import arguments
 from .kernels.tiles import HAS_OPENMP
@@ -11,6 +12,7 @@ BYTES_PER_NANOSECOND = 20
 
 _chosen: int | None = None
 _can_thread = HAS_OPENMP
+_share: ContextVar[int | None] = ContextVar("share", default=None)
 
 
 def set_num_threads(n: int) -> None:
@@ -51,12 +53,20 @@ def get_num_threads() -> int:
     >>> imgops.get_num_threads() >= 1
     True
     """
+    return usable_cpus() if _can_thread else 1
+
+
+def usable_cpus() -> int:
+    """What this thread may keep busy, whether or not the kernels can start threads."""
     global _chosen
-    if not _can_thread:
-        return 1
     if _chosen is None:
         _chosen = _default()
-    return _chosen
+    return _share.get() or _chosen
+
+
+def confine(threads: int) -> None:
+    """Give the calling thread, one of several workers, its share of the CPUs."""
+    _share.set(threads)
 
 
 def threads_for(nanoseconds: float) -> int:
