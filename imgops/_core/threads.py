@@ -1,6 +1,7 @@
 """Decide how many threads a call uses."""
 
 import os
+import threading
 from contextvars import ContextVar
 
 from . import arguments
@@ -13,6 +14,7 @@ BYTES_PER_NANOSECOND = 20
 _chosen: int | None = None
 _can_thread = HAS_OPENMP
 _share: ContextVar[int | None] = ContextVar("share", default=None)
+_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 def set_num_threads(n: int) -> None:
@@ -64,9 +66,13 @@ def usable_cpus() -> int:
     return _share.get() or _chosen
 
 
-def confine(threads: int) -> None:
-    """Give the calling thread, one of several workers, its share of the CPUs."""
+def confine(threads: int, stop: threading.Event | None = None) -> None:
+    """Give the calling thread, one of several workers, its share of the CPUs.
+
+    A worker sees no signals, so `stop` stands in for Ctrl-C.
+    """
     _share.set(threads)
+    _stop.set(stop)
 
 
 def threads_for(nanoseconds: float) -> int:
