@@ -5,6 +5,7 @@ import typing as _typing
 from importlib import import_module as _import_module
 
 from ._core import dispatch as _dispatch
+from ._core import forks as _forks
 from ._core import threads as _threads
 from ._core.dispatch import info as info
 from ._core.threads import get_num_threads as get_num_threads
@@ -25,5 +26,6 @@ else:
 
     def __getattr__(name):
         if name in ("batch", "pil"):  # imported on first use, to keep `import imgops` quick
-            return _import_module(f"{__name__}.{name}")
+            with _forks.postponed():
+                return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

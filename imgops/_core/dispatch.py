@@ -12,14 +12,14 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from . import arguments
+from . import arguments, forks
 from .kernels.cpu import supported_isas
 from .kernels.tiles import HAS_OPENMP
 from .threads import get_num_threads
 
 ISAS = supported_isas()
 
-_isa = arguments.choice("IMGOPS_ISA", os.environ.get("IMGOPS_ISA") or ISAS[-1], ISAS)
+_isa = os.environ.get("IMGOPS_ISA") or ISAS[-1]  # checked on use, where a program can report it
 _packages: list[ModuleType] = []
 
 
@@ -29,16 +29,22 @@ def lazy_kernels(package: str) -> Callable[[str], ModuleType]:
     _search_builds(sys.modules[package])
 
     def kernel(name: str) -> ModuleType:
-        if not find_spec(f"{package}.{name}"):
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return import_module(f"{package}.{name}")
+        with forks.postponed():
+            if not find_spec(f"{package}.{name}"):
+                raise AttributeError(f"module {package!r} has no attribute {name!r}")
+            _checked_isa()
+            return import_module(f"{package}.{name}")
 
     return kernel
 
 
+def _checked_isa() -> str:
+    return arguments.choice("IMGOPS_ISA", _isa, ISAS)
+
+
 def _search_builds(package: ModuleType) -> None:
-    folder = package.__path__[0]
-    package.__path__[1:] = [folder + os.sep + isa for isa in ISAS[ISAS.index(_isa) :: -1]]
+    folder, best = package.__path__[0], ISAS.index(_isa) if _isa in ISAS else 0
+    package.__path__[1:] = [folder + os.sep + isa for isa in ISAS[best::-1]]
 
 
 def use(isa: str) -> None:
@@ -64,6 +70,11 @@ def info() -> dict[str, Any]:
         first; ``"threads"``, as `get_num_threads`; and ``"openmp"``, whether the build has threads.
         The environment variable ``IMGOPS_ISA`` forces an instruction set.
 
+    Raises
+    ------
+    ValueError
+        If ``IMGOPS_ISA`` or ``IMGOPS_NUM_THREADS`` has a value that cannot be used.
+
     Examples
     --------
     >>> import imgops
@@ -71,4 +82,5 @@ def info() -> dict[str, Any]:
     >>> about["isa"] in about["isas"]
     True
     """
-    return {"isa": _isa, "isas": list(ISAS), "threads": get_num_threads(), "openmp": HAS_OPENMP}
+    isa = _checked_isa()
+    return {"isa": isa, "isas": list(ISAS), "threads": get_num_threads(), "openmp": HAS_OPENMP}

@@ -1,7 +1,9 @@
 """Pillow images in and out: in place if possible, and otherwise through Pillow's public calls."""
 
 import numpy as np
-from PIL import Image
+
+# Pillow would import the last two in the middle of a call: see `forks.postponed`.
+from PIL import Image, ImageFile, ImagePalette  # noqa: F401
 
 from . import arguments, pillow_memory, sample_types
 from .arrays import raster_of, writable_raster

@@ -4,7 +4,7 @@ import os
 import threading
 from contextvars import ContextVar
 
-from . import arguments
+from . import arguments, cpus, forks
 from .kernels.tiles import HAS_OPENMP
 
 MOST_THREADS = 1024  # OpenMP ends the process if it cannot start a thread
@@ -12,7 +12,6 @@ SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as 
 BYTES_PER_NANOSECOND = 20
 
 _chosen: int | None = None
-_can_thread = HAS_OPENMP
 _share: ContextVar[int | None] = ContextVar("share", default=None)
 _stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
@@ -55,7 +54,8 @@ def get_num_threads() -> int:
     >>> imgops.get_num_threads() >= 1
     True
     """
-    return usable_cpus() if _can_thread else 1
+    # A fork does not copy OpenMP's threads, whoever started them, and a child would wait for them.
+    return usable_cpus() if HAS_OPENMP and not forks.in_child else 1
 
 
 def usable_cpus() -> int:
@@ -69,7 +69,8 @@ def usable_cpus() -> int:
 def confine(threads: int, stop: threading.Event | None = None) -> None:
     """Give the calling thread, one of several workers, its share of the CPUs.
 
-    A worker sees no signals, so `stop` stands in for Ctrl-C.
+    A worker sees no signals, so `stop` stands in for Ctrl-C: once it is set, a long call on this
+    thread raises KeyboardInterrupt.
     """
     _share.set(threads)
     _stop.set(stop)
@@ -94,16 +95,4 @@ def _default() -> int:
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if outermost.isdecimal() and int(outermost):
         return min(int(outermost), MOST_THREADS)
-
-    from loky import cpu_count  # heeds a container's quota, but is slow to import
-
-    return min(int(cpu_count()), MOST_THREADS)
-
-
-def _stay_serial() -> None:
-    """A fork does not copy OpenMP's threads, and the child would wait for them for ever."""
-    global _can_thread
-    _can_thread = False
-
-
-os.register_at_fork(after_in_child=_stay_serial)
+    return min(cpus.count(), MOST_THREADS)

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache, cached_property, partial, wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 import PIL
@@ -23,6 +23,7 @@ class Call:
         self.owner, self.name, self.probe = owner, name, probe
         self.stock: Stock = vars(owner)[name]
         self._displaced: object = None
+        self._agrees: bool | None = None
 
         @wraps(self.stock)
         def replacement(*args: Any, **kwargs: Any) -> Any:
@@ -31,10 +32,14 @@ class Call:
 
         self.replacement = replacement
 
-    @cached_property
+    @property
     def is_exact(self) -> bool:
-        if not _knows_pillow():
-            return False
+        # Python 3.11's cached_property holds a lock meanwhile, which a forked child would inherit.
+        if self._agrees is None:
+            self._agrees = _knows_pillow() and self._passes_probe()
+        return self._agrees
+
+    def _passes_probe(self) -> bool:
         if not (agrees := self.probe(self.stock)):
             _warn(f"{self.owner.__name__.removeprefix('PIL.')}.{self.name} in Pillow")
         return agrees

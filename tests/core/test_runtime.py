@@ -1,4 +1,4 @@
-"""Instruction sets, threads, forks and memory."""
+"""Instruction sets, threads and memory."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import imgops
+from imgops._core import cpus
 
 from ..support.marks import needs_openmp
 from ..support.operations import OPERATIONS
@@ -35,7 +36,24 @@ def test_the_fastest_instruction_set_is_the_default():
 def test_the_environment_chooses_the_instruction_set(isa):
     code = "import imgops; print(imgops.info()['isa'])"
     assert run_python(code, IMGOPS_ISA=isa).stdout.strip() == isa
-    assert f"'{isa}'" in run_python(code, check=False, IMGOPS_ISA="mmx").stderr
+
+
+def test_a_bad_instruction_set_is_refused_on_use_and_not_on_import():
+    run_python(
+        """
+        import numpy as np, pytest, imgops, imgops.pil
+        from PIL import Image
+        for use in (
+            imgops.info,
+            lambda: imgops.median_filter(np.ones((9, 9))),
+            lambda: imgops.resize(Image.new("L", (9, 9)), (4, 4)),
+            imgops.pil.install,
+        ):
+            with pytest.raises(ValueError, match="IMGOPS_ISA must be .*'(baseline|neon)'.*'mmx'"):
+                use()
+        """,
+        IMGOPS_ISA="mmx",
+    )
 
 
 @needs_openmp
@@ -45,6 +63,27 @@ def test_the_environment_chooses_the_threads():
     assert run_python(code, OMP_NUM_THREADS="5,2").stdout == "5\n"
     assert run_python(code, LOKY_MAX_CPU_COUNT="1").stdout == "1\n"
     assert "IMGOPS_NUM_THREADS must" in run_python(code, check=False, IMGOPS_NUM_THREADS="0").stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000"}, 8),
+        ({"cpu.max": "250000 100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+    ],
+)
+def test_a_containers_quota_limits_the_cpus(monkeypatch, tmp_path, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, line in files.items():
+        (tmp_path / name).write_text(line + "\n")
+    monkeypatch.setattr(cpus, "CGROUP", tmp_path)
+    monkeypatch.setattr(os, "cpu_count", lambda: 16)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)
+    assert cpus.count() == expected
 
 
 def test_each_kernel_comes_from_the_best_build_that_is_allowed(isa):
@@ -57,24 +96,8 @@ def test_each_kernel_comes_from_the_best_build_that_is_allowed(isa):
 
 
 def test_importing_is_light():
-    heavy = {"loky", "tifffile", "imagecodecs", "tqdm", "imgops.batch", "imgops.pil"}
+    heavy = {"tifffile", "imagecodecs", "tqdm", "imgops.batch", "imgops.pil"}
     run_python(f"import sys, imgops; assert not {heavy} & set(sys.modules)")
-
-
-def test_a_forked_pool_after_a_threaded_call():
-    run_python(
-        """
-        import multiprocessing, numpy as np, imgops
-        image = np.random.default_rng(0).integers(0, 256, (600, 600), "u1")
-        def work(size):
-            imgops.set_num_threads(2)
-            return imgops.median_filter(image, size).tobytes()
-        expected = [work(size) for size in (3, 7, 15, 31)]
-        with multiprocessing.get_context("fork").Pool(2) as pool:
-            assert pool.map(work, (3, 7, 15, 31)) == expected
-        assert work(7) == expected[1]
-        """
-    )
 
 
 def test_eight_python_threads_at_once(every_build, rng):

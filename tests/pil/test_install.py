@@ -124,7 +124,7 @@ def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monke
 
     assert all(call.is_exact for call in _calls.CALLS)
     monkeypatch.setattr(forked, "stock", rounds_up)
-    monkeypatch.delitem(vars(forked), "is_exact")
+    monkeypatch.setattr(forked, "_agrees", None)
     with pytest.warns(RuntimeWarning, match=f"{forked.name} in Pillow"):
         pil.install()
     for call in _calls.CALLS:
