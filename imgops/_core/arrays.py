@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import layouts, sample_types
+from .kernels import watch
 from .kernels.raster import Raster, WritableRaster
 from .results import Result
 from .sample_types import Array, DType, Types
@@ -13,6 +14,7 @@ from .sample_types import Array, DType, Types
 Grid = tuple[int, int, int, int]  # planes, height, width, channels
 
 _BYTE = np.dtype(np.uint8)
+_LONGEST_COPY_BYTES = 16 << 20  # NumPy cannot be interrupted within one
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
@@ -27,11 +29,32 @@ def as_array(name: str, value: ArrayLike) -> Array:
 
 def _rows(array: Array, grid: Grid) -> Array:
     """Rows of native, aligned, adjacent samples: a view if the array has them."""
+    if array.nbytes > _LONGEST_COPY_BYTES and not _has_plain_rows(array, grid[2] * grid[3]):
+        array, scattered = np.empty(array.shape, array.dtype.newbyteorder("=")), array
+        _copy(array, scattered)
     rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
     dtype = rows.dtype
     if rows.strides[2] == dtype.itemsize and dtype.isnative and rows.flags.aligned:
         return rows
     return rows.astype(dtype.newbyteorder("="), order="C")
+
+
+def _has_plain_rows(array: Array, samples: int) -> bool:
+    row = array
+    while row.size > samples:
+        row = row[0, ...]
+    return row.flags.c_contiguous and array.dtype.isnative and array.flags.aligned
+
+
+def _copy(target: Array, source: Array) -> None:
+    """Halve a large copy until the pieces are quick, so that it can be interrupted."""
+    if target.nbytes <= _LONGEST_COPY_BYTES or target.size == 1:
+        target[...] = source
+        return
+    axis = next(axis for axis, length in enumerate(target.shape) if length > 1)
+    for pieces in zip(*(np.array_split(array, 2, axis) for array in (target, source)), strict=True):
+        watch.check()
+        _copy(*pieces)
 
 
 def raster_of(array: Array, grid: Grid, bands: int | None = None) -> Raster:
@@ -88,7 +111,7 @@ class _StagedArray(Result[Array]):
         self._rows, self._arranged = rows, arranged
 
     def finish(self) -> Array:
-        self._arranged[...] = self._rows.reshape(self._arranged.shape)
+        _copy(self._arranged, self._rows.reshape(self._arranged.shape))
         return self.picture
 
 

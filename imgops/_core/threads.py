@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 from . import arguments, cpus, forks
 from .kernels.tiles import HAS_OPENMP
+from .kernels.watch import stop_event
 
 MOST_THREADS = 1024  # OpenMP ends the process if it cannot start a thread
 SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as this
@@ -13,7 +14,6 @@ BYTES_PER_NANOSECOND = 20
 
 _chosen: int | None = None
 _share: ContextVar[int | None] = ContextVar("share", default=None)
-_stop: ContextVar[threading.Event | None] = ContextVar("stop", default=None)
 
 
 def set_num_threads(n: int) -> None:
@@ -73,7 +73,7 @@ def confine(threads: int, stop: threading.Event | None = None) -> None:
     thread raises KeyboardInterrupt.
     """
     _share.set(threads)
-    _stop.set(stop)
+    stop_event.set(stop)
 
 
 def threads_for(nanoseconds: float) -> int:

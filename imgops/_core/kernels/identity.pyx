@@ -19,6 +19,8 @@ cdef class Identity(Kernel):
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t y
         for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(tile.width * self.target.pixel_bytes):
+                return
             copy(
                 self.target.writable_row(tile.plane, y, tile.left, tile.width),
                 self.source.row(tile.plane, y, tile.left, tile.width),

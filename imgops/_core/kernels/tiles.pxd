@@ -2,11 +2,13 @@
 
 from .raster cimport Raster
 from .views cimport borrow, borrow_table, item_t
+from .watch cimport Watch
 
 
 cdef enum:
     CACHE_LINE = 64
     AUTOMATIC = 0  # a side of the tiles that is chosen to share them out between the threads
+    LONGEST_ROW_BYTES = 16 << 20  # of such a tile, since most kernels can stop only between rows
 
 
 cdef struct Tile:
@@ -22,6 +24,7 @@ cdef class Scratch:
 cdef class Kernel(Scratch):
     cdef void** arena
     cdef size_t arena_used
+    cdef Watch watch
     cdef Raster grid
     cdef Py_ssize_t tile_width, tile_height
 

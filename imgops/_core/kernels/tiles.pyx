@@ -2,9 +2,11 @@
 
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from cython.parallel cimport prange, threadid
+from cpython.time cimport monotonic
+from cython.parallel cimport prange
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
+from posix.unistd cimport usleep
 
 
 cdef extern from *:
@@ -21,6 +23,19 @@ cdef extern from *:
     #endif
     """
     bint WITH_OPENMP, WITH_SANITIZER
+
+
+cdef extern from "<sched.h>" nogil:
+    int sched_yield()
+
+
+cdef extern from * nogil:
+    """
+    #define add_to_count(count, amount) __atomic_fetch_add(count, amount, __ATOMIC_RELAXED)
+    #define read_count(count) __atomic_load_n(count, __ATOMIC_RELAXED)
+    """
+    Py_ssize_t add_to_count(Py_ssize_t* count, Py_ssize_t amount)  # returns what it was
+    Py_ssize_t read_count(Py_ssize_t* count)
 
 
 HAS_OPENMP = WITH_OPENMP
@@ -67,6 +82,9 @@ cdef class Scratch:
 cdef class Kernel(Scratch):
     """One thread's share of an operation. __init__ allocates its buffers and calls `cover`."""
 
+    def __cinit__(self):
+        self.watch = Watch.__new__(Watch)
+
     cdef void* reserve(self, size_t nbytes) except NULL:
         global spare_arenas
         cdef size_t start = self.arena_used
@@ -93,7 +111,7 @@ cdef class Kernel(Scratch):
         self.grid, self.tile_width, self.tile_height = grid, tile_width, tile_height
 
     cdef void fill(self, Tile tile) noexcept nogil:
-        """Compute one tile. Every kernel overrides this."""
+        """Compute one tile, or return early if `watch` says so. Every kernel overrides this."""
 
 
 cdef Tile first_tile(Kernel kernel, int threads) noexcept:
@@ -102,6 +120,7 @@ cdef Tile first_tile(Kernel kernel, int threads) noexcept:
     cdef Py_ssize_t width = kernel.tile_width, height = kernel.tile_height
     if width == AUTOMATIC:
         width = ceil_div(grid.width, threads) if grid.planes * grid.height < threads else grid.width
+        width = even_part(width, LONGEST_ROW_BYTES // grid.pixel_bytes)
     cdef Py_ssize_t columns = grid.planes * ceil_div(grid.width, width)
     cdef bint columns_suffice = columns % threads == 0 or columns >= 8 * threads
     if height == AUTOMATIC:
@@ -121,23 +140,73 @@ cdef inline Tile tile_at(Raster grid, Tile first, Py_ssize_t index) noexcept nog
     return tile
 
 
+cdef void fill_tiles(Kernel kernel, Tile first, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(start, stop):
+        if kernel.watch.interrupted(1):
+            return
+        kernel.fill(tile_at(kernel.grid, first, index))
+
+
+cdef struct Work:
+    Tile first
+    Py_ssize_t count, threads
+    Py_ssize_t claimed, done  # tiles; the threads share these two
+
+
+cdef void take_share(Kernel kernel, Work* work) noexcept nogil:
+    """Claim ever shorter runs of tiles, as OpenMP's guided schedule does."""
+    cdef Py_ssize_t start, length
+    while True:
+        length = max(ceil_div(work.count - read_count(&work.claimed), work.threads), 1)
+        start = add_to_count(&work.claimed, length)
+        if start >= work.count:
+            return
+        fill_tiles(kernel, work.first, start, min(start + length, work.count))
+        add_to_count(&work.done, min(length, work.count - start))
+
+
+cdef void wait_for_team(Watch watch, Work* work) noexcept nogil:
+    """Only the calling thread sees signals, so it must not wait at OpenMP's barrier."""
+    cdef double waited, start = monotonic()
+    while read_count(&work.done) < work.count and not watch.look():
+        waited = monotonic() - start
+        if waited < 0.002:
+            sched_yield()
+        else:
+            usleep(<int>(1e6 * min(waited / 64, 0.01)))
+
+
 def run(int threads, make_kernel, /, *arguments, **keywords):
-    """Make a kernel for each thread from the arguments, and fill every tile of its grid."""
+    """Make a kernel for each thread from the arguments, and fill every tile of its grid.
+
+    An interrupt is raised once all the threads have stopped.
+    """
     cdef Kernel kernel = make_kernel(*arguments, **keywords)
     cdef Raster grid = kernel.grid
     if not grid.nbytes:
         return
     cdef Tile first = first_tile(kernel, threads)
-    cdef Py_ssize_t index, count = (
+    cdef Py_ssize_t count = (
         grid.planes * ceil_div(grid.height, first.height) * ceil_div(grid.width, first.width)
     )
     if threads == 1 or count == 1:  # stays out of OpenMP altogether, which a forked child must
         with nogil:
-            for index in range(count):
-                kernel.fill(tile_at(grid, first, index))
-        return
+            fill_tiles(kernel, first, 0, count)
+    else:
+        others = [make_kernel(*arguments, **keywords) for _ in range(threads - 1)]
+        share_out([kernel] + others, Work(first, count, threads, claimed=0, done=0))
+    kernel.watch.raise_if_stopped()
 
-    cdef list team = [kernel] + [make_kernel(*arguments, **keywords) for _ in range(threads - 1)]
+
+cdef share_out(list team, Work work):
+    cdef Kernel kernel, leader = team[0]
+    for kernel in team[1:]:
+        kernel.watch.leader = leader.watch
     cdef PyObject** kernels = PySequence_Fast_ITEMS(team)
-    for index in prange(count, nogil=True, num_threads=threads, schedule="guided"):
-        (<Kernel>kernels[threadid()]).fill(tile_at(grid, first, index))
+    cdef int member, threads = work.threads
+    # A static schedule gives member 0 to the calling thread, however many threads OpenMP grants.
+    for member in prange(threads, nogil=True, num_threads=threads, schedule="static", chunksize=1):
+        take_share(<Kernel>kernels[member], &work)
+        if member == 0:
+            wait_for_team(leader.watch, &work)

@@ -23,6 +23,8 @@ cdef class Half(Kernel):
         cdef uint8_t[::1] results
         cdef Py_ssize_t y
         for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(tile.width * self.target.pixel_bytes):
+                return
             samples = self.source.row(tile.plane, y, tile.left, tile.width)
             results = self.target.writable_row(tile.plane, y, tile.left, tile.width)
             if self.target.sample_bytes == 2:

@@ -105,6 +105,8 @@ cdef class Multiply(Kernel):
         cdef const uint8_t[::1] samples, factors
         cdef uint8_t[::1] results
         for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(tile.width * self.target.pixel_bytes):
+                return
             x = tile.left
             while x < stop:
                 pixels = self.next_piece(tile.plane, y, x, stop)

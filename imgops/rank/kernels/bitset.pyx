@@ -85,6 +85,8 @@ cdef class Bitset(Kernel):
         for band in range(self.job.source.bands):
             channel = band * self.job.source.band_step
             self.ordinals.sort_tile(tile, channel)
+            if self.watch.interrupted(self.ordinals.count):
+                return
             self.build_column_sets()
             if self.count_bytes == 2:
                 self.search_channel(tile, channel, <uint16_t>0)
@@ -109,14 +111,19 @@ cdef class Bitset(Kernel):
 
     cdef void search_channel(self, Tile tile, Py_ssize_t channel, count_t count) noexcept nogil:
         cdef Py_ssize_t row, side = self.job.window.height
+        cdef Py_ssize_t steps = self.columns.shape[0] * self.columns.shape[1]
         self.start_histograms(count)
         clear(self.row_set)
         for row in range(side):
+            if self.watch.interrupted(steps):
+                return
             self.move_down(row, False, count)
         for row in range(tile.height):
             if row:
                 self.move_down(row + side - 1, True, count)
             self.ordinals.choose_ranks(row)
+            if self.watch.interrupted(steps):
+                return
             self.search_row(row, count)
             self.ordinals.write_found(tile, row, channel)
 

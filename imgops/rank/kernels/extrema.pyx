@@ -107,6 +107,8 @@ cdef class Extrema(Kernel):
         cdef Runs runs
 
         for row in range(tile.height + last):
+            if self.watch.interrupted(line.shape[0]):
+                return
             read_keys(view_as[key_t](line), self.job, coding, tile, row, ALL_CHANNELS)
             runs = cover_row(line, self.job, tile.width, size)
             slot = row % (last + 1)

@@ -130,6 +130,8 @@ cdef class Histogram(Kernel):
         clear(self.coarse)
         clear(self.fine)
         for top in range(1 - tall, tile.height):
+            if self.watch.interrupted(count):
+                return
             self.read_row(tile, top + tall - 1, channel)
             self.list_offsets(ENTERING, count)
             if top <= 0:

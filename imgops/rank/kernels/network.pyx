@@ -114,6 +114,8 @@ cdef class Network(Kernel):
         self.ring.rows_since_nan = self.ring.length
 
         for number in range(radius + 1 + ceil_div(tile.height, 2)):
+            if self.watch.interrupted(2 * step.rows.row_bytes):
+                return
             step.number, row = number, 2 * (number - radius - 1)
             for i in range(2):
                 self.ring.recycle_row()

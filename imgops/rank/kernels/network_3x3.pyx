@@ -11,8 +11,9 @@ from imgops._core.kernels.copies cimport copy_bytes
 from imgops._core.kernels.raster cimport UNSIGNED
 from imgops._core.kernels.simd cimport VECTOR_BYTES, maximum, maximum_given, minimum, vec
 from imgops._core.kernels.simd.memory cimport load, load_once, store
-from imgops._core.kernels.tiles cimport Kernel, Tile
+from imgops._core.kernels.tiles cimport LONGEST_ROW_BYTES, Kernel, Tile
 from imgops._core.kernels.views cimport RowList, borrow, listed_rows
+from imgops._core.kernels.watch cimport Watch
 
 from .job cimport RankJob
 from .keys cimport source_y
@@ -109,7 +110,9 @@ cdef inline void pad_ends(
     copy_bytes(right, step + VECTOR_BYTES, row, border_index(width, width, mode) * step, step)
 
 
-cdef inline void filter_rows(RankJob job, Tile tile, int rank, int size) noexcept nogil:
+cdef inline void filter_rows(
+    RankJob job, Watch watch, Tile tile, int rank, int size
+) noexcept nogil:
     cdef Py_ssize_t i, x, pair, y, step = job.source.pixel_bytes
     cdef Py_ssize_t row_bytes = tile.width * step, last = row_bytes - VECTOR_BYTES
     cdef Ends ends[ROWS]
@@ -119,6 +122,8 @@ cdef inline void filter_rows(RankJob job, Tile tile, int rank, int size) noexcep
     cdef const uint8_t[::1] row
     cdef uint8_t[::1] upper, lower
     for pair in range((tile.height + 1) // 2):
+        if watch.interrupted(2 * row_bytes):
+            return
         y = 2 * pair
         for i in range(ROWS):
             row = job.source.row(tile.plane, source_y(job, tile, y + i), 0, tile.width)
@@ -140,15 +145,15 @@ cdef inline void filter_rows(RankJob job, Tile tile, int rank, int size) noexcep
         filter_vector(upper, lower, 0, listed_rows(lefts, ROWS, END_BYTES), step, step, rank, size)
 
 
-cdef inline void filter_sized(RankJob job, Tile tile, int size) noexcept nogil:
+cdef inline void filter_sized(RankJob job, Watch watch, Tile tile, int size) noexcept nogil:
     if job.rank == LOWEST:
-        filter_rows(job, tile, LOWEST, size)
+        filter_rows(job, watch, tile, LOWEST, size)
     elif job.rank == CROSS_MEDIAN:
-        filter_rows(job, tile, CROSS_MEDIAN, size)
+        filter_rows(job, watch, tile, CROSS_MEDIAN, size)
     elif job.rank == MEDIAN:
-        filter_rows(job, tile, MEDIAN, size)
+        filter_rows(job, watch, tile, MEDIAN, size)
     else:
-        filter_rows(job, tile, HIGHEST, size)
+        filter_rows(job, watch, tile, HIGHEST, size)
 
 
 def accepts(RankJob job not None):
@@ -160,6 +165,7 @@ def accepts(RankJob job not None):
         and job.source.sample_bytes <= 2
         and job.source.pixel_bytes <= VECTOR_BYTES
         and (job.source.width - 2) * job.source.pixel_bytes >= VECTOR_BYTES
+        and job.source.width * job.source.pixel_bytes <= LONGEST_ROW_BYTES
     )
 
 
@@ -175,6 +181,6 @@ cdef class Network3x3(Kernel):
 
     cdef void fill(self, Tile tile) noexcept nogil:
         if self.job.source.sample_bytes == 1:
-            filter_sized(self.job, tile, 1)
+            filter_sized(self.job, self.watch, tile, 1)
         else:
-            filter_sized(self.job, tile, 2)
+            filter_sized(self.job, self.watch, tile, 2)

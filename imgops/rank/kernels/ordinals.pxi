@@ -8,8 +8,9 @@ from imgops._core.kernels.simd cimport (
     VECTOR_BYTES, add, count_below, count_bits, splat, subtract, vec
 )
 from imgops._core.kernels.simd.memory cimport load, store
-from imgops._core.kernels.tiles cimport Scratch, Tile, allocate, allocate_rows, ceil_div, round_up
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport clear, view_as
+from imgops._core.kernels.watch cimport Watch
 
 from .job cimport RankJob, rank_without_nan
 from .keys cimport ascending, key_t, read_keys, write_keys
@@ -58,7 +59,10 @@ cdef inline void sort_by_digits(
 @cython.final
 @cython.internal
 cdef class Ordinals:
+    """After an interrupt, its tables and counts are unfinished, and must not be followed."""
+
     cdef RankJob job
+    cdef Watch watch
     cdef Py_ssize_t width  # of a tile; a narrower last one reads on into the border
     cdef Py_ssize_t stride, capacity  # the samples under a row of windows, and under the most rows
     cdef Py_ssize_t count, numbers  # the samples under this tile, and those that are not NaN
@@ -73,8 +77,8 @@ cdef class Ordinals:
     cdef uint32_t[::1] ranks, found, nan_ordinal, present
     cdef uint8_t[::1] results
 
-    def __init__(self, Scratch owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
-        self.job, self.width = job, width
+    def __init__(self, Kernel owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
+        self.job, self.watch, self.width = job, owner.watch, width
         self.stride = width + job.window.width - 1
         self.capacity = self.stride * (height + job.window.height - 1)
         self.keys = allocate[uint8_t](owner, self.capacity * job.source.sample_bytes)
@@ -101,6 +105,8 @@ cdef class Ordinals:
             self.sort_keys(view_as[uint32_t](self.keys), tile, channel)
         else:
             self.sort_keys(view_as[uint64_t](self.keys), tile, channel)
+        if self.watch.interrupted(self.count):
+            return
         for i in range(self.count):
             self.of_position[self.positions[i]] = i
         for i in range(self.count, round_up(self.count, 64)):
@@ -130,6 +136,8 @@ cdef class Ordinals:
         cdef int bits = max(bit_length(<key_t>(most - least)) - shift, 1)
         cdef int done, passes = ceil_div(bits, DIGIT_BITS), digit_bits = ceil_div(bits, passes)
         for done in range(passes):
+            if self.watch.interrupted(count):
+                return
             for i in range(count):
                 self.digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
             self.sort_positions(digit_bits, done == 0)
@@ -155,6 +163,8 @@ cdef class Ordinals:
         cdef Py_ssize_t i, x, run, cell, stride = self.stride
         cdef vec pivot, entered, left
         for i in range(ceil_div(self.width, LANES)):
+            if self.watch.interrupted(self.run_count if row else self.job.window.cells):
+                return
             x = i * LANES
             window = ordinals[row * stride + x:]
             pivot = load(pivots, x)

@@ -39,6 +39,8 @@ cdef class Outliers(Kernel):
         cdef uint8_t[::1] results
         for y in range(tile.top, tile.top + tile.height):
             for piece in range(ceil_div(tile.width, self.piece_pixels)):
+                if self.watch.interrupted(PIECE_SAMPLES):
+                    return
                 x = piece * self.piece_pixels
                 pixels = min(tile.width - x, self.piece_pixels)
                 samples = self.source.row(tile.plane, y, x, pixels)

@@ -62,6 +62,8 @@ cdef class Pivot(Kernel):
         for band in range(self.job.source.bands):
             channel = band * self.job.source.band_step
             self.ordinals.sort_tile(tile, channel)
+            if self.watch.interrupted(self.ordinals.count):
+                return
             if self.disk:
                 self.locate_ordinals()
             start = self.ordinals.count * self.job.rank // self.job.window.cells // 64 * 64
@@ -74,6 +76,8 @@ cdef class Pivot(Kernel):
                     self.search_row(self.points, row, True)
                 else:
                     self.search_row(self.ordinals.positions, row, False)
+                if self.watch.interrupted(0):
+                    return
                 self.ordinals.write_found(tile, row, channel)
 
     cdef void lay_out_mask(self) noexcept nogil:
@@ -99,7 +103,10 @@ cdef class Pivot(Kernel):
         cdef uint64_t members
         cdef vec centre, limit = splat(side * side // 4 + 1, 4)
         cdef const uint8_t[::1] inside = const_borrow(<const uint8_t*>NULL, 0)
+        cdef Py_ssize_t moved = 0
         for x in range(self.ordinals.width):
+            if self.watch.interrupted(moved):
+                return
             if disk:
                 centre = splat((row + side // 2) << 16 | (x + side // 2), 4)
             else:  # by position
@@ -121,5 +128,6 @@ cdef class Pivot(Kernel):
                         break
                     below += count_bits(members)
                     pivot += 64
+            moved = max(pivot, self.pivots[x]) - min(pivot, self.pivots[x])
             self.pivots[x], self.below[x] = pivot, below
             self.ordinals.found[x] = pivot + nth_set_bit(members, rank - below)

@@ -84,6 +84,8 @@ cdef class Selection(Kernel):
         cdef key_t[::1] keys
         self.ring.rows_since_nan = self.ring.length
         for row in range(tile.height + last):
+            if self.watch.interrupted(vectors * self.job.window.width * self.job.window.height):
+                return
             self.ring.recycle_row()
             keys = view_as[key_t](self.ring.row(last))
             if read_keys(keys, self.job, coding, tile, row, ALL_CHANNELS):

@@ -83,6 +83,8 @@ cdef class ThresholdDecomposition(Kernel):
                 self.first_octets[row], self.last_octets[row] = 0, OCTETS - 1
                 self.answers[row] = splat(0, 1)
             self.search_octets(tile.height, 0, OCTETS)
+            if self.watch.interrupted(self.keys.shape[0]):
+                return
             for row in range(tile.height):
                 write_keys(
                     bytes_of(borrow(&self.answers[row], 1)),
@@ -132,6 +134,8 @@ cdef class ThresholdDecomposition(Kernel):
         for row in range(height):
             if not self.first_octets[row] <= octet <= self.last_octets[row]:
                 continue
+            if self.watch.interrupted(self.cell_pairs):
+                return
             if row - counted > longest_slide:
                 made = max(made, row)
             # Working ahead lets the stores finish before the unaligned loads that span them.

@@ -16,7 +16,7 @@ from libc.stdint cimport uint8_t
 from imgops._core.kernels.copies cimport copy_bytes, stream_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd.memory cimport streaming_fence
-from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
+from imgops._core.kernels.tiles cimport LONGEST_ROW_BYTES, Kernel, Tile, allocate
 from imgops._core.kernels.views cimport borrow_rows, const_borrow_rows
 
 
@@ -111,7 +111,7 @@ cdef class DepthMove(Kernel):
         self.block, self.deep_width = spatial.width // deep.width, deep.width
         self.cell_bytes = spatial.pixel_bytes * (1 if channels_first else self.block)
         cdef Py_ssize_t turn_bytes = self.block * self.cell_bytes
-        self.piece_cells = max(PIECE_BYTES // turn_bytes, 1) if streaming else deep.width
+        self.piece_cells = max((PIECE_BYTES if streaming else LONGEST_ROW_BYTES) // turn_bytes, 1)
         self.staged = allocate[uint8_t](self, self.piece_cells * turn_bytes * streaming)
         cdef Raster interleaved = spatial if channels_first else deep
         self.cover(interleaved, interleaved.width)
@@ -123,6 +123,8 @@ cdef class DepthMove(Kernel):
             x = 0
             while x < self.deep_width:
                 cells = min(self.deep_width - x, self.piece_cells)
+                if self.watch.interrupted(cells * self.block * self.cell_bytes):
+                    return
                 split = self.split_rows(tile.plane, y, x, cells)
                 interleaved = Rows(
                     tile.plane, y, split.start * self.block, split.length * self.block, 1, 0, 0

@@ -13,6 +13,7 @@ from imgops._core.kernels.views cimport borrow, copy
 
 cdef enum:
     PIECE_BYTES = 8192  # of output: still in the first cache when it is copied down
+    MANY_ROWS = 64  # a piece that is copied to more may be much of the result
 
 
 @cython.final
@@ -37,8 +38,11 @@ cdef class Upsample(Kernel):
 
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t x, y, piece
+        cdef Py_ssize_t steps = min(tile.width, self.piece_pixels) * self.across.times * self.down
         for y in range(tile.top, tile.top + tile.height):
             for piece in range(ceil_div(tile.width, self.piece_pixels)):
+                if self.watch.interrupted(steps):
+                    return
                 x = piece * self.piece_pixels
                 self.repeat_piece(tile.plane, y, x, min(tile.width - x, self.piece_pixels))
         if self.streaming:
@@ -53,6 +57,8 @@ cdef class Upsample(Kernel):
             widened = borrow(&self.staged[0], widened.shape[0])
         repeat_pixels(widened, self.source.row(plane, y, x, pixels), self.across)
         for row in range(y * self.down + (not self.streaming), (y + 1) * self.down):
+            if self.down > MANY_ROWS and self.watch.interrupted(widened.shape[0]):
+                return
             if self.streaming:
                 stream_bytes(self.target.writable_row(plane, row, left, width), widened)
             else:

@@ -27,10 +27,11 @@ from imgops._core.kernels.simd cimport (
     pack_bytes, splat, transpose, transpose_bytes, vec, with_tap
 )
 from imgops._core.kernels.simd.memory cimport load, load_once, load_up_to, prefetch, store_up_to
-from imgops._core.kernels.tiles cimport Scratch, allocate
+from imgops._core.kernels.tiles cimport Kernel, allocate
 from imgops._core.kernels.views cimport (
     RowList, WritableRowList, const_view_as, from_item, listed_rows, listed_writable_rows, row_of
 )
+from imgops._core.kernels.watch cimport Watch
 
 from .vertical cimport work_t
 from .weights cimport Taps
@@ -68,16 +69,17 @@ cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Py_ssize_t step, work_t _
 @cython.internal
 cdef class Strip:
     cdef Taps taps
+    cdef Watch watch
     cdef Py_ssize_t source_left, source_width, left, width  # of the rows below, in pixels
     cdef const uint8_t* sources[MOST_ROWS]
     cdef uint8_t* targets[MOST_ROWS]
     cdef Py_ssize_t capacity  # pixels
     cdef vec[::1] held, transposed, totals
 
-    def __init__(self, Scratch owner, Taps taps, Py_ssize_t channels, Py_ssize_t work_bytes):
+    def __init__(self, Kernel owner, Taps taps, Py_ssize_t channels, Py_ssize_t work_bytes):
         cdef Py_ssize_t block = block_pixels(channels * work_bytes)
         cdef Py_ssize_t column = squares(channels) * channels  # vectors for a pixel
-        self.taps = taps
+        self.taps, self.watch = taps, owner.watch
         self.capacity = 2 * taps.longest + block + 2 * (HELD_BYTES // (column * VECTOR_BYTES))
         self.held = allocate[vec](owner, self.capacity * column)
         self.transposed = allocate[vec](owner, block * column)
@@ -230,6 +232,8 @@ cdef inline void resample_strip(
             output = left + done + x
             first = firsts[output]
             while held_to < first + counts[output]:
+                if strip.watch.interrupted(side * block * pixel_bytes):
+                    return
                 if held_to + block - held_from > strip.capacity:
                     kept = min(first, held_to)
                     slide_back(

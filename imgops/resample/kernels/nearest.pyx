@@ -59,6 +59,8 @@ cdef class Nearest(Kernel):
         cdef Py_ssize_t y
         cdef uint8_t[::1] row
         for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(tile.width * self.target.pixel_bytes):
+                return
             row = self.target.writable_row(tile.plane, y, 0, tile.width)
             if self.rows[y] >= self.source.height:
                 clear(row)

@@ -148,6 +148,8 @@ cdef class Reduce(Kernel):
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t y
         for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(0):
+                return
             if self.across * self.down <= SMALL_CELL:
                 self.reduce_row(tile, y, <uint16_t>0)
             else:
@@ -162,6 +164,8 @@ cdef class Reduce(Kernel):
         cdef Py_ssize_t height = min(self.down, self.bottom - top)
         cdef const uint8_t* lines[LINES]
         while line < height:
+            if self.watch.interrupted(width * channels):
+                return
             if self.premultiplies:
                 premultiply_bytes(
                     self.premultiplied, self.source.row(tile.plane, top + line, left, width)

@@ -139,6 +139,8 @@ cdef class Separable(Kernel):
         for y in range(tile.top, tile.top + tile.height):
             ready = max(ready, self.down.first[y])
             while ready < self.down.first[y] + self.down.count[y]:
+                if self.watch.interrupted(0):
+                    return
                 slot = ready % length
                 for i in range(rows):
                     self.strip.targets[i] = &self.ring[slot, 0]
@@ -151,6 +153,8 @@ cdef class Separable(Kernel):
                         self.strip.sources[i] = self.strip.sources[0]
                 horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
                 ready += rows
+            if self.watch.interrupted(self.down.count[y] * tile.width * self.pixel_bytes):
+                return
             row = self.target_row(tile, y, 0)
             self.vertical_pass(row, tile.width, y, NULL, 0, work)
             self.finish_row(tile, y, 0, work)
@@ -163,6 +167,8 @@ cdef class Separable(Kernel):
             for y in range(2 * length):
                 self.ring_list[y] = &self.stored_row(tile, 0)[0]
         while top < tile.top + tile.height:
+            if self.watch.interrupted(rows * tile.width * self.pixel_bytes):
+                return
             wanted = min(rows, tile.top + tile.height - top)
             for i in range(wanted):
                 ready = self.read_ring(tile, top + i, ready, work)
@@ -191,6 +197,8 @@ cdef class Separable(Kernel):
         """List the source rows from `ready` on that an output reads. Return the next to read."""
         cdef Py_ssize_t y, slot, stop = self.down.first[output] + self.down.count[output]
         for y in range(max(ready, self.down.first[output]), stop):
+            if self.watch.interrupted(self.strip.source_width * self.pixel_bytes):
+                break
             slot = y % self.ring.shape[0]
             self.ring_list[slot] = self.source_row(tile, y, row_of(self.ring, slot), work)
             self.ring_list[slot + self.ring.shape[0]] = self.ring_list[slot]
@@ -226,6 +234,7 @@ cdef class Separable(Kernel):
             row_of(self.down.weights, y),
             listed_rows(upcoming, upcoming_count, width * self.source.pixel_bytes),
             self.source.sample_bytes,
+            self.watch,
             work,
         )
 

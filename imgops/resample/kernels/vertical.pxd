@@ -8,6 +8,11 @@ from imgops._core.kernels.simd cimport (
 from imgops._core.kernels.simd.memory cimport load_up_to, prefetch, store_up_to
 from imgops._core.kernels.tiles cimport CACHE_LINE
 from imgops._core.kernels.views cimport RowList, const_view_as
+from imgops._core.kernels.watch cimport Watch
+
+
+cdef enum:
+    MANY_ROWS = 32  # a sum of more may read much of the picture, so it can be interrupted
 
 
 ctypedef fused work_t:  # bytes use Pillow's fixed point, and take their rows in pairs
@@ -62,6 +67,7 @@ cdef inline void sum_rows(
     const uint8_t[::1] weights,
     RowList upcoming,
     Py_ssize_t upcoming_sample_bytes,
+    Watch watch,
     work_t work,
 ) noexcept nogil:
     """Meanwhile, fetch the upcoming rows of the source into the cache."""
@@ -69,6 +75,8 @@ cdef inline void sum_rows(
     cdef int vectors = 1 if work_t is uint8_t else 4
     cdef Py_ssize_t i, x = 0, fetched = 0
     while x + vectors * VECTOR_BYTES <= target.shape[0]:
+        if rows.shape[0] > MANY_ROWS and watch.interrupted(rows.shape[0] * VECTOR_BYTES):
+            return
         sum_vectors(target, rows, weights, x, vectors, VECTOR_BYTES, work)
         x += vectors * VECTOR_BYTES
         while upcoming.shape[0] and fetched * sizeof(work_t) < <size_t>(x * upcoming_sample_bytes):
