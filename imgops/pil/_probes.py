@@ -21,17 +21,18 @@ def _noise(mode: str, width: int, height: int, seed: int = 0) -> Image.Image:
 
 
 def resize(stock: Stock) -> bool:
-    # Between them, these show the weights, the order of passes, and the gap with alpha.
-    return all(
-        _resample.resize(image, size, Image.Resampling.LANCZOS, None, gap)
-        == stock(image, size, Image.Resampling.LANCZOS, None, gap)
-        for image, size, gap in [
-            (_noise("RGB", 97, 89), (61, 53), None),
-            (_noise("L", 4, 500), (5, 70), None),
-            (_noise("L", 90, 120), (85, 31), None),
-            (_noise("RGBA", 97, 89), (13, 11), 2.0),
-        ]
-    )
+    filters, grey = Image.Resampling, _noise("L", 95, 106)
+    calls = [
+        # Between them, these show the weights, the order of passes, and the gap with alpha.
+        (_noise("RGB", 97, 89), (61, 53), filters.LANCZOS, None, None),
+        (_noise("L", 4, 500), (5, 70), filters.LANCZOS, None, None),
+        (_noise("L", 90, 120), (85, 31), filters.LANCZOS, None, None),
+        (_noise("RGBA", 97, 89), (13, 11), filters.LANCZOS, None, 2.0),
+        # On both axes, some outputs end at a pixel's centre, so the last bit decides if it counts.
+        *((grey, (48, 54), filter, (7, 7, 95, 106), None) for filter in filters if filter),
+        (grey, (352, 297), filters.NEAREST, (7.125, 7.5, 95, 106), None),
+    ]
+    return all(_resample.resize(*call) == stock(*call) for call in calls)
 
 
 def reduce(stock: Stock) -> bool:

@@ -1,5 +1,6 @@
 """Pillow's resize and reduce on our kernels."""
 
+from functools import cache
 from typing import Any
 
 from PIL import Image
@@ -62,7 +63,7 @@ def resize(
     if filter == _NEAREST or (alpha and not traits.gap_on_alpha):
         gap = None
     try:
-        across, down = _geometry.spans(source_size, size, box, filter, gap)
+        across, down = _geometry.spans(source_size, size, box, filter, gap, in_float32=True)
     except ValueError:
         return None
     is_tall = traits.splits_tall and down.reduced_length > max(
@@ -89,10 +90,21 @@ def resize(
         down,
         filter,
         orders_passes=traits.orders_passes,
+        fused=pillow_fuses(),
         premultiply=premultiply,
         unpremultiply=alpha,
     )
     return image._new(core)
+
+
+@cache
+def pillow_fuses() -> bool:
+    """Whether its compiler fused multiplications with additions, as in the wheels for aarch64.
+
+    Output 4 of this resize ends at the centre of pixel 15, so the last bit decides if that counts.
+    """
+    row = Image.frombytes("L", (92, 1), bytes(255 * (x == 15) for x in range(92)))
+    return bool(row.im.resize((50, 1), Filter.BOX, (7, 0, 92, 1)).getpixel((4, 0)))
 
 
 def _resize_down_only(
@@ -102,7 +114,9 @@ def _resize_down_only(
     width, height = across.reduced_length, down.outputs
     shortened = scratch_like(source, (width, height))
     same_width = across._replace(box_start=0.0, box_end=width, box_length=width, outputs=width)
-    _plan.in_fixed_point(source, shortened, same_width, down, filter, premultiply=premultiply)
+    _plan.in_fixed_point(
+        source, shortened, same_width, down, filter, fused=pillow_fuses(), premultiply=premultiply
+    )
     return shortened, across.after_reducing(), Span(0, height, 1, 0.0, height, height, height)
 
 
@@ -143,5 +157,5 @@ def _is_box(box: Box, size: Size) -> bool:
         type(box) in _SEQUENCES
         and len(box) == 4
         and all(type(side) in (int, float) for side in box)
-        and _geometry.is_inside(box, size)
+        and _geometry.is_inside(box, size, in_float32=True)
     )

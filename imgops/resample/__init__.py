@@ -95,24 +95,31 @@ def resize(
     if not pixels.nbytes:
         raise ValueError("image must have at least one sample to be resized, not be empty")
     whole: Box = (0, 0, *pixels.size)
-    box = whole if box is None else _checked_box(box, pixels.size)
+    area = whole if box is None else _four_numbers(box, pixels.size)
     alpha = not picks and _premultiplies(source, alpha)
     if linear and not picks:
         _check_srgb(source)
+    is_plain = source.dtype == "u1" and not (alpha or linear)
+    in_fixed_point = is_plain and (antialias or not has_negative_lobes(filter))
+    if picks:
+        like_pillow = source.dtype.itemsize == 1
+    else:
+        like_pillow = in_fixed_point and (antialias or _shrinks_neither_side(area, size))
+    if box is not None and not _geometry.is_inside(area, pixels.size, in_float32=like_pillow):
+        raise ValueError(arguments.refusal("box", _boxes_within(pixels.size), box))
     gap = reducing_gap if antialias and not picks else None
-    across, down = _geometry.spans(pixels.size, size, box, filter, gap)
+    across, down = _geometry.spans(pixels.size, size, area, filter, gap, in_float32=like_pillow)
 
     result = source.new_result(out, size)
     target = result.raster
-    is_plain = source.dtype == "u1" and not (alpha or linear)
-    if size == pixels.size and box == whole:
+    if size == pixels.size and area == whole:
         tiles.run(threads_for_bytes(pixels.nbytes), Identity, pixels, target)
     elif filter == Filter.NEAREST:
         _plan.by_picking(pixels, target, *map(_weights.nearest_indices, (across, down)))
     elif filter == Filter.NEAREST_FLOOR:
-        columns, rows = (_weights.floor_indices(box[i], box[i + 2], size[i]) for i in (0, 1))
+        columns, rows = (_weights.floor_indices(area[i], area[i + 2], size[i]) for i in (0, 1))
         _plan.by_picking(pixels, target, columns, rows)
-    elif is_plain and (antialias or not has_negative_lobes(filter)):
+    elif in_fixed_point:
         _plan.in_fixed_point(pixels, target, across, down, filter, antialias=antialias)
     else:
         _plan.in_floats(
@@ -135,15 +142,21 @@ def _filter_number(filter: object) -> int:
     return arguments.integer("filter, unless it is a name,", filter, 0, _LAST_FILTER)
 
 
-def _checked_box(box: object, source: Size) -> Box:
-    accepted = f"(left, top, right, bottom) within the picture's {source[0]} x {source[1]}"
+def _boxes_within(source: Size) -> str:
+    return f"(left, top, right, bottom) within the picture's {source[0]} x {source[1]}"
+
+
+def _four_numbers(box: object, source: Size) -> Box:
     left, top, right, bottom = (
         arguments.number(f"box[{i}]", value)
-        for i, value in enumerate(arguments.sequence("box", box, 4, accepted))
+        for i, value in enumerate(arguments.sequence("box", box, 4, _boxes_within(source)))
     )
-    if not _geometry.is_inside((left, top, right, bottom), source):
-        raise ValueError(arguments.refusal("box", accepted, box))
     return left, top, right, bottom
+
+
+def _shrinks_neither_side(box: Box, size: Size) -> bool:
+    """If so, `antialias` makes no difference."""
+    return box[2] - box[0] <= size[0] and box[3] - box[1] <= size[1]
 
 
 def _premultiplies(source: Source[object], alpha: bool | None) -> bool:

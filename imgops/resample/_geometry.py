@@ -1,4 +1,7 @@
-"""Where a resize samples its source. Every rounding here is Pillow's, on purpose."""
+"""Where a resize samples its source. The order of operations is Pillow's, on purpose.
+
+Where the bytes must be Pillow's, `in_float32` also rounds the box as Pillow does.
+"""
 
 import math
 import struct
@@ -10,6 +13,7 @@ Size = tuple[int, int]
 Box = tuple[float, float, float, float]
 
 _TWO_FLOATS = struct.Struct("2f")
+_ROUNDING_ERROR = 1e-12  # by which a computed box may overshoot an edge, as a fraction of the side
 
 
 class Span(NamedTuple):
@@ -37,16 +41,23 @@ class Span(NamedTuple):
         return self._replace(first=0, stop=self.reduced_length, factor=1)
 
 
-def in_float32(a: float, b: float) -> tuple[float, float]:
+def _rounded(a: float, b: float) -> tuple[float, float]:
     return _TWO_FLOATS.unpack(_TWO_FLOATS.pack(a, b))
 
 
-def _span(first: int, stop: int, factor: int, start: float, end: float, outputs: int) -> Span:
-    start, end = in_float32((start - first) / factor, (end - first) / factor)
-    return Span(first, stop, factor, start, end, in_float32(end - start, 0)[0], outputs)
+def _span(
+    first: int, stop: int, factor: int, start: float, end: float, outputs: int, in_float32: bool
+) -> Span:
+    start, end = (start - first) / factor, (end - first) / factor
+    if not in_float32:
+        return Span(first, stop, factor, start, end, end - start, outputs)
+    start, end = _rounded(start, end)
+    return Span(first, stop, factor, start, end, _rounded(end - start, 0)[0], outputs)
 
 
-def spans(source: Size, size: Size, box: Box, filter: int, gap: float | None) -> tuple[Span, Span]:
+def spans(
+    source: Size, size: Size, box: Box, filter: int, gap: float | None, *, in_float32: bool
+) -> tuple[Span, Span]:
     """Across and down. A gap that reduces either axis also crops both."""
     left, top, right, bottom = box
     across = int((right - left) / size[0] / gap) or 1 if gap else 1
@@ -55,7 +66,10 @@ def spans(source: Size, size: Size, box: Box, filter: int, gap: float | None) ->
     if across != 1 or down != 1:
         columns = _needed(source[0], left, right, size[0], filter)
         rows = _needed(source[1], top, bottom, size[1], filter)
-    return _span(*columns, across, left, right, size[0]), _span(*rows, down, top, bottom, size[1])
+    return (
+        _span(*columns, across, left, right, size[0], in_float32),
+        _span(*rows, down, top, bottom, size[1], in_float32),
+    )
 
 
 def _needed(length: int, start: float, end: float, outputs: int, filter: int) -> tuple[int, int]:
@@ -67,10 +81,13 @@ def _needed(length: int, start: float, end: float, outputs: int, filter: int) ->
     return first, stop
 
 
-def is_inside(box: Box, source: Size) -> bool:
+def is_inside(box: Box, source: Size, *, in_float32: bool) -> bool:
     if not all(-1 < value < 2**63 for value in box):
         return False
-    left, right = in_float32(box[0], box[2])
-    top, bottom = in_float32(box[1], box[3])
-    width, height = in_float32(*source)
+    left, top, right, bottom = box
+    if in_float32:
+        (left, right), (top, bottom) = _rounded(left, right), _rounded(top, bottom)
+        width, height = _rounded(*source)
+    else:
+        width, height = (side * (1 + _ROUNDING_ERROR) for side in source)
     return 0 <= left <= right <= width and 0 <= top <= bottom <= height

@@ -49,6 +49,7 @@ def in_fixed_point(
     *,
     antialias: bool = True,
     orders_passes: bool = True,
+    fused: bool = False,
     premultiply: bool = False,
     unpremultiply: bool = False,
 ) -> None:
@@ -66,7 +67,7 @@ def in_fixed_point(
     else:
         vertical_first = down.outputs < down.box_length
     aligned = Form.ALIGNED_QUADS if kernels.separable.SUMS_QUADS else Form.ALIGNED_PAIRS
-    taps = _both_taps(across, down, filter, antialias, aligned, Form.PAIRS)
+    taps = _both_taps(across, down, filter, antialias, aligned, Form.PAIRS, fused)
     _convolve(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
 
 
@@ -110,13 +111,19 @@ def _most_taps(span: Span, filter: int, antialias: bool) -> float:
 
 
 def _both_taps(
-    across: Span, down: Span, filter: int, antialias: bool, across_form: Form, down_form: Form
+    across: Span,
+    down: Span,
+    filter: int,
+    antialias: bool,
+    across_form: Form,
+    down_form: Form,
+    fused: bool = False,
 ) -> tuple[Taps, Taps]:
     if across.only_crops() and down.only_crops():
         filter = Filter.BOX
     return (
-        _weights.taps(across, filter, antialias, across_form),
-        _weights.taps(down, filter, antialias, down_form),
+        _weights.taps(across, filter, antialias, across_form, fused),
+        _weights.taps(down, filter, antialias, down_form, fused),
     )
 
 

@@ -16,17 +16,28 @@ apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o Deb
 "${apt[@]}" install --download-only --no-install-recommends -y \
     "python$version" "libpython$version-dev" libgomp1 libstdc++6
 for package in "$work"/apt/archives/*.deb; do dpkg -x "$package" "$system"; done
-pip install --quiet --target "$work/packages" --only-binary :all: \
-    --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy pillow loky pytest hypothesis
+install=(pip install --quiet --only-binary :all:
+    --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --target)
+"${install[@]}" "$work/packages" numpy pillow pytest hypothesis
+"${install[@]}" "$work/oldest" "pillow==11.0.*"
 
 _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so \
     CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
     CFLAGS="-I$system/usr/include/python$version -idirafter $system/usr/include" build_copy
 
-emulated=(qemu-aarch64 -L "$system" -E PYTHONPATH="$work/packages" "$system/usr/bin/python$version")
-"${emulated[@]}" -c "import imgops; assert imgops.info()['isa'] == 'neon'"
-same_bytes "${emulated[@]}"
+emulate() {
+    qemu-aarch64 -L "$system" -E PYTHONPATH="${pillow:+$pillow:}$work/packages" \
+        "$system/usr/bin/python$version" "$@"
+}
+emulate -c "import imgops; assert imgops.info()['isa'] == 'neon'"
+same_bytes emulate
+
+# The drop-in, on random boxes and sizes. A probe that hands a call to Pillow fails here.
+for pillow in "$work/oldest" ""; do
+    emulate -m pytest -q -W error::RuntimeWarning:imgops.pil._calls tests/pil/test_same_as_stock.py \
+        tests/pil/test_install.py::test_the_probe_notices_a_wrong_guess_about_fused_arithmetic
+done
+
 # Tests that start another interpreter cannot run here.
-"${emulated[@]}" -m pytest -q "${operation_tests[@]}" tests/core tests/pil/test_same_as_stock.py \
-    --ignore tests/core/test_runtime.py --ignore tests/resample/test_weights.py
+emulate -m pytest -q "${operation_tests[@]}" tests/core --ignore tests/core/test_runtime.py \
+    --ignore tests/core/test_forks.py --ignore tests/resample/test_weights.py

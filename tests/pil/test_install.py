@@ -6,7 +6,7 @@ from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 import imgops
 from imgops import pil
-from imgops.pil import _calls
+from imgops.pil import _calls, _resample
 
 from ..support.processes import run_python
 from ..support.samples import BYTE_MODES, noise_image
@@ -108,6 +108,34 @@ def test_an_untested_pillow_does_its_own_work_with_one_warning():
         """
     )
     assert done.stderr.count("RuntimeWarning") == 1
+
+
+@pytest.mark.parametrize("is_vertical", [False, True])
+def test_the_probe_notices_a_pillow_that_breaks_the_box_filters_ties_otherwise(is_vertical):
+    done = run_python(
+        f"""
+        import numpy as np
+        from PIL import Image
+        stock = Image.Image.resize
+        def nudged(image, size, filter=None, box=None, gap=None):
+            if filter == Image.Resampling.BOX and box:
+                box = np.add(box, np.roll([1e-4, 0, 0, 0], {is_vertical:d})).tolist()
+            return stock(image, size, filter, box, gap)
+        Image.Image.resize = nudged
+        from imgops import pil
+        image = Image.frombytes("L", (640, 640), np.random.default_rng(0).bytes(640 * 640))
+        call = image, (300, 300), Image.Resampling.BOX, (55, 55, 585, 585)
+        assert nudged(*call) != stock(*call)
+        assert pil.resize(*call) == nudged(*call)
+        """
+    )
+    assert "Image.resize in Pillow" in done.stderr
+
+
+def test_the_probe_notices_a_wrong_guess_about_fused_arithmetic(monkeypatch):
+    wrong = not _resample.pillow_fuses()
+    monkeypatch.setattr(_resample, "pillow_fuses", lambda: wrong)
+    assert not _calls.RESIZE.probe(_calls.RESIZE.stock)
 
 
 def test_every_probe_passes():

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from imgops import pil
-from imgops.pil import _pointwise, _resample
+from imgops.pil import _calls, _pointwise, _resample
 
 from ..support.samples import (
     ALL_MODES,
@@ -89,6 +89,20 @@ def test_resize(isa, rng, mode):
         if 0 in size:
             refusal = "must be > 0|division by zero|wrong mode"
         compare(method("resize", size, pick(rng, FILTERS), box, gap), image, may_refuse=refusal)
+
+
+@pytest.mark.parametrize("filter", Image.Resampling)
+def test_resize_of_random_boxes_that_are_rich_in_ties(rng, filter):
+    """With round numbers, outputs end at pixels' centres, where fused arithmetic differs."""
+    assert _calls.RESIZE.is_exact
+    wide = noise_image(rng, "L", (640, 24))
+    compare(method("resize", (300, 24), filter, (55, 0, 585, 24)), wide)
+    image = noise_image(rng, "L", (200, 200))
+    for _ in range(300):
+        unit = pick(rng, (0.1, 0.25, 1, 5))
+        corners = np.sort(rng.choice(int(200 / unit), (2, 2), replace=False), 0) * unit
+        size = tuple((rng.integers(1, 30, 2) * pick(rng, (1, 6, 10))).tolist())
+        compare(method("resize", size, filter, corners.ravel().tolist()), image)
 
 
 @pytest.mark.parametrize("mode", ALL_MODES)

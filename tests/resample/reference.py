@@ -1,6 +1,7 @@
 """Resize by multiplying with a dense matrix of weights."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +10,8 @@ def _sinc(x):
     return math.sin(x * math.pi) / (x * math.pi) if x else 1.0
 
 
-def _hamming(x):
-    window = float(np.float32(0.54)) + float(np.float32(0.46)) * math.cos(abs(x) * math.pi)
+def _hamming(x, real=np.float64):
+    window = float(real(0.54)) + float(real(0.46)) * math.cos(abs(x) * math.pi)
     return 1.0 if x == 0 else _sinc(abs(x)) * window * (abs(x) < 1)
 
 
@@ -51,15 +52,18 @@ FILTERS = {
 }
 
 
-def weights(length, start, stop, outputs, filter, antialias):
+def weights(length, start, stop, outputs, filter, antialias, real):
+    """`real` is the type that the box and Hamming's constants are rounded to."""
     support, kernel = FILTERS[filter]
+    if filter == "hamming":
+        kernel = partial(kernel, real=real)
     if (start, stop, outputs) == (0, length, length):
         return np.eye(length)
-    scale = float(np.float32(stop) - np.float32(start)) / outputs
+    scale = float(real(stop) - real(start)) / outputs
     widening = max(scale, 1) if antialias else 1
     matrix = np.zeros((outputs, length))
     for i in range(outputs):
-        centre = float(np.float32(start)) + (i + 0.5) * scale
+        centre = float(real(start)) + (i + 0.5) * scale
         first = max(0, int(centre - support * widening + 0.5))
         last = min(length, int(centre + support * widening + 0.5))
         row = [kernel((j - centre + 0.5) * (1 / widening)) for j in range(first, last)]
@@ -67,13 +71,13 @@ def weights(length, start, stop, outputs, filter, antialias):
     return matrix
 
 
-def both_weights(shape, size, filter, box=None, antialias=True):
+def both_weights(shape, size, filter, box=None, antialias=True, real=np.float64):
     left, top, right, bottom = box or (0, 0, shape[1], shape[0])
     if (right - left, bottom - top) == tuple(size) and left % 1 == top % 1 == 0:
         filter = "box"  # a plain crop
     return (
-        weights(shape[1], left, right, size[0], filter, antialias),
-        weights(shape[0], top, bottom, size[1], filter, antialias),
+        weights(shape[1], left, right, size[0], filter, antialias, real),
+        weights(shape[0], top, bottom, size[1], filter, antialias, real),
     )
 
 
@@ -87,7 +91,7 @@ def in_float64(image, size, filter, box=None, antialias=True):
 
 
 def as_pillow_13(image, size, filter, box=None):
-    across, down = both_weights(image.shape, size, filter, box)
+    across, down = both_weights(image.shape, size, filter, box, real=np.float32)
     lost_rows, lost_columns = image.shape[0] - size[1], image.shape[1] - size[0]
     passes = [(1, across), (0, down)]
     for axis, matrix in passes[:: -1 if lost_rows > max(0, 2 * lost_columns) else 1]:

@@ -1,7 +1,7 @@
 # The resampling filters, in the order of operations that gives Pillow's values, to the last bit.
 # The Magic Kernel Sharp filters are John Costella's.
 
-from libc.math cimport M_PI, cos, fabs, rint, sin
+from libc.math cimport M_PI, cos, fabs, fma, rint, sin
 
 
 cpdef enum Filter:  # Pillow's constants, but for the first
@@ -16,9 +16,18 @@ cpdef enum Filter:  # Pillow's constants, but for the first
     MKS2021 = 7
 
 
+cdef enum Arithmetic:
+    OURS  # float64 throughout, and the same on every CPU
+    PILLOW  # libc's sines, and two constants in float32
+    PILLOW_FUSED  # the same, as compiled for aarch64, where some products are not rounded
+
+
+cdef inline double multiply_add(double a, double b, double c, Arithmetic how) noexcept nogil:
+    return fma(a, b, c) if how == PILLOW_FUSED else a * b + c
+
+
 cdef struct Shape:
-    # Without `portable`, sines come from libc, as Pillow's do.
-    double (*response)(double x, bint portable) noexcept nogil
+    double (*response)(double x, Arithmetic how) noexcept nogil
     double support  # the response is 0 beyond this distance
     bint has_negative_lobes
 
@@ -49,11 +58,11 @@ def has_negative_lobes(Filter filter):
     return shape_of(filter).has_negative_lobes
 
 
-cdef double box(double x, bint _) noexcept nogil:
+cdef double box(double x, Arithmetic _) noexcept nogil:
     return -0.5 < x <= 0.5
 
 
-cdef double bilinear(double x, bint _) noexcept nogil:
+cdef double bilinear(double x, Arithmetic _) noexcept nogil:
     return max(1 - fabs(x), 0.0)
 
 
@@ -68,43 +77,44 @@ cdef inline double portable_sin(double angle) noexcept nogil:
     return -rest * series if <int>half_turns & 1 else rest * series
 
 
-cdef inline double sinc(double x, bint portable) noexcept nogil:
+cdef inline double sinc(double x, Arithmetic how) noexcept nogil:
     cdef double angle = x * M_PI
-    return (portable_sin(angle) if portable else sin(angle)) / angle if x else 1
+    return (portable_sin(angle) if how == OURS else sin(angle)) / angle if x else 1
 
 
-cdef double hamming(double x, bint portable) noexcept nogil:
+cdef double hamming(double x, Arithmetic how) noexcept nogil:
     cdef double t = fabs(x)
     if t == 0 or t >= 1:
         return t == 0
-    cdef double cosine = portable_sin((0.5 - t) * M_PI) if portable else cos(t * M_PI)
-    return sinc(t, portable) * (<float>0.54 + <float>0.46 * cosine)
+    if how == OURS:
+        return sinc(t, how) * (0.54 + 0.46 * portable_sin((0.5 - t) * M_PI))
+    return sinc(t, how) * multiply_add(<float>0.46, cos(t * M_PI), <float>0.54, how)
 
 
-cdef double bicubic(double x, bint _) noexcept nogil:
+cdef double bicubic(double x, Arithmetic how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 1:
-        return (1.5 * t - 2.5) * t * t + 1
-    return (((t - 5) * t + 8) * t - 4) * -0.5 if t < 2 else 0
+        return multiply_add(multiply_add(1.5, t, -2.5, how) * t, t, 1, how)
+    return multiply_add(multiply_add(t - 5, t, 8, how), t, -4, how) * -0.5 if t < 2 else 0
 
 
-cdef double lanczos(double x, bint portable) noexcept nogil:
-    return sinc(x, portable) * sinc(x / 3, portable) if -3 <= x < 3 else 0
+cdef double lanczos(double x, Arithmetic how) noexcept nogil:
+    return sinc(x, how) * sinc(x / 3, how) if -3 <= x < 3 else 0
 
 
-cdef double mks2013(double x, bint _) noexcept nogil:
+cdef double mks2013(double x, Arithmetic how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
-        return 17.0 / 16 - 7.0 / 4 * (t * t)
+        return multiply_add(-7.0 / 4, t * t, 17.0 / 16, how)
     if t < 1.5:
         return (1 - t) * (7.0 / 4 - t)
     return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
 
 
-cdef double mks2021(double x, bint _) noexcept nogil:
+cdef double mks2021(double x, Arithmetic how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
-        return 577.0 / 576 - 239.0 / 144 * (t * t)
+        return multiply_add(-239.0 / 144, t * t, 577.0 / 576, how)
     if t < 1.5:
         return 35.0 / 36 * (t - 1) * (t - 239.0 / 140)
     if t < 2.5:

@@ -9,56 +9,72 @@ from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
 from imgops._core.kernels.simd cimport VECTOR_BYTES, times_alpha
 from imgops._core.kernels.simd.memory cimport load, store
 
+from .finite cimport in_range, magnitude, store_floats
 from .srgb cimport from_linear, real_t, to_linear
+from .weights cimport HEADROOM
 
 
-cdef inline void change_light(real_t[::1] values, Raster like, bint decodes) noexcept nogil:
-    cdef real_t white = 1 if like.kind == FLOAT else highest(like), unit = 1 / white
+cdef inline void change_light(
+    real_t[::1] values, real_t gain, Raster like, bint decodes
+) noexcept nogil:
+    cdef real_t white = 1 if like.kind == FLOAT else highest(like), unit = gain / white, value
+    cdef bint is_float64 = like.sample_bytes == 8
     cdef Py_ssize_t i
     for i in range(values.shape[0]):
         if decodes:
-            values[i] = to_linear(<real_t>(values[i] * unit))
+            values[i] = in_range(to_linear(<real_t>(values[i] * unit)), values[i], is_float64)
         else:
-            values[i] = from_linear(values[i]) * white
+            value = in_range(<real_t>(values[i] * gain), values[i], is_float64)
+            values[i] = in_range(from_linear(value), value, is_float64) * white
 
 
 cdef inline void change_light_of_colours(
-    real_t[::1] values, real_t[::1] alphas, Raster like, bint has_alpha, bint decodes
+    real_t[::1] values, real_t[::1] alphas, real_t gain, Raster like, bint has_alpha, bint decodes
 ) noexcept nogil:
     cdef Py_ssize_t x, channels = like.channels, pixels = values.shape[0] // channels
     if has_alpha:
         for x in range(pixels):
             alphas[x] = values[x * channels + channels - 1]
-    change_light(values, like, decodes)
+    change_light(values, gain, like, decodes)
     if has_alpha:
         for x in range(pixels):
             values[x * channels + channels - 1] = alphas[x]
 
 
-cdef inline void premultiply(real_t[::1] values, Py_ssize_t channels) noexcept nogil:
+cdef inline void premultiply(real_t[::1] values, Py_ssize_t channels, Raster like) noexcept nogil:
+    cdef real_t colour, alpha
+    cdef bint is_float64 = like.sample_bytes == 8
     cdef Py_ssize_t x, channel, done = 0, pixels = values.shape[0] // channels
     if real_t is float:
         while channels == 4 and done + VECTOR_BYTES // 16 <= pixels:
             store(values, 4 * done, times_alpha(load(values, 4 * done)))
             done += VECTOR_BYTES // 16
     for x in range(done, pixels):
+        alpha = values[x * channels + channels - 1]
         for channel in range(channels - 1):
-            values[x * channels + channel] *= values[x * channels + channels - 1]
+            colour = values[x * channels + channel]
+            values[x * channels + channel] = in_range(
+                <real_t>(colour * alpha), max(magnitude(colour), magnitude(alpha)), is_float64
+            )
 
 
-cdef inline void unpremultiply(real_t[::1] values, Py_ssize_t channels, Raster like) noexcept nogil:
-    """Where the alpha will be stored as 0, so is the colour."""
-    cdef real_t alpha, faintest = 0.5
+cdef inline void unpremultiply(
+    real_t[::1] values, real_t gain, Py_ssize_t channels, Raster like
+) noexcept nogil:
+    """Where the alpha will be stored as 0, so is the colour. In colours, the gain cancels out."""
+    cdef real_t weight, alpha, faintest = 0.5
     if like.kind == FLOAT:
         faintest = 2.0 ** -25 if like.sample_bytes == 2 else 0
-    cdef bint clamped = like.kind == UNSIGNED, vanishes
+    cdef bint clamped = like.kind == UNSIGNED, is_float64 = like.sample_bytes == 8, vanishes
     cdef Py_ssize_t x, i, channel
     for x in range(values.shape[0] // channels):
-        alpha = values[x * channels + channels - 1]
+        weight = values[x * channels + channels - 1]
+        alpha = in_range(<real_t>(weight * gain), weight, is_float64)
+        values[x * channels + channels - 1] = alpha
         vanishes = (alpha <= faintest) & (clamped | (alpha >= -faintest))
         for channel in range(channels - 1):
             i = x * channels + channel
-            values[i] = 0 if vanishes else values[i] / alpha
+            values[i] = 0 if vanishes else in_range(values[i] / weight, values[i], is_float64)
 
 
 cdef inline void to_floats(
@@ -71,11 +87,11 @@ cdef inline void to_floats(
 ) noexcept nogil:
     widen(values, samples, like)
     if linear:
-        change_light_of_colours(values, spare, like, has_alpha, True)
+        change_light_of_colours(values, spare, <real_t>1, like, has_alpha, True)
     if has_alpha and like.channels == 4:
-        premultiply(values, 4)
+        premultiply(values, 4, like)
     elif has_alpha:
-        premultiply(values, like.channels)
+        premultiply(values, like.channels, like)
 
 
 cdef inline void from_floats(
@@ -87,16 +103,21 @@ cdef inline void from_floats(
     bint has_alpha,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    cdef real_t value, low, high
-    if has_alpha and like.channels == 4:
-        unpremultiply(values, 4, like)
-    elif has_alpha:
-        unpremultiply(values, like.channels, like)
+    cdef real_t value, low, high, gain = HEADROOM * HEADROOM  # until a step has applied it
+    if has_alpha:
+        if like.channels == 4:
+            unpremultiply(values, gain, 4, like)
+        else:
+            unpremultiply(values, gain, like.channels, like)
+        gain = 1
     if linear:
-        change_light_of_colours(values, spare, like, has_alpha, False)
-    if like.kind != FLOAT:
-        low, high = lowest(like), highest(like)
-        for i in range(values.shape[0]):
-            value = min(max(values[i], low), high)
-            values[i] = rintf(value) if real_t is float else rint(value)
+        change_light_of_colours(values, spare, gain, like, has_alpha, False)
+        gain = 1
+    if like.kind == FLOAT:
+        store_floats(samples, like, values, gain)
+        return
+    low, high = lowest(like), highest(like)
+    for i in range(values.shape[0]):
+        value = min(max(values[i] * gain, low), high)
+        values[i] = rintf(value) if real_t is float else rint(value)
     narrow(samples, like, values)

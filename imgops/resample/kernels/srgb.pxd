@@ -2,7 +2,7 @@
 # Its powers come from Newton's method, which vectorises and, unlike pow, rounds alike everywhere.
 
 from libc.math cimport INFINITY, sqrt, sqrtf
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -11,15 +11,28 @@ ctypedef fused real_t:
     double
 
 
+cdef inline real_t guess_inverse_root(real_t value, int degree) noexcept nogil:
+    """Within 7%: a float's top 32 bits are nearly its logarithm, offset by about those of 1."""
+    cdef double one = 1064866805 if real_t is float else 1072632447
+    cdef int32_t top
+    cdef uint64_t bits
+    if real_t is float:
+        memcpy(&top, &value, 4)
+    else:
+        memcpy(&bits, &value, 8)
+        top = <int32_t>(bits >> 32)
+    top = <int32_t>(<float>(one * (1 + 1.0 / degree)) - <float>top * <float>(1.0 / degree))
+    if real_t is float:
+        memcpy(&value, &top, 4)
+    else:
+        bits = <uint64_t>top << 32
+        memcpy(&value, &bits, 8)
+    return value
+
+
 cdef inline real_t inverse_root(real_t value, int degree) noexcept nogil:
-    """value ** (-1 / degree), for degree 3 or 5 and a value within float32's range."""
-    # A float's bits are nearly its logarithm, which gives a first guess within 7%.
-    cdef float guess = value
-    cdef int32_t bits
-    memcpy(&bits, &guess, 4)
-    bits = <int32_t>(<float>(1064866805 * (1 + 1.0 / degree)) - <float>bits * <float>(1.0 / degree))
-    memcpy(&guess, &bits, 4)
-    cdef real_t power, root = guess, one = 1, part = 1.0 / degree
+    """value ** (-1 / degree), for degree 3 or 5."""
+    cdef real_t power, root = guess_inverse_root(value, degree), one = 1, part = 1.0 / degree
     cdef int _step
     for _step in range(3 if real_t is float else 5):
         power = root * root

@@ -5,6 +5,12 @@ from libc.stdint cimport int64_t, uint8_t
 from imgops._core.kernels.tiles cimport Scratch
 
 
+cdef enum:
+    # Float weights are divided by this, which is exact. Their magnitudes then add up to less than
+    # 1, so no sum of finite samples overflows.
+    HEADROOM = 2
+
+
 cpdef enum Form:
     PAIRS  # of fixed-point weights: WeightPair
     ALIGNED_PAIRS  # the same, with every run starting on an even sample, and all equally long

@@ -36,4 +36,5 @@ class Taps(Scratch):
         filter: int,
         antialias: bool,
         form: Form,
+        fused: bool,
     ) -> None: ...

@@ -5,20 +5,25 @@ from libc.stdint cimport int8_t, int16_t, int32_t
 
 from imgops._core.kernels.tiles cimport allocate, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport clear, row_of, view_as
+from imgops._core.kernels.watch cimport Watch
 
 include "filters.pxi"
 
 
 cdef struct Sampling:
     Shape shape
-    bint portable
+    Arithmetic arithmetic
     Py_ssize_t first, stop, factor  # the source samples, averaged `factor` at a time
     Py_ssize_t reduced_length
     double box_start, scale, radius, squeeze  # in reduced samples
 
 
+cdef inline double centre_of(const Sampling* how, Py_ssize_t output) noexcept nogil:
+    return multiply_add(output + 0.5, how.scale, how.box_start, how.arithmetic)
+
+
 cdef inline (Py_ssize_t, Py_ssize_t) reach(const Sampling* how, Py_ssize_t output) noexcept nogil:
-    cdef double centre = how.box_start + (output + 0.5) * how.scale
+    cdef double centre = centre_of(how, output)
     return (
         max(<Py_ssize_t>(centre - how.radius + 0.5), 0),
         min(<Py_ssize_t>(centre + how.radius + 0.5), how.reduced_length),
@@ -26,12 +31,15 @@ cdef inline (Py_ssize_t, Py_ssize_t) reach(const Sampling* how, Py_ssize_t outpu
 
 
 cdef inline void normalised_weights(
-    double[::1] weights, const Sampling* how, Py_ssize_t output, Py_ssize_t start, Py_ssize_t stop
+    double[::1] weights, const Sampling* how, Py_ssize_t output, Watch watch
 ) noexcept nogil:
-    cdef double total = 0, centre = how.box_start + (output + 0.5) * how.scale
-    cdef Py_ssize_t i
+    cdef double total = 0, centre = centre_of(how, output)
+    cdef Py_ssize_t i, start, stop
+    start, stop = reach(how, output)
     for i in range(stop - start):
-        weights[i] = how.shape.response((start + i - centre + 0.5) * how.squeeze, how.portable)
+        if watch.interrupted(1):
+            return
+        weights[i] = how.shape.response((start + i - centre + 0.5) * how.squeeze, how.arithmetic)
         total += weights[i]
     if total:
         for i in range(stop - start):
@@ -42,9 +50,9 @@ cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form f
     cdef int32_t fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
     cdef int place
     if form == FLOAT64:
-        view_as[double](weights)[tap] = weight
+        view_as[double](weights)[tap] = weight / HEADROOM
     elif form == FLOAT32:
-        view_as[float](weights)[tap] = weight
+        view_as[float](weights)[tap] = weight / HEADROOM
     elif form == ALIGNED_QUADS:
         for place in range(3):
             weights[tap // 4 * 12 + 4 * place + tap % 4] = <uint8_t>fixed
@@ -58,7 +66,8 @@ cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form f
 cdef class Taps(Scratch):
     """The source samples in `region` are averaged `factor` at a time, as a reducing gap does.
 
-    The box is measured in those reduced samples.
+    The box is measured in those reduced samples. `fused` rounds fixed-point weights as a Pillow
+    does whose compiler fused multiplications with additions.
     """
 
     def __init__(
@@ -71,11 +80,12 @@ cdef class Taps(Scratch):
         Filter filter,
         bint antialias,
         Form form,
+        bint fused,
     ):
         cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
             shape=shape_of(filter),
-            portable=form in (FLOAT32, FLOAT64),
+            arithmetic=OURS if form in (FLOAT32, FLOAT64) else PILLOW_FUSED if fused else PILLOW,
             first=region[0],
             stop=region[1],
             factor=factor,
@@ -88,20 +98,26 @@ cdef class Taps(Scratch):
         self.form = form
         self.first = allocate[int64_t](self, outputs)
         self.count = allocate[int64_t](self, outputs)
-        place_runs(self, &how)
+        cdef Watch watch = Watch()
+        with nogil:
+            place_runs(self, &how, watch)
+        watch.raise_if_stopped()
         self.weights = allocate_rows[uint8_t](
             self, outputs, round_up(self.longest, 2) * (8 if form == FLOAT64 else 4)
         )
         cdef Scratch temporary = Scratch()
         cdef double[::1] exact = allocate[double](temporary, self.longest)
         with nogil:
-            fill_weights(self, &how, exact)
+            fill_weights(self, &how, exact, watch)
+        watch.raise_if_stopped()
 
 
-cdef void place_runs(Taps taps, const Sampling* how) noexcept nogil:
+cdef void place_runs(Taps taps, const Sampling* how, Watch watch) noexcept nogil:
     cdef Py_ssize_t output, start, stop
     cdef Py_ssize_t unit = 4 if taps.form == ALIGNED_QUADS else 1 + (taps.form == ALIGNED_PAIRS)
     for output in range(taps.first.shape[0]):
+        if watch.interrupted(1):
+            return
         start, stop = reach(how, output)
         # An empty box on the far edge reaches nothing, and gets one tap of no weight.
         start = min(how.first + start * how.factor, how.stop - 1)
@@ -115,7 +131,9 @@ cdef void place_runs(Taps taps, const Sampling* how) noexcept nogil:
             taps.count[output] = taps.longest
 
 
-cdef void fill_weights(Taps taps, const Sampling* how, double[::1] exact) noexcept nogil:
+cdef void fill_weights(
+    Taps taps, const Sampling* how, double[::1] exact, Watch watch
+) noexcept nogil:
     cdef Py_ssize_t output, start, stop, reduced, sample, first, last
     cdef uint8_t[::1] weights
     cdef double share
@@ -123,8 +141,10 @@ cdef void fill_weights(Taps taps, const Sampling* how, double[::1] exact) noexce
         weights = row_of(taps.weights, output)
         clear(weights)
         start, stop = reach(how, output)
-        normalised_weights(exact, how, output, start, stop)
+        normalised_weights(exact, how, output, watch)
         for reduced in range(start, stop):
+            if watch.interrupted(how.factor):
+                return
             first = how.first + reduced * how.factor
             last = min(first + how.factor, how.stop)
             share = exact[reduced - start] / (last - first)

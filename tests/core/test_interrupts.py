@@ -1,0 +1,183 @@
+"""Each call here would take seconds. None is timed: it must only be left unfinished."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+
+import numpy as np
+import pytest
+from numpy.lib.stride_tricks import as_strided
+
+import imgops
+from imgops._core import threads
+
+from ..support.marks import needs_openmp
+
+TALL = 1 << 24
+
+
+@pytest.fixture(params=(1, 2), ids="{}threads".format)
+def team(request, monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", request.param)
+
+
+@contextmanager
+def signals(handler):
+    """One for each 50 ms of computing, however busy the machine is."""
+    before = signal.signal(signal.SIGVTALRM, lambda *_: handler())
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def ctrl_c():
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    raise KeyboardInterrupt
+
+
+def ones(shape, dtype="u1"):
+    return np.broadcast_to(np.ones(shape[1:], dtype), shape)
+
+
+def overlapping_zeros(shape, dtype="u1"):
+    """Each row starts one sample after the last, so a huge result takes little memory."""
+    row = np.zeros(shape[1:], dtype)
+    memory = np.zeros(shape[0] + row.size, dtype)
+    return as_strided(memory, shape, (row.itemsize, *row.strides))
+
+
+def is_unfinished(out):
+    return not out[-1].flat[-1]
+
+
+def same_size(function, *arguments, rows=TALL, width=4096, dtype="u1", **options):
+    def make():
+        call = partial(function, ones((rows, width), dtype), *arguments, **options)
+        return call, overlapping_zeros((rows, width), dtype)
+
+    return make
+
+
+def new_size(function, source, target, *arguments, dtype="u1", **options):
+    def make():
+        call = partial(function, ones(source, dtype), *arguments, **options)
+        return call, overlapping_zeros(target, dtype)
+
+    return make
+
+
+def resize(source, target, *arguments, **options):
+    return new_size(imgops.resize, source, target, target[::-1], *arguments, **options)
+
+
+def median(*arguments, **options):
+    return same_size(imgops.median_filter, *arguments, **options)
+
+
+SIEVE = np.random.default_rng(0).random((1501, 1501)) < 0.5
+
+# Most of these are a single tile, on one thread.
+LONG_CALLS = {
+    "Identity": median(1, width=16384),
+    "Network3x3": median(3),
+    "Network": median(7, rows=1 << 22),
+    "Extrema": same_size(imgops.min_filter, 9),
+    "Selection": same_size(imgops.rank_filter, 4, 5, rows=1 << 21),
+    "Histogram": median(41, rows=1 << 21, width=512),
+    "ThresholdDecomposition": median(footprint=SIEVE, rows=1200, width=16),
+    "Bitset": median(2001, rows=3000, width=200, dtype="f8"),
+    "Pivot": median(footprint=SIEVE, rows=1000, width=256, dtype="f4"),
+    "Upsample": new_size(imgops.upsample, (1, 1), (TALL, 16384), (16384, TALL)),
+    "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),
+    "Nearest": resize((9, 9), (1 << 21, 1 << 17), "nearest"),
+    "Reduce": resize((1 << 26, 8192), (1 << 15, 4), "box", reducing_gap=1),
+    "Separable, across first": resize((1 << 17, 1 << 19), (1 << 17, 64), "box"),
+    "Separable, down first": resize((1 << 16, 1 << 18), (1, 1 << 18), "box", dtype="f4"),
+}
+
+
+@pytest.mark.parametrize("name", LONG_CALLS)
+def test_ctrl_c_stops_a_kernel(team, kernels_run, name):
+    call, out = LONG_CALLS[name]()
+    with (
+        pytest.raises(KeyboardInterrupt),
+        signals(lambda: kernels_run and ctrl_c()),
+    ):
+        call(out=out)
+    assert is_unfinished(out)
+    assert kernels_run == [name.partition(",")[0]]
+
+
+def test_ctrl_c_stops_a_product(team):
+    a, out = ones((1 << 20, 4096)), overlapping_zeros((1 << 20, 4096), "f8")
+    with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
+        imgops.multiply(a, np.ones((1, 4096)), overflow="wrap", out=out)
+    assert is_unfinished(out)
+
+
+def test_ctrl_c_stops_a_product_of_one_long_row(team):
+    a, out = np.zeros((2, 1 << 31), "u1")  # only the pages that are written take memory
+    a[-1] = 100
+    with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
+        imgops.multiply(a, 0.37, overflow="wrap", out=out)
+    assert not out[-1]
+
+
+@needs_openmp
+def test_ctrl_c_arrives_after_the_calling_thread_has_done_its_share(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 2)
+    rows = np.ones((2, 1, 1024), "f8")
+    rows[1, :, ::2] = np.nan  # which makes the second plane far slower
+    planes = np.broadcast_to(rows, (2, 100_000, 1024))
+    out = as_strided(np.zeros((2, 200_000)), planes.shape, (8 * 200_000, 8, 8))
+    finished = out[:, -1, -1]
+    with pytest.raises(KeyboardInterrupt), signals(lambda: finished[0] and ctrl_c()):
+        imgops.median_filter(planes, 5, nan="omit", layout="NHW", out=out)
+    assert not finished[1]
+
+
+@pytest.mark.parametrize(("length", "outputs"), [(15_000_000, 40), (9, 15_000_000)])
+def test_ctrl_c_stops_the_making_of_weights(kernels_run, length, outputs):
+    handled = count(1)  # signals that wait for the end of a call count as one
+    with pytest.raises(KeyboardInterrupt), signals(lambda: next(handled) == 4 and ctrl_c()):
+        imgops.resize(np.zeros((1, length), "f4"), (outputs, 1), "lanczos")
+    assert not kernels_run
+
+
+def test_a_handler_that_does_not_raise_changes_nothing(team, rng):
+    image, handled = rng.random((300, 300), "f4"), []
+    call = partial(imgops.median_filter, image, footprint=SIEVE[:301, :301])
+    expected = call()
+    with signals(lambda: handled.append(imgops.median_filter(image, 7))):
+        assert np.array_equal(call(), expected)
+    assert all(np.array_equal(inner, imgops.median_filter(image, 7)) for inner in handled)
+
+
+@pytest.mark.parametrize("share", [1, 2])
+def test_an_event_stops_a_worker_thread(share):
+    call, out = LONG_CALLS["Network"]()
+    stop = threading.Event()
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(share, stop)) as pool:
+        future = pool.submit(call, out=out)
+        while not (out[0].any() or out[:, 0].any() or future.done()):
+            pass
+        stop.set()
+        assert isinstance(future.exception(), KeyboardInterrupt)
+    assert is_unfinished(out)
+
+
+def test_the_copy_of_a_large_scattered_array_can_be_stopped(kernels_run, rng):
+    image, stop = rng.random((1500, 1600)).T, threading.Event()
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(1, stop)) as pool:
+        out = np.empty_like(image)
+        assert np.array_equal(pool.submit(imgops.upsample, image, 1, out=out).result(), image)
+        kernels_run.clear()
+        stop.set()
+        assert isinstance(pool.submit(imgops.upsample, image).exception(), KeyboardInterrupt)
+    assert not kernels_run
