@@ -8,6 +8,7 @@ import numpy as np
 
 from imgops._core.sample_types import Array
 
+from . import kernels
 from ._geometry import Span
 from .kernels.weights import Filter, Form, Taps
 
@@ -54,12 +55,14 @@ def taps(span: Span, filter: int, antialias: bool, form: Form, fused: bool) -> T
 
 @_cached_if_small
 def nearest_indices(span: Span) -> Array:
-    """Pillow adds the step again and again, and the rounding errors decide some indices."""
-    step = span.box_length / span.outputs
-    steps = np.full(span.outputs, step)
-    steps[0] = span.box_start + step * 0.5
-    return np.add.accumulate(steps).astype(np.intp)
+    return _indices(span.box_start, span.box_length, span.outputs, floors=False)
 
 
 def floor_indices(start: float, end: float, outputs: int) -> Array:
-    return (start + np.arange(outputs) * (end - start) / outputs).astype(np.intp)
+    return _indices(start, end - start, outputs, floors=True)
+
+
+def _indices(start: float, length: float, outputs: int, *, floors: bool) -> Array:
+    indices = np.empty(outputs, np.int64)
+    kernels.nearest.fill_indices(indices, start, length, floors)
+    return indices
