@@ -16,7 +16,7 @@ apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o Deb
 "${apt[@]}" install --download-only --no-install-recommends -y \
     "python$version" "libpython$version-dev" libgomp1 libstdc++6
 for package in "$work"/apt/archives/*.deb; do dpkg -x "$package" "$system"; done
-install=(pip install --quiet --only-binary :all:
+install=(pip install --quiet --no-warn-conflicts --only-binary :all:
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --target)
 "${install[@]}" "$work/packages" numpy pillow pytest hypothesis
 "${install[@]}" "$work/oldest" "pillow==11.0.*"

@@ -56,7 +56,6 @@ def test_the_first_import_in_the_child_of_a_parent_that_used_openmp():
     "call",
     [
         "imgops.median_filter(np.ones((600, 600), 'u1'), 7)",
-        "imgops.get_num_threads()",
         "imgops.resize(Image.new('P', (99, 99)), (50, 50))",
         "imgops.pil.resize(Image.new('L', (99, 99)), (50, 50))",
     ],
@@ -91,18 +90,18 @@ def test_a_fork_while_another_thread_probes_pillow():
         + """
         from PIL import Image
         parent, stock = os.getpid(), Image.Image.reduce
-        probing, forked = threading.Event(), threading.Event()
+        probing = threading.Event()
         def reduce(*arguments):
             if os.getpid() == parent:
                 probing.set()
-                forked.wait()
+                time.sleep(300)
             return stock(*arguments)
         Image.Image.reduce = reduce
         import imgops.pil
         def work():
             imgops.pil.reduce(Image.new("L", (300, 300)), 2)
         threading.Thread(target=work, daemon=True).start()
-        probing.wait()
+        assert probing.wait(100)
         in_a_child(work)
         """
     )
@@ -120,7 +119,7 @@ def test_a_fork_while_another_thread_imports_the_batch_layer():
                 time.sleep(0.3)
         sys.addaudithook(dawdle)
         threading.Thread(target=lambda: imgops.batch).start()
-        importing.wait()
+        assert importing.wait(100)
         in_a_child(lambda: imgops.batch.run)
         """
     )

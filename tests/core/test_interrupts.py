@@ -12,7 +12,8 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import imgops
-from imgops._core import threads
+from imgops._core import arrays, threads
+from imgops._core.kernels import tiles
 
 from ..support.marks import needs_openmp
 
@@ -112,6 +113,21 @@ def test_ctrl_c_stops_a_kernel(team, kernels_run, name):
         call(out=out)
     assert is_unfinished(out)
     assert kernels_run == [name.partition(",")[0]]
+
+
+@pytest.mark.parametrize("name", ["Half", "Outliers"])
+def test_ctrl_c_stops_a_kernel_that_is_run_directly(team, name):
+    """No public call keeps these two busy without gigabytes of memory."""
+    out = overlapping_zeros((TALL // 4, 4096), "f2" if name == "Half" else "f4")
+    source = arrays.raster_of(ones(out.shape, "f4"), (1, *out.shape, 1))
+    rasters = source, arrays.writable_raster(out[None], 1, 1)
+    if name == "Half":
+        work = imgops.pointwise.kernels.half.Half, *rasters
+    else:
+        work = imgops.rank.kernels.outliers.Outliers, *rasters, 5
+    with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
+        tiles.run(imgops.get_num_threads(), *work)
+    assert is_unfinished(out)
 
 
 def test_ctrl_c_stops_a_product(team):
