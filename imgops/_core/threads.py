@@ -4,7 +4,7 @@ import os
 import threading
 from contextvars import ContextVar
 
-from . import arguments, cpus, forks
+from . import arguments, forks
 from .kernels.tiles import HAS_OPENMP
 from .kernels.watch import stop_event
 
@@ -95,4 +95,7 @@ def _default() -> int:
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if outermost.isdecimal() and int(outermost):
         return min(int(outermost), MOST_THREADS)
-    return min(cpus.count(), MOST_THREADS)
+    with forks.postponed():
+        from loky import cpu_count  # heeds a container's quota, but is slow to import
+
+        return min(int(cpu_count()), MOST_THREADS)

@@ -1,18 +1,17 @@
 """What the command and the scripts share: the options about files, signals and exit codes."""
 
 import argparse
-import logging
 import os
-import signal
 import sys
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, fields
 from typing import get_args
 
-from imgops.batch import _formats
-from imgops.batch._document.metadata import Policy
+import imgops
+from imgops.batch import _formats, _hints, _terminal
+from imgops.batch._document.policy import Policy
+from imgops.batch._jobs import side_inputs
 from imgops.batch._jobs.job import Job, Steps
 from imgops.batch._jobs.report import Reporter, printable
 from imgops.batch._jobs.result import explain
@@ -56,18 +55,23 @@ def run_command(
     0
     """
     _add_options(parser)
+    _terminal.open_standard_streams()
 
     def stop(code: int, message: str) -> int:
-        print(printable(f"{parser.prog}: {message}"), file=sys.stderr)
+        with suppress(OSError):
+            print(printable(f"{parser.prog}: {message}"), file=sys.stderr)
         return code
 
     try:
-        with _stopping_cleanly(), _libraries_silenced():
+        with _terminal.Interrupts() as interrupts, _terminal.libraries_silenced():
             arguments = _parse(parser, sys.argv[1:] if argv is None else argv)
             options = Options(**{f.name: getattr(arguments, f.name) for f in fields(Options)})
-            job = Job(arguments.inputs, arguments.output, make_steps(arguments), options)
+            imgops.info()  # a bad environment variable stops the job, not each file
+            with side_inputs.collected(options.max_pixels) as masks:
+                steps = make_steps(arguments)
+            job = Job(arguments.inputs, arguments.output, steps, options, masks)
             with Reporter(len(job), quiet=arguments.quiet, as_json=arguments.json) as reporter:
-                job.run(reporter)
+                job.run(reporter, interrupts.deferred)
     except KeyboardInterrupt:
         return stop(_INTERRUPTED, "interrupted")
     except BrokenPipeError:
@@ -84,9 +88,12 @@ def run_command(
 def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Namespace:
     """Take inputs from anywhere among the options, and everything after "--" as an input."""
     end = argv.index("--") if "--" in argv else len(argv)
+    known = parser._option_string_actions
+    if mistake := _hints.misspelling(argv[:end], known):
+        parser.error(printable(mistake))
     arguments, unknown = parser.parse_known_intermixed_args(argv[:end])
     if unknown:
-        parser.error(printable(f"unknown option {unknown[0]} (put -- before a file of that name)"))
+        parser.error(printable(_hints.unknown(unknown[0], known)))
     arguments.inputs = [*arguments.inputs, *argv[end + 1 :]]
     if not arguments.inputs:
         parser.error("name at least one INPUT")
@@ -139,34 +146,3 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print a line of JSON for each file")
     add("-q", "--quiet", action="store_true", help="print only errors")
     parser.set_defaults(**asdict(Options()))
-
-
-@contextmanager
-def _stopping_cleanly() -> Iterator[None]:
-    """Let the first Ctrl-C or SIGTERM wait for the workers and tidy up, and a second one kill."""
-    before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-
-    def interrupt(*_: object) -> None:
-        for number in before:
-            signal.signal(number, signal.SIG_DFL)
-        raise KeyboardInterrupt
-
-    for number in before:
-        signal.signal(number, interrupt)
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-@contextmanager
-def _libraries_silenced() -> Iterator[None]:
-    """Hide warnings and logs, which name no file; what matters comes back in each result."""
-    discard = logging.NullHandler()
-    logging.root.addHandler(discard)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.root.removeHandler(discard)

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from PIL import ImageColor
 
 from imgops.batch import _formats
-from imgops.batch._document.metadata import Policy
+from imgops.batch._document.policy import Policy
 
 Existing = Literal["fail", "overwrite", "skip"]
 

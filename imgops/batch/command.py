@@ -128,7 +128,8 @@ class _About(argparse.Action):
 
 
 def _steps(arguments: argparse.Namespace) -> list[Step]:
-    if not arguments.steps and not arguments.format and arguments.metadata == "keep":
+    recodes = arguments.format or arguments.quality is not None or arguments.metadata != "keep"
+    if not (arguments.steps or recodes):
         raise ValueError("nothing to do: give a step such as --resize 50%, or --format")
     steps = []
     for flag, value in arguments.steps:
@@ -150,7 +151,9 @@ def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
                 linear=arguments.linear,
             )
         case "--multiply":
-            return Multiply(float(value) if _is_number(value) else read(value))
+            if _is_number(value):
+                return Multiply(float(value))
+            return Multiply(read(value, max_pixels=arguments.max_pixels))
         case "--upsample":
             return _checked(Upsample(value))
         case "--hot-pixels":

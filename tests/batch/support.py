@@ -90,9 +90,9 @@ def python(*arguments, **options):
     return subprocess.Popen([sys.executable, *arguments], env=environment, **defaults | options)
 
 
-def finish(process, code=0):
+def finish(process, code=0, patience=300):
     try:
-        output, errors = process.communicate(timeout=300)
+        output, errors = process.communicate(timeout=patience)
     finally:
         process.kill()
     assert process.returncode == code, errors

@@ -6,6 +6,8 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dask
@@ -14,21 +16,38 @@ from distributed import Client
 from PIL import Image
 
 from imgops import batch
-from tests.batch.support import fill, python, tree, wait_until
+from tests.batch.support import fill, finish, python, tree, wait_until
+
+# Holds each file on its worker until the file `go` exists.
+HELD = """
+import argparse, pathlib, sys, time
+from imgops import batch
+
+started, go = (pathlib.Path(name).absolute() for name in ("started", "go"))
+
+def hold(picture):
+    started.touch()
+    while not go.exists():
+        time.sleep(0.01)
+    return picture
+
+sys.exit(batch.run_command(argparse.ArgumentParser(), lambda _: [hold]))
+"""
 
 
-@pytest.fixture
-def scheduler(tmp_path_factory):
-    home = tmp_path_factory.mktemp("cluster")
+@contextmanager
+def running_cluster(home, nanny="--no-nanny"):
+    """Yield the scheduler's address, and the processes, the scheduler's first."""
     contact = home / "scheduler.json"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", "--nthreads", "1", "--no-nanny", "--local-directory", home]
+    worker = ["worker", "--nthreads", "1", nanny, "--local-directory", home]
     processes = [
         python(
             *("-m", "dask", *role, *shared, "--scheduler-file", contact),
             cwd=home,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            start_new_session=True,
         )
         for role in (["scheduler", "--port", "0"], worker, worker)
     ]
@@ -37,11 +56,18 @@ def scheduler(tmp_path_factory):
         address = json.loads(contact.read_text())["address"]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=300)
-        yield address
+        yield address, processes
     finally:
         for process in processes:
-            process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+
+
+@pytest.fixture
+def scheduler(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as (address, _):
+        yield address
 
 
 def test_a_cluster_writes_the_same_files_as_a_local_run(command, scheduler):
@@ -77,6 +103,54 @@ def test_a_worker_killed_midway_changes_nothing(scheduler, in_place):
     assert grave.exists()
     assert [result.status for result in results] == ["written"] * 30
     assert tree("out") == tree("local")
+
+
+def held_job(address):
+    fill(6)
+    job = python("-c", HELD, "in", "-o", "out", "--scheduler", address)
+    wait_until(Path("started").exists)
+    return job
+
+
+def test_a_job_whose_workers_have_all_died_can_be_stopped(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as (address, (_, *workers)):
+        job = held_job(address)
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+        job.terminate()
+        finish(job, code=130, patience=60)
+    assert not tree("out")
+
+
+def test_a_scheduler_that_dies_is_named_and_nothing_is_left(tmp_path_factory):
+    with running_cluster(tmp_path_factory.mktemp("cluster")) as (address, (head, *workers)):
+        job = held_job(address)
+        head.kill()
+        errors = finish(job, code=1)[1]
+        Path("go").touch()  # the workers now finish files that nobody will rename
+        for worker in workers:
+            worker.wait(timeout=300)
+    assert errors == f"-c: error: lost the Dask scheduler at {address}\n"
+    assert not tree("out")
+
+
+def test_a_file_that_kills_its_workers_fails_alone(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    fill(8)
+    marked = Image.open("in/002.png").tobytes()
+
+    def die(picture):
+        if picture.tobytes() == marked:
+            os.kill(os.getpid(), signal.SIGKILL)
+        time.sleep(0.2)  # so that other files wait on the same worker
+        return picture
+
+    with running_cluster(tmp_path_factory.mktemp("cluster"), "--nanny") as (address, _):
+        results = batch.run("in", "out", [die], scheduler=address, jobs=4)
+    assert [result.source.name for result in results if result.error] == ["002.png"]
+    assert "worker that took it died" in results[2].error
+    assert len(tree("out")) == 7
 
 
 def test_an_address_where_no_scheduler_answers_is_named(command):

@@ -121,10 +121,11 @@ def test_a_stopped_job_leaves_only_whole_files(command, mode, number):
     found = tree("out" if mode == "folder" else "in")
     visible = {name: data for name, data in found.items() if not name.startswith(".")}
     assert (visible != found) == is_killed
-    assert sum(data == new[name] for name, data in visible.items()) == 3
+    done = 3 if is_killed else 4  # a gentler signal waits for the rename, and for its report
+    assert sum(data == new[name] for name, data in visible.items()) == done
     assert all(data in (old[name], new[name]) for name, data in visible.items())
     if mode == "folder":
-        assert "9 written, 3 skipped" in command("--resize 50% --skip-existing").err
+        assert f"{12 - done} written, {done} skipped" in command("--resize 50% --skip-existing").err
         assert tree("out") == new
     else:
         assert visible.keys() == old.keys()

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import imgops
-from imgops._core import cpus
 
 from ..support.marks import needs_openmp
 from ..support.operations import OPERATIONS
@@ -63,27 +62,6 @@ def test_the_environment_chooses_the_threads():
     assert run_python(code, OMP_NUM_THREADS="5,2").stdout == "5\n"
     assert run_python(code, LOKY_MAX_CPU_COUNT="1").stdout == "1\n"
     assert "IMGOPS_NUM_THREADS must" in run_python(code, check=False, IMGOPS_NUM_THREADS="0").stderr
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({}, 8),
-        ({"cpu.max": "max 100000"}, 8),
-        ({"cpu.max": "250000 100000"}, 3),
-        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
-        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
-    ],
-)
-def test_a_containers_quota_limits_the_cpus(monkeypatch, tmp_path, files, expected):
-    (tmp_path / "cpu").mkdir()
-    for name, line in files.items():
-        (tmp_path / name).write_text(line + "\n")
-    monkeypatch.setattr(cpus, "CGROUP", tmp_path)
-    monkeypatch.setattr(os, "cpu_count", lambda: 16)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)
-    assert cpus.count() == expected
 
 
 def test_each_kernel_comes_from_the_best_build_that_is_allowed(isa):

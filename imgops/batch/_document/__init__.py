@@ -1,8 +1,8 @@
 """A file's contents between reading and writing, whatever its format."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import Picture, Size
@@ -16,6 +16,7 @@ class Frame:
     picture: Picture
     metadata: Metadata
     milliseconds: float = 0
+    sideline: str = ""  # names what this belongs to, if the main picture can do without it
 
 
 @dataclass(frozen=True)
@@ -24,14 +25,27 @@ class Animation:
     has_poster: bool = False  # the first frame is only for viewers that do not animate
 
 
+class Survey(NamedTuple):
+    """What a file holds, as far as that shows without decoding it."""
+
+    metadata: Sequence[Metadata]  # for each frame
+    animation: Animation | None = None
+    bits: int = 8  # of a sample; fewer count as 8
+
+
 @dataclass
 class Document:
     frames: list[Frame]
     animation: Animation | None = None
+    bits: int | None = None  # of a sample, if they were scaled up to fill their type
+    is_lossy: bool = False  # was coded with loss
+    is_graphic: bool = False  # had a palette, or was otherwise meant to stay exact
+    # The pictures as they were coded, without metadata. Cleared as soon as a pixel changes.
+    coded: Any = None
     # How the source was coded, for a writer that can do the same; each codec has its own keys.
     coding: dict[str, Any] = field(default_factory=dict)
     already_shrunk: bool = False  # the reader has carried out `Reading.shrink`
-    untransferable: str = ""  # names the metadata in `coding` that no other format holds
+    is_transcribed: bool = False  # only its metadata was to change, so a writer should lose little
     notices: list[str] = field(default_factory=list)
 
 
@@ -49,6 +63,7 @@ class Reading:
     shrink: Shrink | None = None
 
     def admit(self, pixels: int) -> None:
+        """Every reader asks this before it decodes or allocates."""
         if pixels > self.max_pixels:
             raise TooManyPixelsError(self.max_pixels)
 
@@ -60,3 +75,8 @@ class RefusedError(ValueError):
 class TooManyPixelsError(RefusedError):
     def __init__(self, limit: int, subject: str = "it has") -> None:
         super().__init__(f"{subject} more than {limit:,} pixels; --max-pixels raises the limit")
+
+
+class TruncatedError(ValueError):
+    def __init__(self) -> None:
+        super().__init__("the file is truncated")

@@ -1,11 +1,50 @@
-"""Converting pictures to sRGB through their ICC profiles, with Little CMS."""
+"""ICC profiles, through Little CMS: making them, and converting pictures to sRGB."""
 
 import io
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from imgops.batch._document.pictures import Array, Picture, colour_space, join_alpha, split_alpha
+
+D65 = (0.3127, 0.3290)
+SRGB_PRIMARIES = (0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
+
+_CREATION_DATE = slice(24, 36)
+
+
+def rgb_profile(white: Sequence[float], primaries: Sequence[float], **curve: Any) -> bytes:
+    import imagecodecs
+
+    return _undated(imagecodecs.cms_profile("rgb", whitepoint=white, primaries=primaries, **curve))
+
+
+@cache
+def adobe_rgb() -> bytes:
+    import imagecodecs
+
+    return _undated(imagecodecs.cms_profile("adobergb"))
+
+
+def _undated(profile: bytes) -> bytes:
+    """Fix the date, so that a job writes the same bytes each time."""
+    dated = bytearray(profile)
+    dated[_CREATION_DATE] = b"".join(part.to_bytes(2) for part in (2000, 1, 1, 0, 0, 0))
+    return bytes(dated)
+
+
+@lru_cache(maxsize=8)
+def is_srgb(profile: bytes) -> bool:
+    """Tell whether converting would only add rounding errors."""
+    levels = np.arange(0, 256, 15, dtype=np.uint8)
+    chart = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(1, -1, 3)
+    for samples in (chart, levels[np.newaxis]):
+        if describes(profile, image := Image.fromarray(samples)):
+            return bool(np.abs(np.asarray(to_srgb(image, profile), int) - samples).max() <= 1)
+    return False
 
 
 def describes(profile: bytes, picture: Picture) -> bool:

@@ -1,34 +1,84 @@
 """What a file says about its picture, and how that follows the picture's changes."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 from PIL.ExifTags import IFD, Base
 
-from imgops.batch._document import exif_tags, xmp_packet
-from imgops.batch._document.pictures import Size, swaps_axes
+from imgops.batch._document import colour, xmp_packet
+from imgops.batch._document import iptc as iptc_records
+from imgops.batch._document.exif import MAIN, Exif
+from imgops.batch._document.pictures import Size, is_proportional, swaps_axes
 
-Policy = Literal["keep", "web", "none"]
+UNNAMED, INCH, CENTIMETRE = 1, 2, 3  # units, numbered as in TIFF
 
-_CREDIT_TAGS = (Base.Artist, Base.Copyright)
-_CREDIT_TEXTS = ("Author", "Copyright")
+_UNCALIBRATED = 0xFFFF
+_ADOBE_RGB_MARK = b"R03"
 
 
 @dataclass(frozen=True)
 class Resolution:
-    """Pixels per unit, with the unit numbered as in TIFF: 1 unnamed, 2 inch, 3 centimetre."""
+    """Pixels per unit."""
 
     across: float
     down: float
-    unit: int = 2
+    unit: int = INCH
+
+    @classmethod
+    def stated(cls, across: float | None, down: float | None, unit: Any) -> "Resolution | None":
+        if across and down and all(0 < side < 2**32 for side in (across, down)):
+            if per_centimetre := {4: 10, 5: 10_000}.get(unit):  # tifffile's mm and µm
+                return cls.stated(across * per_centimetre, down * per_centimetre, CENTIMETRE)
+            return cls(float(across), float(down), int(unit) if unit in (2, 3) else UNNAMED)
+        return None
 
     @property
     def dpi(self) -> tuple[float, float] | None:
         """Pixels per inch, or None if JPEG's 16 bits, the narrowest field, cannot say it."""
-        units_per_inch = {2: 1, 3: 2.54}.get(self.unit)
+        units_per_inch = {INCH: 1, CENTIMETRE: 2.54}.get(self.unit)
         if units_per_inch is None or max(self.across, self.down) * units_per_inch > 65535:
             return None
         return max(1, self.across * units_per_inch), max(1, self.down * units_per_inch)
+
+    @property
+    def aspect(self) -> tuple[int, int]:
+        """The shape of a pixel, for a format that says only that where it has no unit."""
+        if self.across == self.down:
+            return 1, 1
+        longer = max(self.across, self.down)
+        scale = 1 if longer < 1 << 16 and self.across % 1 == self.down % 1 == 0 else 1e4 / longer
+        return max(1, round(self.across * scale)), max(1, round(self.down * scale))
+
+
+class Worth(IntEnum):
+    METADATA = 1  # a policy may ask for its removal
+    CONTENT = 2  # its loss is always named
+    PICTURE = 3  # and it may not be lost in place
+
+
+class Extra(NamedTuple):
+    """Any part of a file that has no field of its own. Only its own format can write `data`."""
+
+    name: str
+    data: Any = None
+    worth: Worth = Worth.METADATA
+    loss: str = ""  # the notice, if "NAME not kept in FORMAT" will not do
+
+
+class Text(NamedTuple):
+    value: bytes  # UTF-8 where that is known
+    key: bytes = b"Comment"
+    translation: bytes = b"\0"  # PNG's language and translated key, with a zero between them
+
+
+@dataclass(frozen=True)
+class Reshaping:
+    """How a picture's geometry has changed since it was stored."""
+
+    scale: tuple[float, float] = (1, 1)  # along the present axes
+    is_transposed: bool = False
+    is_reframed: bool = False  # cropped, turned or mirrored, so that old positions mean nothing
 
 
 @dataclass(frozen=True)
@@ -40,60 +90,75 @@ class Metadata:
     cicp: tuple[int, int] | None = None
     png_colour: dict[bytes, bytes] = field(default_factory=dict)
     white_is_zero: bool = False  # measurements that are shown as a negative
-    exif: exif_tags.Tags = field(default_factory=dict)
+    exif: Exif = field(default_factory=Exif)
     xmp: bytes = b""
     iptc: bytes = b""
-    text: dict[str, str] = field(default_factory=dict)
-    # Credits found in IPTC or text, as the EXIF tags that carry them under the "web" policy.
-    credits: exif_tags.Tags = field(default_factory=dict)
+    text: tuple[Text, ...] = ()
+    extras: tuple[Extra, ...] = ()
+    reshaping: Reshaping = Reshaping()
 
-    def upright(self) -> "Metadata":
-        resolution = self.resolution
-        if resolution and swaps_axes(self.orientation):
-            resolution = replace(resolution, across=resolution.down, down=resolution.across)
-        exif = {tag: value for tag, value in self.exif.items() if tag != Base.Orientation}
-        xmp = xmp_packet.without_orientation(self.xmp)
-        return replace(self, orientation=1, resolution=resolution, exif=exif, xmp=xmp)
-
-    def resized(self, old: Size, new: Size) -> "Metadata":
-        """Keep the picture's physical size, so that measurements and prints stay true."""
-        if not self.resolution:
-            return self
-        across = self.resolution.across * new[0] / old[0]
-        down = self.resolution.down * new[1] / old[1]
-        return replace(self, resolution=Resolution(across, down, self.resolution.unit))
-
-    def under(self, policy: Policy) -> "Metadata":
-        """Apply a policy to all but colour. "web" lists what stays, so nothing unknown leaks."""
-        if policy == "keep":
-            return self
-        bare = replace(self, exif={}, xmp=b"", iptc=b"", text={})
-        if policy == "none":
-            return bare
+    def interpreted(self) -> "Metadata":
+        """Complete what a format's own fields say with what its EXIF and XMP say."""
+        exif, extras = self.exif, self.extras
+        if exif.is_damaged:
+            loss = "malformed EXIF tags dropped" if exif else "damaged EXIF dropped"
+            extras += (Extra("damaged EXIF", worth=Worth.CONTENT, loss=loss),)
+        orientation = exif.number((MAIN, Base.Orientation)) or xmp_packet.orientation(self.xmp)
+        resolution = Resolution.stated(
+            exif.number((MAIN, Base.XResolution)),
+            exif.number((MAIN, Base.YResolution)),
+            exif.number((MAIN, Base.ResolutionUnit)) or INCH,
+        )
+        if resolution == Resolution(1, 1, UNNAMED):
+            resolution = None  # what writers put when they know none
+        is_adobe_rgb = (
+            exif.number((IFD.Exif, Base.ColorSpace)) in (_UNCALIBRATED, 2)  # 2 is Sony's
+            and exif.text((IFD.Interop, 1)) == _ADOBE_RGB_MARK
+            and not self.cicp
+        )
         return replace(
-            bare,
-            exif=self.credits | {tag: self.exif[tag] for tag in _CREDIT_TAGS if tag in self.exif},
-            xmp=self.xmp and xmp_packet.credits_only(self.xmp),
+            self,
+            orientation=int(orientation) if orientation and orientation in range(1, 9) else 1,
+            resolution=self.resolution or resolution,
+            profile=self.profile or (colour.adobe_rgb() if is_adobe_rgb else b""),
+            iptc=iptc_records.without_preview(self.iptc),
+            extras=extras,
         )
 
-    def describing(self, size: Size) -> "Metadata":
-        """Bring up to date those EXIF tags that repeat the picture's size and resolution."""
-        current: exif_tags.Tags = {Base.ImageWidth: size[0], Base.ImageLength: size[1]}
-        current |= {Base.ExifImageWidth: size[0], Base.ExifImageHeight: size[1]}
-        if self.resolution:
-            current[Base.XResolution] = self.resolution.across
-            current[Base.YResolution] = self.resolution.down
-            current[Base.ResolutionUnit] = self.resolution.unit
+    def upright(self) -> "Metadata":
+        if self.orientation == 1:
+            return self
+        return replace(self.reframed(swaps_axes(self.orientation)), orientation=1)
 
-        def updated(tags: exif_tags.Tags) -> exif_tags.Tags:
-            return {
-                tag: updated(value) if tag == IFD.Exif else current.get(tag, value)
-                for tag, value in tags.items()
-            }
+    def reframed(self, is_transposed: bool) -> "Metadata":
+        """Follow a crop, a turn or a mirror, which leave the pixels as large as they were."""
+        resolution, scale = self.resolution, self.reshaping.scale
+        if is_transposed:
+            resolution = resolution and Resolution(
+                resolution.down, resolution.across, resolution.unit
+            )
+            scale = scale[1], scale[0]
+        reshaping = Reshaping(scale, self.reshaping.is_transposed != is_transposed, True)
+        return replace(self, resolution=resolution, reshaping=reshaping)
 
-        return replace(self, exif=updated(self.exif))
+    def rescaled(self, old: Size, new: Size) -> "Metadata":
+        """Keep the picture's physical size, so that measurements and prints stay true."""
+        across, down = new[0] / old[0], new[1] / old[1]
+        if is_proportional(old, new):  # rounding the shorter side must not squash the pixels
+            across = down = across if old[0] >= old[1] else down
+        resolution, scale = self.resolution, self.reshaping.scale
+        return replace(
+            self,
+            resolution=resolution
+            and Resolution(resolution.across * across, resolution.down * down, resolution.unit),
+            reshaping=replace(self.reshaping, scale=(scale[0] * across, scale[1] * down)),
+        )
+
+    def carried(self, name: str) -> list[Any]:
+        """Return the data of the extras with names that start so."""
+        return [each.data for each in self.extras if each.name.startswith(name) and each.data]
 
 
-def credits_in(text: dict[str, str]) -> exif_tags.Tags:
-    pairs = zip(_CREDIT_TAGS, _CREDIT_TEXTS, strict=True)
-    return {tag: text[key].encode(errors="replace") for tag, key in pairs if key in text}
+def pixel_shape(across: int, down: int) -> Resolution | None:
+    """Read a density that has no unit, which says something only if the pixels are oblong."""
+    return None if across == down else Resolution.stated(across, down, UNNAMED)

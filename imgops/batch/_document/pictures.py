@@ -36,6 +36,14 @@ def size_of(picture: Picture) -> Size:
     return picture.shape[1], picture.shape[0]
 
 
+def is_proportional(old: Size, new: Size) -> bool:
+    """Tell whether one scale, with each side then rounded, can turn one size into the other."""
+    least = max(
+        (after - 0.5 if after > 1 else 0) / side for after, side in zip(new, old, strict=True)
+    )
+    return least <= min((after + 0.5) / side for after, side in zip(new, old, strict=True))
+
+
 def has_alpha(picture: Picture) -> bool:
     if isinstance(picture, Image.Image):
         return picture.has_transparency_data
@@ -101,6 +109,14 @@ def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
 
 def join_alpha(colours: Array, alpha: Array | None, like: Picture | None = None) -> Picture:
     return as_picture(colours if alpha is None else np.dstack([colours, alpha]), like)
+
+
+def unpremultiplied(samples: Array) -> Array:
+    colours, alpha = samples[..., :-1], samples[..., -1:]
+    straight = np.divide(colours, alpha, out=np.zeros(colours.shape), where=alpha != 0)
+    if samples.dtype.kind != "f":
+        straight = np.rint(straight.clip(0, 1) * np.iinfo(samples.dtype).max)
+    return np.dstack([straight.astype(samples.dtype), alpha])
 
 
 def negative(picture: Picture) -> Picture:

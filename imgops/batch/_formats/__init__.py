@@ -2,16 +2,16 @@
 
 import re
 import stat
+import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal, Protocol, cast
 
-from PIL import Image, UnidentifiedImageError
-
-from imgops.batch._document import Document, Reading, RefusedError, TooManyPixelsError
+from imgops._core import forks
+from imgops.batch._document import Document, Reading, RefusedError, Survey
 from imgops.batch._document.pictures import turn_upright
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Codec(Protocol):
+    def survey(self, file: BinaryIO) -> Survey: ...
+
     def read(self, file: BinaryIO, reading: Reading) -> Document: ...
 
     def write(self, document: Document, options: "Options") -> bytes: ...
@@ -29,63 +31,83 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     signature: bytes
-    holds: set[str]
+    holds: set[str]  # what need not be converted for it
     longest_side: int = 2**31 - 1
 
     def codec(self) -> Codec:
         """Import the codec on first use, as its libraries are slow to load, or optional."""
-        return cast(Codec, import_module(f"{__name__}.{self.name.lower()}"))
+        with forks.postponed():
+            return cast(Codec, import_module(f"{__name__}.{self.name.lower()}"))
+
+    @contextmanager
+    def in_use(self, purpose: str) -> Iterator[Codec]:
+        """The libraries go on importing while they code their first file."""
+        with nullcontext() if (self.name, purpose) in _used else forks.postponed():
+            yield self.codec()
+        _used.add((self.name, purpose))
 
 
 FormatName = Literal["jpeg", "jpg", "png", "tiff", "tif", "webp", "avif", "heic", "gif", "bmp"]
 
-_PHOTO = {"profile", "exif", "xmp"}
 _FORMATS = (
     Format(
         "JPEG",
         (".jpg", ".jpeg", ".jpe", ".jfif"),
         rb"\xff\xd8\xff",
-        _PHOTO | {"GRAY", "CMYK", "dpi", "iptc", "text"},
+        {"GRAY", "CMYK", "profile", "exif", "dpi", "iptc", "text"},
         longest_side=65500,
     ),
     Format(
         "PNG",
         (".png", ".apng"),
         rb"\x89PNG",
-        _PHOTO
-        | {"GRAY", "alpha", "palette", "16_bits", "animation", "poster"}
-        | {"dpi", "text", "cicp", "png_colour"},
+        {"GRAY", "alpha", "palette", "16_bits", "animation", "poster"}
+        | {"profile", "cicp", "exif", "dpi", "iptc", "text"},
     ),
     Format(
         "TIFF",
         (".tif", ".tiff"),
         rb"II[*+]\0|MM\0[*+]",
-        _PHOTO
-        | {"GRAY", "CMYK", "alpha", "palette", "any_type", "pages"}
-        | {"dpi", "any_unit", "iptc", "white_is_zero"},
+        {"GRAY", "CMYK", "alpha", "palette", "any_type", "white_is_zero", "pages"}
+        | {"profile", "exif", "dpi", "iptc"},
     ),
     Format(
-        "WebP", (".webp",), rb"RIFF....WEBP", _PHOTO | {"alpha", "animation"}, longest_side=16383
+        "WebP",
+        (".webp",),
+        rb"RIFF....WEBP",
+        {"alpha", "animation", "profile", "exif"},
+        longest_side=16383,
     ),
     Format(
         "AVIF",
         (".avif",),
         rb"....ftyp(....){0,8}avi[fs]",
-        _PHOTO | {"GRAY", "alpha", "16_bits", "animation", "cicp"},
+        {"GRAY", "alpha", "16_bits", "animation", "profile", "cicp", "exif"},
         longest_side=32768,
     ),
     Format(
         "HEIC",
         (".heic", ".heif", ".hif"),
         rb"....ftyp(he[iv][cxms]|m[is]f1)",
-        _PHOTO | {"GRAY", "alpha", "16_bits", "pages", "cicp"},
+        {"GRAY", "alpha", "16_bits", "pages", "profile", "cicp", "exif"},
     ),
     Format("GIF", (".gif",), rb"GIF8[79]a", {"alpha", "animation", "text"}, longest_side=65535),
     Format("BMP", (".bmp",), rb"BM", {"GRAY", "palette", "dpi"}),
 )
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
+_used: set[tuple[str, str]] = set()
 
 NAMES = ", ".join(format.name.lower() for format in _FORMATS)
+
+# What a parser raises when it runs off its data. The texts would tell a user nothing.
+_PARSERS_ERRORS = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    struct.error,
+)
 
 
 def for_suffix(suffix: str) -> Format | None:
@@ -108,24 +130,22 @@ def read(path: Path, reading: Reading) -> tuple[Format, Document]:
         raise RefusedError("not a regular file")
     with path.open("rb") as file:
         format = _identify(file.read(64))
-        codec = format.codec()
         file.seek(0)
-        try:
-            document = codec.read(file, reading)
-        except Image.DecompressionBombError:
-            raise TooManyPixelsError(reading.max_pixels) from None
-        except UnidentifiedImageError:
-            raise ValueError(f"damaged or unsupported {format.name}: bad header") from None
-        except (RefusedError, MemoryError):
-            raise
-        except Exception as error:  # each library has its own errors for bad data
-            raise ValueError(f"damaged or unsupported {format.name}: {error}") from error
+        with format.in_use("reading") as codec:
+            try:
+                document = codec.read(file, reading)
+            except (RefusedError, MemoryError):
+                raise
+            except Exception as error:  # each library has its own errors for bad data
+                cause = "its structure is broken" if isinstance(error, _PARSERS_ERRORS) else error
+                raise ValueError(f"damaged or unsupported {format.name}: {cause}") from error
     for index, frame in enumerate(document.frames):
-        metadata = frame.metadata.upright()
-        if frame.metadata.xmp and not metadata.xmp:
-            document.notices.append("XMP dropped: it is damaged, or held only an orientation")
-        picture = turn_upright(frame.picture, frame.metadata.orientation)
-        document.frames[index] = replace(frame, picture=picture, metadata=metadata)
+        if frame.metadata.orientation != 1:
+            picture = turn_upright(frame.picture, frame.metadata.orientation)
+            document.frames[index] = replace(
+                frame, picture=picture, metadata=frame.metadata.upright()
+            )
+            document.coded = None
     return format, document
 
 
@@ -134,13 +154,3 @@ def _identify(head: bytes) -> Format:
         if re.match(format.signature, head, re.DOTALL):
             return format
     raise ValueError(f"not a picture in a known format ({NAMES})" if head else "the file is empty")
-
-
-@contextmanager
-def pixel_limit(max_pixels: int) -> Iterator[None]:
-    """Put our limit in the place of Pillow's, which is process-wide and refuses 200 MP photos."""
-    before, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, max_pixels
-    try:
-        yield
-    finally:
-        Image.MAX_IMAGE_PIXELS = before

@@ -1,4 +1,4 @@
-"""Fitting a document to what a format can hold: what must go is named, or the file is refused."""
+"""Converting a document's pictures and metadata to forms that a format can hold."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,11 +8,12 @@ import numpy as np
 from PIL import Image, ImageColor
 
 import imgops
-from imgops.batch._document import Document, Frame, RefusedError, colour
+from imgops.batch._document import Document, Frame, RefusedError, cicp, colour, policy, stale
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
     Array,
     Picture,
+    Size,
     as_picture,
     colour_space,
     expand_palette,
@@ -27,13 +28,6 @@ from imgops.batch._options import Options
 
 Notify: TypeAlias = Callable[[str], None]
 
-_METADATA_NAMES = {
-    "exif": "EXIF",
-    "xmp": "XMP",
-    "iptc": "IPTC",
-    "text": "text comments",
-    "cicp": "the wide-gamut or HDR colour tag",
-}
 # Resampling overshoots a float picture's 0 to 1 a little; far outside, it is on another scale.
 _OVERSHOOT = 0.5
 
@@ -41,97 +35,97 @@ _OVERSHOOT = 0.5
 def adapt(document: Document, format: Format, options: Options) -> None:
     _fit_frame_count(document, format)
     notify = document.notices.append
+    before: tuple[Metadata, Size] | None = None
     for index, frame in enumerate(document.frames):
         size = size_of(frame.picture)
         if max(size) > format.longest_side:
             raise RefusedError(f"{format.name} holds at most {format.longest_side} pixels a side")
-        frame = _fit_colour(frame, format, options, notify)
-        picture = _fit_alpha(frame.picture, format, options.background, notify)
-        metadata = _fit_metadata(frame.metadata, format, options, notify).describing(size)
-        document.frames[index] = Frame(
-            _fit_depth(picture, format, notify), metadata, frame.milliseconds
-        )
+        picture, metadata = _fit_colour(frame, format, options, notify)
+        if picture is not frame.picture:
+            document.coded = None
+        if before != (metadata, size):  # frames mostly share theirs, and XMP is slow to edit
+            before, fitted = (
+                (metadata, size),
+                _fit_metadata(metadata, size, format, options, notify),
+            )
+        picture = _fit_alpha(picture, format, options.background, notify)
+        if not isinstance(picture, Image.Image) and "any_type" not in format.holds:
+            picture = _as_uint16(picture, format, notify)
+        document.frames[index] = replace(frame, picture=picture, metadata=fitted)
 
 
 def _fit_frame_count(document: Document, format: Format) -> None:
-    count, animation = len(document.frames), document.animation
+    animation = document.animation
     if animation and "animation" in format.holds:
         if animation.has_poster and "poster" not in format.holds:
             del document.frames[0]
             document.notices.append(f"the animation's still preview not kept in {format.name}")
-    elif count > 1 and "pages" not in format.holds:
+        return
+    if "pages" in format.holds:
+        return
+    for sideline in {frame.sideline for frame in document.frames} - {""}:
+        document.notices.append(f"{sideline} not kept in {format.name}")
+    document.frames = [frame for frame in document.frames if not frame.sideline]
+    if (count := len(document.frames)) > 1:
         parts = "frames" if animation else "pages or planes"
         raise RefusedError(f"{format.name} cannot hold its {count} {parts}; TIFF can")
-    elif animation:
-        document.notices.append(f"frames written as pages: {format.name} holds no delays")
 
 
-def _fit_metadata(metadata: Metadata, format: Format, options: Options, notify: Notify) -> Metadata:
-    metadata = metadata.under(options.metadata)
-    lost = [key for key in _METADATA_NAMES if getattr(metadata, key) and key not in format.holds]
-    for key in lost:
-        notify(f"{_METADATA_NAMES[key]} not kept in {format.name}")
-    if "text" in lost or "iptc" in lost:
-        metadata = replace(metadata, exif=metadata.credits | metadata.exif)
-    holds_dpi = "dpi" in format.holds or (metadata.exif and "exif" in format.holds)
-    if metadata.resolution and not metadata.resolution.dpi and "any_unit" not in format.holds:
-        notify(f"pixel size not kept in {format.name}")
-    elif metadata.resolution and options.metadata == "keep" and not holds_dpi:
-        notify(f"resolution not kept in {format.name}")
-    return metadata
+def _fit_metadata(
+    metadata: Metadata, size: Size, format: Format, options: Options, notify: Notify
+) -> Metadata:
+    metadata = stale.refreshed(policy.under(options.metadata, metadata), size, notify)
+    if "exif" not in format.holds:
+        return metadata
+    exif = metadata.exif
+    if any(getattr(metadata, part) and part not in format.holds for part in ("iptc", "text")):
+        credits = policy.credits_in(metadata)
+        exif = exif.with_values({key: credits[key] for key in credits if not exif.text(key)})
+    if exif and metadata.resolution and "dpi" not in format.holds:
+        exif = exif.with_values(stale.resolution_tags(metadata.resolution))
+    return replace(metadata, exif=exif)
 
 
-def _fit_colour(frame: Frame, format: Format, options: Options, notify: Notify) -> Frame:
+def _fit_colour(
+    frame: Frame, format: Format, options: Options, notify: Notify
+) -> tuple[Picture, Metadata]:
     picture, metadata = frame.picture, frame.metadata
-    space = colour_space(picture)
+    space, wants_srgb = colour_space(picture), options.metadata == "none"
     if metadata.white_is_zero and not ("white_is_zero" in format.holds and space == "GRAY"):
         notify("values inverted, to look the same: the input had 0 as white")
         picture, metadata = negative(picture), replace(metadata, white_is_zero=False)
     if metadata.profile and not colour.describes(metadata.profile, picture):
         notify(f"colour profile dropped: it is not for a {space} picture")
         metadata = replace(metadata, profile=b"")
+    loses_tag = wants_srgb or "cicp" not in format.holds
+    if loses_tag and space == "RGB" and metadata.cicp and (same := cicp.as_profile(*metadata.cicp)):
+        metadata = replace(metadata, profile=metadata.profile or same, cicp=None, png_colour={})
     is_tinted = has_alpha(picture) and "alpha" not in format.holds and _is_tint(options.background)
     becomes_rgb = space != "RGB" and (space not in format.holds or is_tinted)
     loses_profile = becomes_rgb or "profile" not in format.holds
-    if metadata.profile and (loses_profile or options.metadata == "none"):
-        if loses_profile:
-            notify(f"converted to sRGB: {format.name} cannot hold its {space} profile")
-        picture = colour.to_srgb(picture, metadata.profile)
-        metadata = replace(metadata, profile=b"", cicp=None, png_colour={})
+    # A profile beside an HDR tag is only a stand-in for it.
+    if metadata.profile and (loses_profile or (wants_srgb and not metadata.cicp)):
+        if not colour.is_srgb(metadata.profile):
+            if loses_profile:
+                notify(f"converted to sRGB: {format.name} cannot hold its {space} profile")
+            picture = colour.to_srgb(picture, metadata.profile)
+        metadata = replace(metadata, profile=b"", png_colour={})
     elif space == "CMYK" and becomes_rgb:
         assert isinstance(picture, Image.Image)
         notify("converted from CMYK without a profile: colours are approximate")
         picture = picture.convert("RGB")
-    if "png_colour" not in format.holds and _has_own_gamma(metadata.png_colour):
-        notify(f"PNG's gamma not kept in {format.name}: brightness may differ")
-    return replace(frame, picture=picture, metadata=metadata)
+    return picture, metadata
 
 
 def _is_tint(colour: str) -> bool:
     return len(set(ImageColor.getrgb(colour)[:3])) > 1
 
 
-def _has_own_gamma(chunks: dict[bytes, bytes]) -> bool:
-    return b"gAMA" in chunks and abs(int.from_bytes(chunks[b"gAMA"]) / 1e5 - 1 / 2.2) > 0.01
-
-
-def _fit_depth(picture: Picture, format: Format, notify: Notify) -> Picture:
-    if isinstance(picture, Image.Image) or "any_type" in format.holds:
-        return picture
-    deep = _as_uint16(picture, format, notify)
-    if "16_bits" in format.holds:
-        return deep
-    notify(f"reduced to 8 bits for {format.name}")
-    return eight_bits(deep)
-
-
-def eight_bits(deep: Array) -> Picture:
-    return as_picture(imgops.multiply(deep, 255 / 65535, dtype=np.uint8))
-
-
 def _as_uint16(samples: Array, format: Format, notify: Notify) -> Array:
     if samples.dtype == np.uint16:
         return samples
+    if samples.dtype.kind not in "iuf":
+        raise RefusedError(f"{format.name} cannot hold {samples.dtype} samples: write TIFF")
     is_float = samples.dtype.kind == "f"
     white, slack = (1, _OVERSHOOT) if is_float else (65535, 0)
     low, high = samples.min().item(), samples.max().item()

@@ -1,89 +1,168 @@
 """AVIF: Pillow for 8 bits and for metadata, and libavif through imagecodecs for 10 and 12."""
 
-import re
+import math
 import struct
 from dataclasses import replace
-from typing import BinaryIO
+from fractions import Fraction
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, features
 
 import imgops
-from imgops.batch._document import Document, Frame, Reading
-from imgops.batch._document.pictures import Array, as_picture
-from imgops.batch._formats import cicp, pillow
-from imgops.batch._formats.adapt import eight_bits
+from imgops.batch._document import Animation, Document, Frame, Reading, Survey, cicp
+from imgops.batch._document.exif import PREFIX, Exif
+from imgops.batch._document.metadata import Extra, Metadata, Worth, pixel_shape
+from imgops.batch._document.pictures import Array, Picture, as_picture
+from imgops.batch._formats import boxes, pillow
 from imgops.batch._options import Options
 
 if "avif" not in features.get_supported_modules():
     raise ValueError("AVIF needs Pillow 11.3 or later, built with libavif: pip install -U pillow")
 
+from PIL import AvifImagePlugin, _avif  # noqa: F401  (importing the plugin registers it)
+
 _DEFAULT_QUALITY = 75
 _HIGH_DEPTH, _TWELVE_BITS = 0x40, 0x20
+_UNDERSTOOD = set(b"ispe pixi av1C colr clap irot imir pasp a1op a1lx lsel ccst btrt fiel".split())
+_ITEM_NAMES = {b"tmap": "the HDR map"}
+
+
+def _open(data: bytes) -> Any:
+    # Pillow's plugin would rewrite the EXIF block to put the orientation in it.
+    return _avif.AvifDecoder(data, "auto", imgops.get_num_threads())
+
+
+def survey(file: BinaryIO) -> Survey:
+    data = file.read()
+    return _survey(data, _open(data))
+
+
+def _survey(data: bytes, decoder: Any) -> Survey:
+    _, count, _, profile, exif, orientation, xmp = decoder.get_info()
+    properties = boxes.main_properties(data)
+    by_name = dict(reversed(properties))
+    tags = [struct.unpack_from(">4xHH", body) for body in _colour_tags(properties)]
+    extras = [Extra(f"AVIF box {name.decode('latin-1')}") for name in by_name.keys() - _UNDERSTOOD]
+    other_pictures, kinds = boxes.other_items(data)
+    if other_pictures:
+        extras.append(Extra("its other pictures", worth=Worth.PICTURE))
+    for kind in kinds - {b"Exif", b"mime"}:
+        name = _ITEM_NAMES.get(kind, f"AVIF item {kind.decode('latin-1')}")
+        extras.append(Extra(name, worth=Worth.CONTENT))
+    spacing = struct.unpack(">II", by_name.get(b"pasp", bytes(8)))
+    metadata = Metadata(
+        resolution=pixel_shape(*spacing[::-1]),
+        profile=profile or b"",
+        cicp=cicp.unless_srgb(*tags[0]) if tags else None,
+        exif=Exif.parse(exif or b""),
+        xmp=xmp or b"",
+        extras=tuple(sorted(extras)),
+    ).interpreted()
+    flags = by_name[b"av1C"][2]
+    return Survey(
+        [replace(metadata, orientation=orientation)] * count,  # the boxes overrule EXIF
+        Animation(_plays(data)) if count > 1 else None,
+        12 if flags & _TWELVE_BITS else 10 if flags & _HIGH_DEPTH else 8,
+    )
+
+
+def _colour_tags(properties: list[boxes.Box]) -> list[memoryview]:
+    return [body for name, body in properties if name == b"colr" and bytes(body[:4]) == b"nclx"]
+
+
+def _plays(data: bytes) -> int:
+    """An edit list that repeats does so for the track's duration, which may be endless."""
+    track = boxes.find(data, "moov/trak")[0].body
+    for _, edits in boxes.find(track, "edts/elst"):
+        if not edits[3] & 1:
+            return 1
+        ((_, head),) = boxes.find(track, "tkhd")
+        total = head[28:36] if head[0] else head[20:24]
+        once = int.from_bytes(edits[8:16] if edits[0] else edits[8:12])
+        if once and set(total) != {0xFF}:
+            return math.ceil(int.from_bytes(total) / once)
+    return 0
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
     data = file.read()
-    file.seek(0)
-    image = pillow.open_image(file, "AVIF", reading)
-    document = pillow.read_document(image, reading)
-    # Pillow reports neither depth nor colour tag; both stand in boxes ahead of the coded data.
-    header = data.partition(b"mdat")[0]
-    colour = re.search(rb"colrnclx(....)", header, re.DOTALL)
-    metadata = replace(
-        document.frames[0].metadata,
-        cicp=cicp.unless_srgb(*struct.unpack(">HH", colour[1])) if colour else None,
-    )
-    pictures = [frame.picture for frame in document.frames]
-    configuration = re.search(rb"av1C..(.)", header, re.DOTALL)
-    if configuration and (flags := ord(configuration[1])) & _HIGH_DEPTH:
+    decoder = _open(data)
+    (width, height), count, mode, *_ = decoder.get_info()
+    reading.admit(width * height * count)
+    found = _survey(data, decoder)
+    pictures: list[Picture] = []
+    delays = []
+    for index in range(count if found.animation or found.bits == 8 else 0):
+        samples, timescale, _, duration = decoder.get_frame(index)
+        pictures.append(Image.frombytes(mode, (width, height), samples))
+        delays.append(1000 * duration / timescale)
+    if found.bits > 8:
         import imagecodecs
 
-        bits = document.coding["avif_bits"] = 12 if flags & _TWELVE_BITS else 10
         deep = imagecodecs.avif_decode(data, numthreads=imgops.get_num_threads())
-        frames = deep if document.animation else [deep]
-        pictures = [as_picture(imgops.multiply(frame, 65535 / (2**bits - 1))) for frame in frames]
-    document.frames = [
-        Frame(picture, metadata, frame.milliseconds)
-        for picture, frame in zip(pictures, document.frames, strict=True)
+        scale = 65535 / (2**found.bits - 1)
+        pictures = [imgops.multiply(frame, scale) for frame in (deep if count > 1 else [deep])]
+    for name, body in boxes.main_properties(data):
+        if name == b"clap":
+            shown = _clean_aperture(body, (width, height))
+            pictures = [np.asarray(picture)[shown] for picture in pictures]
+    frames = [
+        Frame(as_picture(picture), found.metadata[0], delay)
+        for picture, delay in zip(pictures, delays or [0], strict=True)
     ]
-    return document
+    return Document(
+        frames, found.animation, bits=found.bits if found.bits > 8 else None, is_lossy=True
+    )
+
+
+def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, slice]:
+    """The box gives the size that is shown, and its centre's offset from the picture's."""
+    numbers = struct.unpack(">4IiIiI", body)
+    *sides, across, down = map(Fraction, numbers[::2], numbers[1::2])
+    slices = []
+    for whole, side, offset in zip(size, sides, (across, down), strict=True):
+        start = math.floor(offset + (whole - side) / 2)
+        if not (start >= 0 and 0 < round(side) <= whole - start):
+            raise ValueError("its crop lies outside the picture")
+        slices.append(slice(start, start + round(side)))
+    return slices[1], slices[0]
 
 
 def write(document: Document, options: Options) -> bytes:
     quality = options.quality or _DEFAULT_QUALITY
     first = document.frames[0]
     metadata = first.metadata
+    exif = metadata.exif.serialise()
+    blocks = {"icc_profile": metadata.profile, "exif": exif and PREFIX + exif, "xmp": metadata.xmp}
     # Only imagecodecs writes deep samples, and only Pillow writes delays and metadata.
-    if not isinstance(first.picture, Image.Image):
-        if not (document.animation or metadata.profile or metadata.exif or metadata.xmp):
-            return _encode_deep(document, first.picture, quality)
-        document.notices.append("reduced to 8 bits: deeper AVIF would lose metadata or delays")
-    if metadata.cicp and not metadata.profile:
-        document.notices.append("the wide-gamut or HDR colour tag not kept in 8-bit AVIF")
-    if document.animation and document.animation.plays:
-        document.notices.append("the loop count not kept in AVIF")
-    pictures = [frame.picture for frame in document.frames]
-    images = pillow.in_one_mode(
-        [each if isinstance(each, Image.Image) else eight_bits(each) for each in pictures]
-    )
-    settings = pillow.metadata_options(metadata) | {"max_threads": imgops.get_num_threads()}
-    return pillow.encode_frames(document, images, "AVIF", quality=quality, **settings)
+    if isinstance(first.picture, Image.Image) or document.animation or any(blocks.values()):
+        images = pillow.in_one_mode(document)
+        settings = {"quality": quality, "max_threads": imgops.get_num_threads(), **blocks}
+        data = bytearray(pillow.encode_frames(document, images, "AVIF", **settings))
+    else:
+        data = bytearray(_encode_deep(first.picture, document.bits or 12, quality, metadata))
+    if metadata.cicp:  # Pillow has no setting for it, and the box overrules the AV1 stream
+        still = boxes.find(data, "meta/iprp/ipco/*")
+        for tag in _colour_tags(still + boxes.main_properties(data)):
+            struct.pack_into(">HH", tag, 4, *metadata.cicp)
+    return bytes(data)
 
 
-def _encode_deep(document: Document, samples: Array, quality: int) -> bytes:
+def _encode_deep(samples: Array, bits: int, quality: int, metadata: Metadata) -> bytes | bytearray:
     import imagecodecs
 
-    if "avif_bits" not in document.coding:
-        document.notices.append("reduced to 12 bits for AVIF")
-    bits = document.coding.get("avif_bits", 12)
-    primaries, transfer = document.frames[0].metadata.cicp or (None, None)
-    data = imagecodecs.avif_encode(
-        np.ascontiguousarray(imgops.multiply(samples, (2**bits - 1) / 65535)),
+    samples = np.atleast_3d(imgops.multiply(samples, (2**bits - 1) / 65535))
+    is_grey = samples.shape[2] < 3
+    if is_grey and quality < 100:  # some versions of imagecodecs code grey only without loss
+        samples = samples[..., [0, 0, *range(samples.shape[2])]]
+    primaries, transfer = metadata.cicp or (None, None)
+    return imagecodecs.avif_encode(
+        np.ascontiguousarray(samples),
         quality,
         bitspersample=bits,
+        pixelformat="yuv400" if is_grey else None,
         primaries=primaries,
         transfer=transfer,
         numthreads=imgops.get_num_threads(),
     )
-    return bytes(data)

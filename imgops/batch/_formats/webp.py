@@ -1,44 +1,143 @@
-"""WebP, through Pillow."""
+"""WebP, with Pillow's libwebp for the pixels. The container is RFC 9649's."""
 
-from typing import BinaryIO
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
 
-from PIL import WebPImagePlugin  # noqa: F401  (importing the plugin registers it)
+from PIL import Image, WebPImagePlugin, _webp  # noqa: F401  (importing the plugin registers it)
 
-from imgops.batch._document import Document, Reading
-from imgops.batch._formats import pillow
+from imgops.batch._document import Animation, Document, Frame, Reading, Survey, TruncatedError
+from imgops.batch._document.exif import Exif
+from imgops.batch._document.metadata import Extra, Metadata, Worth
+from imgops.batch._document.pictures import Size, has_alpha, size_of
+from imgops.batch._formats import canvas, pillow
 from imgops.batch._options import Options
 
 _DEFAULT_QUALITY = 85
 _RIFF_HEADER, _FRAME_HEADER = 12, 16
+_CODING = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
+_FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04, b"ANIM": 0x02}
+_HAS_ALPHA = 0x10
+
+
+class _Chunk(NamedTuple):
+    name: bytes
+    body: bytes
+
+
+def _chunks(data: bytes, start: int) -> Iterator[_Chunk]:
+    while start < len(data):
+        end = start + 8 + int.from_bytes(data[start + 4 : start + 8], "little")
+        if end > len(data):
+            raise TruncatedError
+        yield _Chunk(data[start : start + 4], data[start + 8 : end])
+        start = end + end % 2
+
+
+def _split(data: bytes) -> tuple[list[_Chunk], bytes]:
+    """Return the chunks, and what follows them."""
+    end = 8 + int.from_bytes(data[4:8], "little")
+    if end > len(data):
+        raise TruncatedError
+    return list(_chunks(data[:end], _RIFF_HEADER)), data[end:]
+
+
+def _join(chunks: list[_Chunk]) -> bytes:
+    body = b"".join(
+        name + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2)
+        for name, data in chunks
+    )
+    return b"RIFF" + (len(body) + 4).to_bytes(4, "little") + b"WEBP" + body
+
+
+def survey(file: BinaryIO) -> Survey:
+    return _survey(*_split(file.read()))
+
+
+def _survey(chunks: list[_Chunk], trailer: bytes) -> Survey:
+    known = dict(reversed(chunks))
+    unknown = [chunk for chunk in chunks if chunk.name not in (b"VP8X", *_CODING, *_FLAGS)]
+    # A frame whose name is corrupt, or that lies beyond a corrupt length, is still a frame.
+    if trailer.startswith(b"ANMF") or any(
+        chunk.body.startswith(_CODING, _FRAME_HEADER) for chunk in unknown
+    ):
+        raise ValueError("some of its frames cannot be reached")
+    extras = [Extra(f"WebP chunk {chunk.name.decode('latin-1')}", chunk) for chunk in unknown]
+    if any(trailer):
+        extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
+    metadata = Metadata(
+        profile=known.get(b"ICCP", b""),
+        exif=Exif.parse(known.get(b"EXIF", b"")),
+        xmp=known.get(b"XMP ", b""),
+        extras=tuple(extras),
+    ).interpreted()
+    if (count := sum(chunk.name == b"ANMF" for chunk in chunks)) < 2:
+        return Survey([metadata])
+    return Survey([metadata] * count, Animation(int.from_bytes(known[b"ANIM"][4:6], "little")))
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
-    is_lossless = _has_lossless_frame(file)
-    image = pillow.open_image(file, "WEBP", reading)
-    document = pillow.read_document(image, reading, plays=image.info.get("loop", 0))
-    document.coding["webp_lossless"] = is_lossless
-    return document
+    data = file.read()
+    chunks, trailer = _split(data)
+    found, size = _survey(chunks, trailer), _canvas_size(chunks[0])
+    reading.admit(size[0] * size[1] * len(found.metadata))
+    # Pillow's plugin trusts the header's alpha flag, which libwebp omits for opaque patches on a
+    # clear canvas. Its decoder gives the alpha regardless.
+    decoder = _webp.WebPAnimDecoder(data)
+    images, ends = [], [0]
+    for _ in found.metadata:
+        rgba, end = decoder.get_next()
+        images.append(Image.frombytes("RGBA", size, rgba))
+        ends.append(end)
+    frames = [
+        Frame(image, found.metadata[0], end - start)
+        for image, start, end in zip(canvas.simplified(images), ends, ends[1:], strict=False)
+    ]
+    coded = [chunk for chunk in chunks if chunk.name in _CODING]
+    inner = (_chunks(body, _FRAME_HEADER) for name, body in coded if name == b"ANMF")
+    names = {chunk.name for each in (coded, *inner) for chunk in each}
+    return Document(
+        frames, found.animation, is_lossy=b"VP8 " in names, is_graphic=b"VP8L" in names, coded=coded
+    )
 
 
-def _has_lossless_frame(file: BinaryIO) -> bool:
-    """Walk the chunk names, since Pillow does not tell how a file was coded."""
-    file.seek(_RIFF_HEADER)
-    while (header := file.read(8)) and header[:4] != b"VP8L":
-        length = int.from_bytes(header[4:], "little")
-        file.seek(_FRAME_HEADER if header[:4] == b"ANMF" else length + length % 2, 1)
-    file.seek(0)
-    return bool(header)
+def _canvas_size(first: _Chunk) -> Size:
+    if first.name == b"VP8X":
+        width, height = (int.from_bytes(first.body[at : at + 3], "little") for at in (4, 7))
+        return width + 1, height + 1
+    if first.name == b"VP8L":
+        (bits,) = struct.unpack_from("<I", first.body, 1)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    width, height = struct.unpack_from("<HH", first.body, 6)
+    return width & 0x3FFF, height & 0x3FFF
 
 
 def write(document: Document, options: Options) -> bytes:
-    settings = pillow.metadata_options(document.frames[0].metadata)
-    # Palette pictures are graphics, which lossy coding blurs and rarely shrinks.
-    was_exact = document.coding.get("webp_lossless") or "palette_bits" in document.coding
-    if options.quality == 100 or (was_exact and options.quality is None):
-        settings |= {"lossless": True, "exact": True}
-    else:
-        settings["quality"] = options.quality or _DEFAULT_QUALITY
+    first = document.frames[0]
+    metadata = first.metadata
+    coded = document.coded or _encode(document, options)
+    chunks = [
+        _Chunk(b"ICCP", metadata.profile),
+        *coded,
+        _Chunk(b"EXIF", metadata.exif.serialise()),
+        _Chunk(b"XMP ", metadata.xmp),
+        *(metadata.carried("WebP chunk") if document.coded else ()),
+    ]
+    chunks = [chunk for chunk in chunks if chunk.body]
+    if len(chunks) == 1:
+        return _join(chunks)
+    flags = sum(_FLAGS.get(name, 0) for name in dict(chunks))
+    flags |= _HAS_ALPHA * any(has_alpha(frame.picture) for frame in document.frames)
+    sides = b"".join((side - 1).to_bytes(3, "little") for side in size_of(first.picture))
+    return _join([_Chunk(b"VP8X", bytes([flags, 0, 0, 0]) + sides), *chunks])
+
+
+def _encode(document: Document, options: Options) -> list[_Chunk]:
+    settings: dict[str, Any] = {"quality": options.quality or _DEFAULT_QUALITY}
+    # Lossy coding blurs graphics, and rarely shrinks them.
+    if options.quality == 100 or (document.is_graphic and options.quality is None):
+        settings = {"lossless": True, "exact": True}
     if document.animation:
         settings["loop"] = min(document.animation.plays, 65535)
-    images = pillow.in_one_mode([frame.picture for frame in document.frames])
-    return pillow.encode_frames(document, images, "WEBP", **settings)
+    data = pillow.encode_frames(document, pillow.in_one_mode(document), "WEBP", **settings)
+    return [chunk for chunk in _split(data)[0] if chunk.name in _CODING]

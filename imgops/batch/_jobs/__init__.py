@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from imgops.batch._document.metadata import Policy
+from imgops.batch._document.policy import Policy
 from imgops.batch._formats import FormatName
 from imgops.batch._jobs.job import Job, PathLike, Steps
 from imgops.batch._jobs.report import Reporter

@@ -1,40 +1,54 @@
 """Where files are converted: on this process's threads, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from PIL import Image
-
-import imgops
-from imgops.batch import _formats
+from imgops._core import threads
 from imgops.batch._jobs.convert import Converter, Outcome
+from imgops.batch._jobs.result import explain
 
-_CLUSTER_PATIENCE_SECONDS = 30
+Task: TypeAlias = Any  # the engine's own kind of future
+
+_FIRST_WORKER_SECONDS = 30
+_NEXT_WORKER_SECONDS = 600  # time for a cluster to replace the machines that it has lost
+_POLL_SECONDS = 1
+
+
+class WorkerLostError(Exception):
+    """A task's workers kept dying. Any of the tasks that they held may be the cause."""
 
 
 class Engine(NamedTuple):
-    submit: Callable[[Path, Mapping[str, Path]], Future[dict[str, Outcome]]]
+    submit: Callable[[Path, Mapping[str, Path]], Task]
+    wait: Callable[[Collection[Task]], Collection[Task]]  # for at least one to finish
+    outcomes: Callable[[Task], dict[str, Outcome]]
     workers: Callable[[], int]
 
 
 @contextmanager
 def local(converter: Converter, files: int) -> Iterator[Engine]:
     """Share the CPUs between files and kernels. Codecs and kernels both release the GIL."""
-    cpus = imgops.get_num_threads()
+    cpus, stop = threads.usable_cpus(), threading.Event()
     workers = max(1, min(converter.options.jobs or cpus, files))
-    with _formats.pixel_limit(converter.options.max_pixels):
-        pool = ThreadPoolExecutor(workers, thread_name_prefix="imgops")
-        imgops.set_num_threads(max(1, cpus // workers))
-        try:
-            yield Engine(lambda *task: pool.submit(converter, *task), lambda: workers)
-        finally:
-            pool.shutdown(cancel_futures=True)
-            imgops.set_num_threads(cpus)
+    share = max(1, cpus // workers)
+    pool = futures.ThreadPoolExecutor(workers, "imgops", threads.confine, (share, stop))
+    try:
+        yield Engine(
+            lambda source, targets: pool.submit(converter, source, targets),
+            lambda tasks: futures.wait(tasks, return_when=futures.FIRST_COMPLETED).done,
+            futures.Future.result,
+            lambda: workers,
+        )
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -49,23 +63,72 @@ def cluster(converter: Converter, address: str) -> Iterator[Engine]:
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"no Dask scheduler answers at {address}: {error}") from error
-    with client, client.get_executor(pure=False) as pool:
+    with client:
         try:
-            client.wait_for_workers(1, timeout=_CLUSTER_PATIENCE_SECONDS)
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError as error:
             raise ValueError(f"the Dask scheduler at {address} has no workers") from error
+        remote = _Cluster(distributed, client, address, converter)
+        yield Engine(remote.submit, remote.wait, remote.outcomes, remote.workers)
+
+
+class _Cluster:
+    def __init__(self, distributed: Any, client: Any, address: str, converter: Converter) -> None:
+        self._distributed, self._client, self._converter = distributed, client, converter
+        self._lost = ConnectionError(f"lost the Dask scheduler at {address}")
+        self._has_finished = threading.Event()
+        self._shared: Any = None
+        self._threads = 1
+
+    def submit(self, source: Path, targets: Mapping[str, Path]) -> Task:
+        self._require_scheduler()
         # Sent once, as it may hold a large mask. Unlike scattered data, a task outlives a worker.
-        shared = client.submit(lambda: converter, pure=False)
-        yield Engine(
-            partial(pool.submit, _convert_remotely, shared),
-            lambda: converter.options.jobs or max(1, sum(client.nthreads().values())),
-        )
+        if self._shared is None or self._shared.status == "error":
+            self._shared = self._client.submit(partial(_same, self._converter), pure=False)
+            self._threads = self._count_threads()
+        task = self._client.submit(Converter.__call__, self._shared, source, targets, pure=False)
+        task.add_done_callback(lambda _: self._has_finished.set())
+        return task
+
+    def wait(self, tasks: Collection[Task]) -> Collection[Task]:
+        deadline = time.monotonic() + _NEXT_WORKER_SECONDS
+        while True:
+            self._has_finished.clear()
+            self._threads = self._count_threads()
+            if finished := [task for task in tasks if task.done()]:
+                return finished
+            if self._threads:
+                deadline = time.monotonic() + _NEXT_WORKER_SECONDS
+            elif time.monotonic() > deadline:
+                raise ConnectionError("the Dask cluster lost its workers, and no others came")
+            self._has_finished.wait(_POLL_SECONDS)
+
+    def outcomes(self, task: Task) -> dict[str, Outcome]:
+        try:
+            outcomes: dict[str, Outcome] = task.result(timeout=_NEXT_WORKER_SECONDS)
+        except self._distributed.KilledWorker as error:
+            raise WorkerLostError from error
+        except (futures.CancelledError, self._distributed.CancelledError) as error:
+            raise self._lost from error
+        except Exception as error:  # a converter raises nothing, but may not have unpickled
+            self._require_scheduler()
+            raise OSError(f"the job failed on the cluster: {explain(error)}") from error
+        return outcomes
+
+    def workers(self) -> int:
+        return self._converter.options.jobs or max(1, self._threads)
+
+    def _count_threads(self) -> int:
+        self._require_scheduler()
+        try:
+            return sum(self._client.nthreads().values())
+        except Exception as error:
+            raise self._lost from error
+
+    def _require_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise self._lost
 
 
-def _convert_remotely(
-    converter: Converter, source: Path, targets: Mapping[str, Path]
-) -> dict[str, Outcome]:
-    # Not restored afterwards, since the worker's other threads may be in the middle of a file.
-    if Image.MAX_IMAGE_PIXELS is not None:
-        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, converter.options.max_pixels)
-    return converter(source, targets)
+def _same(converter: Converter) -> Converter:
+    return converter

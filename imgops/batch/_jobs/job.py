@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -16,16 +17,24 @@ from imgops.batch._options import Options
 PathLike: TypeAlias = str | os.PathLike[str]
 Steps: TypeAlias = Sequence[Step] | Mapping[str, Sequence[Step]]
 Report: TypeAlias = Callable[[Result], None]
+Shield: TypeAlias = Callable[[], AbstractContextManager[object]]
+_File: TypeAlias = tuple[Path, dict[str, Path]]  # a source, and its target for each recipe
 
 # One file in hand and one waiting keeps a worker busy; a waiting file holds no pixels.
 _FILES_PER_WORKER = 2
 
 _EXISTS = "exists: use --overwrite to replace it, or --skip-existing"
+_KILLS_WORKERS = "each worker that took it died, perhaps for lack of memory"
 
 
 class Job:
     def __init__(
-        self, inputs: Iterable[PathLike], output: PathLike | None, steps: Steps, options: Options
+        self,
+        inputs: Iterable[PathLike],
+        output: PathLike | None,
+        steps: Steps,
+        options: Options,
+        side_inputs: Sequence[Path] = (),
     ) -> None:
         named = steps if isinstance(steps, Mapping) else {"": steps}
         recipes = {name: tuple(recipe) for name, recipe in named.items()}
@@ -35,14 +44,16 @@ class Job:
             raise TypeError("steps must be functions from picture to picture")
         paths = [_path(path) for path in inputs]
         self._options = options
-        self._converter = Converter(recipes, options)
-        self._plan = Plan(paths, None if output is None else _path(output), [*recipes], options)
+        self._converter = Converter(recipes, options, staging.Stage())
+        self._output = None if output is None else _path(output)
+        self._plan = Plan(paths, side_inputs, self._output, [*recipes], options)
 
     def __len__(self) -> int:
         """The number of results to come."""
         return len(self._plan) * len(self._converter.recipes) + len(self._plan.unreadable)
 
-    def run(self, report: Report) -> None:
+    def run(self, report: Report, shield: Shield = nullcontext) -> None:
+        """`shield` holds off interrupts, so that a file is never replaced without a report."""
         for result in self._plan.unreadable:
             report(result)
         if self._options.dry_run:
@@ -50,26 +61,44 @@ class Job:
                 for target in self._still_to_do(source, targets, report).values():
                     report(Result(source, target, "planned"))
             return
-        if self._options.scheduler:
-            starting = engines.cluster(self._converter, self._options.scheduler)
-        else:
-            starting = engines.local(self._converter, len(self._plan))
-        try:
-            with starting as engine:
-                self._feed(engine, report)
-        finally:
-            staging.sweep(target for _, targets in self._plan for target in targets.values())
+        stage = self._converter.stage
+        with ExitStack() as stack:
+            stack.callback(lambda: stage.sweep(self._plan.folders()))
+            if address := self._options.scheduler:
+                folder = self._output or next(iter(self._plan.folders()), Path())
+                converter = replace(
+                    self._converter, stage=stack.enter_context(stage.leased(folder))
+                )
+                engine = stack.enter_context(engines.cluster(converter, address))
+            else:
+                engine = stack.enter_context(engines.local(self._converter, len(self._plan)))
+            suspects = self._feed(engine, self._plan, report, shield)
+            # Alone on the cluster, a file can be blamed for the death of its worker.
+            for suspect in suspects:
+                for source, targets in self._feed(engine, [suspect], report, shield):
+                    for target in targets.values():
+                        report(Result(source, target, "failed", _KILLS_WORKERS))
 
-    def _feed(self, engine: engines.Engine, report: Report) -> None:
-        in_flight: dict[Future[dict[str, Outcome]], tuple[Path, dict[str, Path]]] = {}
+    def _feed(
+        self, engine: engines.Engine, files: Iterable[_File], report: Report, shield: Shield
+    ) -> list[_File]:
+        """Return the files whose workers died."""
+        in_flight: dict[engines.Task, _File] = {}
+        suspects = []
 
         def commit_finished() -> None:
-            for future in wait(in_flight, return_when=FIRST_COMPLETED).done:
-                source, targets = in_flight.pop(future)
-                for recipe, outcome in _outcomes(future, targets).items():
-                    report(self._commit(source, targets[recipe], outcome))
+            for task in engine.wait(in_flight):
+                source, targets = in_flight.pop(task)
+                try:
+                    outcomes = engine.outcomes(task)
+                except engines.WorkerLostError:
+                    suspects.append((source, targets))
+                    continue
+                for recipe, outcome in outcomes.items():
+                    with shield():
+                        report(self._commit(source, targets[recipe], outcome))
 
-        for source, all_targets in self._plan:
+        for source, all_targets in files:
             if targets := self._still_to_do(source, all_targets, report):
                 # A cluster's workers have another working directory.
                 absolute = {recipe: target.absolute() for recipe, target in targets.items()}
@@ -78,6 +107,7 @@ class Job:
                     commit_finished()
         while in_flight:
             commit_finished()
+        return suspects
 
     def _still_to_do(
         self, source: Path, targets: dict[str, Path], report: Report
@@ -116,13 +146,6 @@ class Job:
         finally:
             staging.discard(outcome.staged)
         return Result(source, target, "written", notices=outcome.notices)
-
-
-def _outcomes(future: Future[dict[str, Outcome]], recipes: Iterable[str]) -> dict[str, Outcome]:
-    try:
-        return future.result()
-    except Exception as error:  # a converter raises nothing, so the cluster lost the task
-        return dict.fromkeys(recipes, Outcome(error=f"failed on the cluster: {explain(error)}"))
 
 
 def _path(path: PathLike) -> Path:

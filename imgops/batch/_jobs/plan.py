@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from imgops.batch import _formats
@@ -13,7 +14,12 @@ class Plan:
     """Each source with its target for every recipe. Raises ValueError if the job is unsafe."""
 
     def __init__(
-        self, inputs: Sequence[Path], output: Path | None, recipes: Sequence[str], options: Options
+        self,
+        inputs: Sequence[Path],
+        side_inputs: Sequence[Path],
+        output: Path | None,
+        recipes: Sequence[str],
+        options: Options,
     ) -> None:
         if options.in_place == (output is not None):
             raise ValueError("give either an output folder or in-place, and not both")
@@ -35,8 +41,8 @@ class Plan:
         if not self._sources and not self.unreadable:
             hint = "" if options.recursive else " (subfolders are searched only with -r)"
             raise ValueError(f"no pictures found{hint}")
-        if output:
-            self._protect_sources()
+        self._require_own_targets()
+        self._protect(side_inputs)
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -44,6 +50,11 @@ class Plan:
     def __iter__(self) -> Iterator[tuple[Path, dict[str, Path]]]:
         for name, source in self._sources.items():
             yield Path(source), {recipe: folder / name for recipe, folder in self._folders.items()}
+
+    def folders(self) -> set[Path]:
+        """Those that are written in."""
+        parents = {Path(name).parent for name in self._sources}
+        return {folder / parent for folder in self._folders.values() for parent in parents}
 
     def _find(self, path: Path) -> Iterator[tuple[Path, Path]]:
         if not os.path.lexists(path):
@@ -77,18 +88,42 @@ class Plan:
         if rival != str(source) and _real(rival) != _real(source):
             raise ValueError(f"{rival} and {source} would both be written as {name}")
 
-    def _protect_sources(self) -> None:
-        existing = {
-            _real(target)
-            for _, targets in self
-            for target in targets.values()
-            if os.path.lexists(target)
-        }
-        for source in self._sources.values() if existing else ():
-            if _real(source) in existing:
+    def _require_own_targets(self) -> None:
+        """Links and recipes can lead two names into one folder."""
+        real_folders = {folder: _real(folder) for folder in self.folders()}
+        if len(set(real_folders.values())) == len(real_folders) and len(self._folders) == 1:
+            return
+        claims: dict[tuple[str, str], Path] = {}
+        for _, targets in self:
+            for target in targets.values():
+                rival = claims.setdefault((real_folders[target.parent], target.name), target)
+                if rival is not target:
+                    raise ValueError(f"the outputs {rival} and {target} would be the same file")
+
+    def _protect(self, side_inputs: Sequence[Path]) -> None:
+        """No file that the job reads may be replaced, except a source by its own result."""
+        sources = () if self._options.in_place else self._sources.values()
+        if not (sources or side_inputs):
+            return
+        targets = (target for _, targets in self for target in targets.values())
+        existing = {_identity(target) for target in targets if os.path.lexists(target)}
+        for path in side_inputs:
+            if _identity(path) in existing:
+                raise ValueError(f"{path} would be replaced, but the steps use it: move it first")
+        for source in sources if existing else ():
+            if _identity(source) in existing:
                 raise ValueError(
                     f"the input {source} would be replaced: use another folder, or --in-place"
                 )
+
+
+def _identity(path: str | Path) -> object:
+    """The inode also sees through mounts and letter case, but hard links are replaced singly."""
+    with suppress(OSError):
+        status = Path(path).stat()
+        if status.st_nlink == 1 and status.st_ino:
+            return status.st_dev, status.st_ino
+    return _real(path)
 
 
 def _real(path: str | Path) -> str:

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Self
 
@@ -58,7 +59,8 @@ class Reporter:
         self._tell(f"{', '.join(counts)} in {time.monotonic() - self._start:.1f} s")
 
     def _tell(self, message: str) -> None:
-        self._bar.write(printable(message), file=sys.stderr)
+        with suppress(OSError):  # a job need not stop because nobody listens
+            self._bar.write(printable(message), file=sys.stderr)
 
     def _emit(self, line: str) -> None:
         self._bar.write(line, file=sys.stdout)

@@ -44,6 +44,6 @@ def explain(error: BaseException) -> str:
         return "not enough memory"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    if isinstance(error, (OSError, ValueError, ImportError)) and str(error):
+    if isinstance(error, (OSError, ValueError, TypeError, ImportError)) and str(error):
         return str(error)
     return f"{type(error).__name__}: {error}"

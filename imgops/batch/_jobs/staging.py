@@ -4,67 +4,96 @@ Only the job renames, so a cluster can repeat a lost worker's task without harm,
 """
 
 import os
+import platform
+import re
 import shutil
+import time
 import zlib
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
-from fnmatch import fnmatch
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-_PATTERN = ".imgops-*-*.part"
+# The machine, the process and the job that a file was staged for, then a random part.
+_NAME = re.compile(r"\.imgops-(?:(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)|\w{8})-\w+\.part")
+_ABANDONED_SECONDS = 24 * 3600  # for files from another machine, whose processes cannot be seen
 
 
-def stage(data: bytes, target: Path) -> Path:
-    """Write `data` beside `target`, under a name that is never taken for a picture."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staged = target.with_name(f".imgops-{_mark(target)}-{os.urandom(6).hex()}.part")
-    replaces = target.is_file()
+def _host() -> str:
+    return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One job's right to stage files. Jobs that share a folder leave each other's files alone."""
+
+    host: str = field(default_factory=_host)
+    pid: int = field(default_factory=os.getpid)
+    job: str = field(default_factory=lambda: os.urandom(4).hex())
+    lease: Path | None = None  # exists while the job is there to rename or remove what is staged
+
+    def write(self, data: bytes, target: Path) -> Path:
+        """Write `data` beside `target`, under a name that is never taken for a picture."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staged = target.with_name(self._new_name())
+        replaces = target.is_file()
+        try:
+            with staged.open("xb") as file:
+                if replaces:
+                    _copy_access(target, staged)
+                file.write(data)
+                if replaces:
+                    # Without this, a power cut after the rename could lose both versions.
+                    file.flush()
+                    os.fsync(file.fileno())
+            if self.lease and not self.lease.exists():
+                raise OSError("the job has ended, or this worker does not share its folders")
+        except BaseException:
+            discard(staged)
+            raise
+        return staged
+
+    @contextmanager
+    def leased(self, folder: Path) -> Iterator["Stage"]:
+        """For workers that may outlive the job, which must then tidy up after themselves."""
+        lease = self.write(b"", folder.absolute() / "lease")
+        try:
+            yield replace(self, lease=lease)
+        finally:
+            discard(lease)
+
+    def sweep(self, folders: Iterable[Path]) -> None:
+        """Remove what this job staged, and what killed jobs did."""
+        for folder in folders:
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if (name := _NAME.fullmatch(entry.name)) and self._may_remove(entry, name):
+                        discard(Path(entry))
+
+    def _new_name(self) -> str:
+        return f".imgops-{self.host}-{self.pid}-{self.job}-{os.urandom(6).hex()}.part"
+
+    def _may_remove(self, entry: os.DirEntry[str], name: re.Match[str]) -> bool:
+        if name["host"] == self.host and (name["job"] == self.job or _has_ended(int(name["pid"]))):
+            return True
+        with suppress(OSError):
+            return time.time() - entry.stat().st_ctime > _ABANDONED_SECONDS
+        return False
+
+
+def _has_ended(pid: int) -> bool:
     try:
-        with staged.open("xb") as file:
-            if replaces:
-                _copy_access(target, staged)
-            file.write(data)
-            if replaces:
-                # Without this, a power cut after the rename could lose both versions.
-                file.flush()
-                os.fsync(file.fileno())
-    except BaseException:
-        discard(staged)
-        raise
-    return staged
+        os.kill(pid, 0)
+    except (ProcessLookupError, OverflowError):
+        return True
+    except PermissionError:
+        pass
+    return False
 
 
 def discard(staged: Path) -> None:
     with suppress(OSError):
         staged.unlink()
-
-
-def sweep(targets: Iterable[Path]) -> None:
-    """Remove what killed runs and workers staged for these targets, and for no others."""
-    marks: defaultdict[Path, set[str]] = defaultdict(set)
-    has_leftovers: dict[Path, bool] = {}
-    for target in targets:
-        folder = target.parent
-        if folder not in has_leftovers:
-            has_leftovers[folder] = bool(_leftovers(folder))
-        if has_leftovers[folder]:
-            marks[folder].add(_mark(target))
-    for folder, ours in marks.items():
-        for staged in _leftovers(folder):
-            if staged.name.split("-")[1] in ours:
-                discard(staged)
-
-
-def _leftovers(folder: Path) -> list[Path]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return [Path(entry) for entry in entries if fnmatch(entry.name, _PATTERN)]
-    return []
-
-
-def _mark(target: Path) -> str:
-    # The name itself may already be as long as the file system allows.
-    return f"{zlib.crc32(os.fsencode(target.name)):08x}"
 
 
 def _copy_access(original: Path, staged: Path) -> None:

@@ -78,7 +78,9 @@ class Resize:
         # Decoding at reduced size averages stored values, which only a smooth filter hides.
         is_smooth = support(FILTERS[self._filter]) >= 1 and not self._linear
         smooth_filter = self._filter if is_smooth else None
-        return Effect(self._geometry.size_for, keeps_palette=True, smooth_filter=smooth_filter)
+        return Effect(
+            self._geometry.size_for, rescales=True, keeps_palette=True, smooth_filter=smooth_filter
+        )
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Upsample:
 
     @property
     def _effect(self) -> Effect:
-        return Effect(self._size_for, keeps_palette=True)
+        return Effect(self._size_for, rescales=True, keeps_palette=True)
 
 
 class Multiply:
@@ -113,7 +115,7 @@ class Multiply:
     (15, 150, 255, 128)
     """
 
-    _effect = Effect(rescales=False)
+    _effect = Effect()
 
     def __init__(self, factor: float | Picture) -> None:
         self._number: float | None = None

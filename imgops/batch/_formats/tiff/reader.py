@@ -1,8 +1,8 @@
 """Reading TIFF pages and stacks into frames."""
 
-import logging
 import math
-from contextvars import ContextVar
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
 
@@ -10,176 +10,143 @@ import numpy as np
 import tifffile
 from PIL import Image
 from PIL.ExifTags import Base
-from tifffile import EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 import imgops
-from imgops.batch._document import Document, Frame, Reading, RefusedError, exif_tags
+from imgops.batch._document import Document, Frame, Reading, RefusedError, Survey
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Array, Picture, as_picture, cmyk_image, negative
-from imgops.batch._formats import pillow
-from imgops.batch._formats.tiff.series import Series
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    as_picture,
+    cmyk_image,
+    has_palette,
+    negative,
+    unpremultiplied,
+)
+from imgops.batch._formats.tiff import integrity, tags
+from imgops.batch._formats.tiff.series import Part, parts_of
 
-# Tags from here up are extensions, such as GeoTIFF's and Photoshop's. Those listed are kept.
-_FIRST_PRIVATE_TAG = 32768
-_IMAGEJ_TAGS = (50838, 50839)
-_KEPT_PRIVATE_TAGS = {
-    Base.Copyright,
-    Base.IPTCNAA,
-    Base.InterColorProfile,
-    *exif_tags.SUBDIRECTORIES,
-    *_IMAGEJ_TAGS,
-}
-_COLOUR_SAMPLES = {
-    PHOTOMETRIC.MINISWHITE: 1,
-    PHOTOMETRIC.MINISBLACK: 1,
-    PHOTOMETRIC.PALETTE: 1,
-    PHOTOMETRIC.RGB: 3,
-    PHOTOMETRIC.YCBCR: 3,
-    PHOTOMETRIC.SEPARATED: 4,
-}
-
-# tifffile only logs a broken chain of pages, and carries on with those that it found.
-_complaints: ContextVar[list[logging.LogRecord]] = ContextVar("complaints")
+_JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
 
 
-def _collect_complaint(record: logging.LogRecord) -> bool:
-    complaints = _complaints.get(None)
-    if complaints is not None:
-        complaints.append(record)
-    return complaints is None
+@contextmanager
+def _opened(file: BinaryIO) -> Iterator[tuple[Any, list[Any]]]:
+    # These kinds would make tifffile open other files, or read only some of the pages.
+    with tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
+        if not (pages := [page.aspage() for page in tiff.pages]):
+            raise ValueError("it has no pages")
+        yield tiff, pages
 
 
-logging.getLogger("tifffile").addFilter(_collect_complaint)
+def survey(file: BinaryIO) -> Survey:
+    with _opened(file) as (tiff, pages):
+        parts, _ = parts_of(tiff, pages)
+        metadata = [each for part in parts for each in _metadata(part, file)]
+        return Survey(metadata, bits=max(8 * part.page.dtype.itemsize for part in parts))
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
-    complaints: list[logging.LogRecord] = []
-    token = _complaints.set(complaints)
-    try:
-        with tifffile.TiffFile(file, is_ome=False) as tiff:
-            document = _read_pages(tiff, file, reading)
-    finally:
-        _complaints.reset(token)
-    for record in complaints:
-        if record.levelno >= logging.ERROR:
-            raise ValueError(record.getMessage())
-    return document
-
-
-def _read_pages(tiff: Any, file: BinaryIO, reading: Reading) -> Document:
-    document = Document([], coding={"tiff_series": []})
-    parts = _parts(tiff, document.notices)
-    # Samples beyond four are frames of their own, so they count as pixels.
-    reading.admit(
-        sum(
-            part.size // (page.samplesperpixel if page.samplesperpixel <= 4 else 1)
-            for part, page, _ in parts
-        )
-    )
-    for part, page, series in parts:
-        samples = part.asarray(maxworkers=imgops.get_num_threads())
-        separate, _, height, width, contiguous = page.shaped
-        stack = samples.reshape(-1, *page.shaped)
-        stack = np.moveaxis(stack, 1, -1).reshape(-1, height, width, separate * contiguous)
-        metadata = _metadata(tiff, file, page, series, document.notices)
-        shape = _leading_shape(part.shape, len(stack))
-        series = replace(
-            series,
-            shape=shape,
-            axes=part.axes[: len(shape)],
-            size=(width, height),
-            is_planar=separate > 1,
-            is_compressed=page.compression != tifffile.COMPRESSION.NONE,
-        )
-        if _is_picture(page):
-            pictures = [_picture(each, page, series) for each in stack]
-            if page.photometric == PHOTOMETRIC.MINISWHITE and _holds_measurements(page, series):
-                metadata = replace(metadata, white_is_zero=True)
-            elif page.photometric == PHOTOMETRIC.MINISWHITE:
-                pictures = [negative(picture) for picture in pictures]
-                series = replace(series, was_inverted=True)
-        else:
-            pictures = [as_picture(plane) for each in stack for plane in np.moveaxis(each, 2, 0)]
-            series = replace(
-                series,
-                planes=page.samplesperpixel,
-                plane_tags={"photometric": page.photometric, "extrasamples": page.extrasamples},
-                plane_profile=metadata.profile,
+    count = integrity.count_pages(file)
+    with _opened(file) as (tiff, pages):
+        if len(pages) < count:
+            raise ValueError("some of its pages cannot be read")
+        parts, has_previews = parts_of(tiff, pages)
+        reading.admit(
+            sum(
+                part.series.frame_count * part.page.imagewidth * part.page.imagelength
+                for part in parts
             )
-            metadata = replace(metadata, profile=b"")
-        document.frames += [Frame(picture, metadata) for picture in pictures]
-        document.coding["tiff_series"].append(series)
-        if series.kind == "imagej" or series.ome_xml:
-            document.untransferable = "OME-XML" if series.ome_xml else "ImageJ's settings"
+        )
+        for page in (page for part in parts for page in part.pages):
+            integrity.require_every_segment(page, file, reading)
+        document = Document([], coding={"tiff_series": []})
+        if has_previews:
+            document.notices.append("reduced-size previews not kept")
+        for part in parts:
+            _add(document, part, file)
+    pictures = [frame.picture for frame in document.frames]
+    document.is_graphic = all(
+        has_palette(each) or getattr(each, "mode", "") == "1" for each in pictures
+    )
     return document
 
 
-def _parts(tiff: Any, notices: list[str]) -> list[tuple[Any, Any, Series]]:
-    """List what to decode: each page or stack, the page that describes it, and its kind."""
-    if not tiff.pages:
-        raise ValueError("it has no pages")
-    first = tiff.pages.first
-    if first.is_reduced and first.subifds:
-        raise RefusedError("its main picture is camera raw data, which is not supported")
-    private = (tag for tag in first.tags if tag.code >= _FIRST_PRIVATE_TAG)
-    if lost := [tag.name for tag in private if tag.code not in _KEPT_PRIVATE_TAGS]:
-        notices.append(f"TIFF tags not kept: {', '.join(lost)}")
-    parts = []
-    if tiff.is_imagej:
-        (stack,) = tiff.series
-        if stack.size < tiff.imagej_metadata.get("images", 1) * first.size:
-            raise ValueError("the ImageJ stack is truncated")
-        series = Series("imagej", properties=tiff.imagej_metadata, colormap=first.colormap)
-        parts.append((stack, stack.keyframe, series))
-    elif tiff.is_shaped and all(stack.kind == "shaped" for stack in tiff.series):
-        for stack, properties in zip(tiff.series, tiff.shaped_metadata, strict=True):
-            parts.append((stack, stack.keyframe, Series("shaped", properties=properties)))
+def _metadata(part: Part, file: BinaryIO) -> list[Metadata]:
+    """Return each frame's."""
+    first = tags.metadata_of(part, file)
+    if _has_zero_as_white(part) and part.holds_measurements:
+        first = replace(first, white_is_zero=True)
+    channels = [replace(first, profile=b"")] * (part.series.planes - 1)
+    return [first, *channels] * math.prod(part.series.shape)
+
+
+def _has_zero_as_white(part: Part) -> bool:
+    return part.page.photometric == PHOTOMETRIC.MINISWHITE and not part.series.plane_tags
+
+
+def _add(document: Document, part: Part, file: BinaryIO) -> None:
+    page, series = part.page, part.series
+    if page.bitspersample in range(9, 16):
+        document.notices.append(f"{page.bitspersample}-bit values stored unscaled in 16 bits")
+    if _has_zero_as_white(part) and not part.holds_measurements:
+        series = replace(series, was_inverted=True)
+    metadata = iter(_metadata(part, file))
+    for samples in _decode(part, file):
+        in_picture = samples.shape[2] - series.planes + 1
+        first, channels = samples[..., :in_picture], samples[..., in_picture:]
+        picture = as_picture(first) if series.plane_tags else _picture(first, part)
+        picture = negative(picture) if series.was_inverted else picture
+        document.frames.append(Frame(picture, next(metadata)))
+        sideline = "" if series.plane_tags else "its extra channels"
+        for channel in np.moveaxis(channels, 2, 0):
+            document.frames.append(Frame(as_picture(channel), next(metadata), sideline=sideline))
+    if series.kind == "page":  # planes that shared a page get one each
+        document.coding["tiff_series"] += [replace(series, shape=(), axes="")] * math.prod(
+            series.shape
+        )
     else:
-        for page in (each.aspage() for each in tiff.pages):
-            if page.is_reduced and not first.is_reduced:
-                notices.append("reduced-size previews not kept")
-            else:
-                parts.append((page, page, Series(ome_xml=page.description if page.is_ome else "")))
-    for _, page, _ in parts:
-        is_raw_ycbcr = page.photometric == PHOTOMETRIC.YCBCR and page.compression not in (6, 7)
-        if page.photometric not in _COLOUR_SAMPLES or is_raw_ycbcr:
-            name = getattr(page.photometric, "name", page.photometric)
-            raise RefusedError(f"TIFF in the colour space {name} is not supported")
-        if page.size == 0 or page.samplesperpixel < _COLOUR_SAMPLES[page.photometric]:
-            raise ValueError("a page lacks its pixels, or some of their colours")
-        if page.subifds:
-            notices.append("reduced-size previews not kept")
-        if page.bitspersample in range(9, 16):
-            notices.append(f"{page.bitspersample}-bit values stored unscaled in 16 bits")
-    return parts
+        document.coding["tiff_series"].append(series)
 
 
-def _leading_shape(shape: tuple[int, ...], count: int) -> tuple[int, ...]:
-    prefixes = (shape[:length] for length in range(len(shape)))
-    return next((prefix for prefix in prefixes if math.prod(prefix) == count), (count,))
+def _decode(part: Part, file: BinaryIO) -> Array:
+    """Return the samples as (N, H, W, C)."""
+    page = part.page
+    if page.photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG:
+        return np.stack([_ycbcr_as_rgb(each.index, page, file) for each in part.pages])
+    sources = [part.run] if part.run is not None else part.pages
+    samples = np.empty((len(sources), sources[0].size), page.dtype)
+    for row, source in zip(samples, sources, strict=True):
+        source.asarray(out=row.reshape(source.shape), maxworkers=imgops.get_num_threads())
+    separate, _, height, width, contiguous = page.shaped
+    stack: Array = np.moveaxis(samples.reshape(-1, *page.shaped), 1, -1)
+    return stack.reshape(-1, height, width, separate * contiguous)
 
 
-def _is_picture(page: Any) -> bool:
-    """Tell whether the samples are colours and perhaps alpha, rather than separate planes."""
-    extra: int = page.samplesperpixel - _COLOUR_SAMPLES[page.photometric]
-    if page.photometric == PHOTOMETRIC.SEPARATED:
-        return bool(extra == 0 and page.dtype == np.uint8)
-    return extra == 0 or (extra == 1 and EXTRASAMPLE.UNSPECIFIED not in page.extrasamples)
+def _ycbcr_as_rgb(index: int, page: Any, file: BinaryIO) -> Array:
+    """tifffile leaves this to libtiff, which also mirrors the picture by its orientation."""
+    import imagecodecs
+
+    if (page.samplesperpixel, page.bitspersample, page.imagedepth) != (3, 8, 1):
+        raise RefusedError("TIFF in YCbCr is supported only as three 8-bit samples")
+    file.seek(0)
+    rgba = imagecodecs.tiff_decode(file.read(), index, asrgb=True)
+    orientation = page.tags.valueof(Base.Orientation, 1)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return rgba[::down, ::across, :3]
 
 
-def _holds_measurements(page: Any, series: Series) -> bool:
-    return series.kind != "page" or bool(series.ome_xml) or page.dtype.kind in "if"
-
-
-def _picture(samples: Array, page: Any, series: Series) -> Picture:
+def _picture(samples: Array, part: Part) -> Picture:
+    page = part.page
     if page.photometric == PHOTOMETRIC.SEPARATED:
         return cmyk_image(samples)
-    if page.photometric == PHOTOMETRIC.PALETTE and series.kind != "imagej":
+    if page.photometric == PHOTOMETRIC.PALETTE and part.series.kind != "imagej":
         return _with_palette(samples, page.colormap)
     if page.bitspersample in range(2, 8):
         samples = imgops.multiply(samples, 255 / (2**page.bitspersample - 1))
-    if page.extrasamples == (EXTRASAMPLE.ASSOCALPHA,):
-        samples = _unpremultiplied(samples)
+    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):
+        samples = unpremultiplied(samples)
     return as_picture(samples)
 
 
@@ -193,46 +160,3 @@ def _with_palette(samples: Array, colormap: Array) -> Picture:
     image = Image.fromarray(samples[..., 0].astype(np.uint8))
     image.putpalette(table.T.astype(np.uint8).tobytes())
     return image
-
-
-def _unpremultiplied(samples: Array) -> Array:
-    colours, alpha = samples[..., :-1], samples[..., -1:]
-    straight = np.divide(colours, alpha, out=np.zeros(colours.shape), where=alpha != 0)
-    if samples.dtype.kind != "f":
-        straight = np.rint(straight.clip(0, 1) * np.iinfo(samples.dtype).max)
-    return np.dstack([straight.astype(samples.dtype), alpha])
-
-
-def _metadata(tiff: Any, file: BinaryIO, page: Any, series: Series, notices: list[str]) -> Metadata:
-    directory = Image.Exif()
-    directory.endian, directory.bigtiff = tiff.byteorder, tiff.is_bigtiff
-    try:
-        directory.load_from_fp(file, page.offset)
-        tags = exif_tags.parse(directory)
-    except exif_tags.ERRORS:
-        tags = {}
-        notices.append("damaged EXIF dropped")
-    kept = {*exif_tags.DESCRIPTIVE, *exif_tags.SUBDIRECTORIES}
-    if series.kind != "page" or series.ome_xml:
-        kept -= {Base.ImageDescription, Base.Software}  # they describe the stack's structure
-    # tifffile writes one pixel for each unnamed unit where it was given no resolution.
-    has_resolution = Base.XResolution in page.tags and (
-        page.resolution != (1, 1) or page.resolutionunit != 1 or series.kind == "imagej"
-    )
-
-    def stored(code: int) -> bytes:
-        if (tag := page.tags.get(code)) is None:
-            return b""
-        file.seek(tag.valueoffset)
-        return file.read(tag.valuebytecount)
-
-    return Metadata(
-        orientation=int(page.tags.valueof(Base.Orientation, 1)),
-        resolution=pillow.resolution(page.resolution[0], page.resolution[1], page.resolutionunit)
-        if has_resolution
-        else None,
-        profile=stored(Base.InterColorProfile),
-        exif=exif_tags.well_formed({tag: value for tag, value in tags.items() if tag in kept}),
-        xmp=stored(Base.XMLPacket),
-        iptc=stored(Base.IPTCNAA),
-    )

@@ -1,51 +1,43 @@
 """Giving TIFF pages their EXIF and GPS directories, which tifffile does not write.
 
-tifffile reserves an entry under the tag just below each pointer's, which keeps the tags sorted.
-Pillow then appends the directory, and the entry is renamed and pointed at it.
+They go in right after the file's header. An EXIF block is itself laid out as a TIFF file, so the
+first page's maker note keeps its offset. tifffile refuses the tags that point to them, so each is
+written under the number just below its own, which keeps the tags sorted, and is then renamed.
 """
 
 import io
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import tifffile
 from PIL.ExifTags import IFD
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from imgops.batch._document import exif_tags
+from imgops.batch._document.exif import HEADER_BYTES, MAIN, Exif
 
-
-def placeholders(exif: exif_tags.Tags) -> list[tuple[int, str, int, int, bool]]:
-    return [(pointer - 1, "I", 1, 0, True) for pointer, _ in _directories(exif)]
+_POINTERS = (IFD.Exif, IFD.GPSInfo)
 
 
-def attach(file: io.BytesIO, exifs: Sequence[exif_tags.Tags]) -> None:
-    """Fill the placeholders, which stand in the file in the order of `exifs`."""
-    directories = [directory for exif in exifs for directory in _directories(exif)]
-    if not directories:
-        return
+def insert(file: io.BytesIO, exifs: Iterable[Exif], order: str) -> list[list[tuple[Any, ...]]]:
+    """Write the directories, and return each page's stand-in tags."""
+    stand_ins = []
+    for exif in exifs:
+        exif = exif.where(lambda key: key[0] != MAIN).in_order(order)
+        offsets: dict[int, int] = {}
+        if exif:
+            base = file.seek(0, io.SEEK_END) - HEADER_BYTES
+            block, offsets = exif.lay_out(base)
+            file.write(block[HEADER_BYTES:] + bytes(len(block) % 2))
+        stand_ins.append([(p - 1, "I", 1, offsets[p], True) for p in _POINTERS if p in offsets])
+    return stand_ins
+
+
+def rename_stand_ins(file: io.BytesIO) -> None:
     file.seek(0)
     tiff: Any
     with tifffile.TiffFile(file) as tiff:
-        if tiff.is_bigtiff:
-            raise ValueError("EXIF cannot be kept in a TIFF over 4 GB: use --metadata web")
         order = tiff.byteorder
-        entries = [
-            page.tags[pointer - 1]
-            for page in tiff.pages
-            for pointer in exif_tags.SUBDIRECTORIES
-            if pointer - 1 in page.tags
-        ]
-    for entry, (pointer, tags) in zip(entries, directories, strict=True):
-        directory = ImageFileDirectory_v2(prefix=b"II" if order == "<" else b"MM", group=pointer)
-        directory.update({tag: value for tag, value in tags.items() if tag != IFD.Interop})
-        file.write(b"\0" * (file.seek(0, io.SEEK_END) % 2))
-        offset = file.tell()
-        file.write(directory.tobytes(offset))
-        file.seek(entry.offset)
-        file.write(struct.pack(f"{order}HHII", pointer, tifffile.DATATYPE.LONG, 1, offset))
-
-
-def _directories(exif: exif_tags.Tags) -> list[tuple[int, exif_tags.Tags]]:
-    return [(pointer, exif[pointer]) for pointer in exif_tags.SUBDIRECTORIES if exif.get(pointer)]
+        found = [tag for page in tiff.pages for tag in page.tags if tag.code + 1 in _POINTERS]
+    for tag in found:
+        file.seek(tag.offset)
+        file.write(struct.pack(order + "H", tag.code + 1))

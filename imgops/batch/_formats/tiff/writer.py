@@ -1,6 +1,7 @@
 """Writing frames back as the TIFF pages and stacks that they came from."""
 
 import io
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -8,21 +9,20 @@ from typing import Any
 import numpy as np
 import tifffile
 from PIL import Image
-from PIL.ExifTags import Base
 
 import imgops
-from imgops.batch._document import Document, Frame, exif_tags
-from imgops.batch._document.metadata import Metadata
+from imgops.batch._document import Document, Frame
+from imgops.batch._document.exif import MAKER_NOTE, Exif
+from imgops.batch._document.metadata import Reshaping
 from imgops.batch._document.pictures import (
     Array,
     Picture,
-    Size,
     colour_space,
     expand_palette,
     has_alpha,
     size_of,
 )
-from imgops.batch._formats.tiff import ome, subdirectories
+from imgops.batch._formats.tiff import ome, subdirectories, tags
 from imgops.batch._formats.tiff.series import Series
 from imgops.batch._options import Options
 
@@ -34,29 +34,38 @@ _DERIVED = {"ImageJ", "images", "channels", "slices", "frames", "shape", "axes",
 _CALIBRATION = {"unit", "yunit", "zunit", "tunit", "spacing", "finterval", "fps", "loop"}
 _CALIBRATION |= {"mode", "min", "max", "LUTs", "Ranges", "xorigin", "yorigin", "zorigin"}
 _CALIBRATION |= {"cf", "vunit", *(f"c{term}" for term in range(10))}  # ImageJ's curve of values
-_OUTLINES = {"ROI", "Overlays"}
+_OUTLINES, _ORIGIN = ("ROI", "Overlays"), ("xorigin", "yorigin")
+_IN_IMAGEJ_TAG = ("Info", "Labels")  # the rest of its text is in the description
 
 
 def write(document: Document, options: Options) -> bytes:
     layout: list[Series] = document.coding.get("tiff_series") or [Series()] * len(document.frames)
     frames = iter(document.frames)
-    groups = [(series, list(islice(frames, series.frame_count))) for series in layout]
-    arrays = [_samples(series, members) for series, members in groups]
+    groups = [list(islice(frames, series.frame_count)) for series in layout]
+    arrays = [_samples(series, members) for series, members in zip(layout, groups, strict=True)]
     is_imagej = layout[0].kind == "imagej"
     is_big = not is_imagej and sum(array.nbytes for array in arrays) > _CLASSIC_TIFF_BYTES
+    exifs = [Exif() if is_big else first.metadata.exif for first, *_ in groups]
+    order: Any = exifs[0].order if MAKER_NOTE in exifs[0].fields else "<"
     output = io.BytesIO()
-    with tifffile.TiffWriter(output, bigtiff=is_big, imagej=is_imagej, ome=False) as tiff:
-        for (series, (first, *_)), samples in zip(groups, arrays, strict=True):
-            settings = _colour_settings(series, first) | _tag_settings(first.metadata)
+    with tifffile.TiffWriter(
+        output, bigtiff=is_big, byteorder=order, imagej=is_imagej, ome=False
+    ) as tiff:
+        stand_ins = subdirectories.insert(output, exifs, order)
+        for series, (first, *_), samples, pointers in zip(
+            layout, groups, arrays, stand_ins, strict=True
+        ):
+            settings = _colour_settings(series, first) | tags.settings_for(first.metadata)
+            settings["extratags"] += pointers
             if series.was_inverted:
                 document.notices.append("stored with 0 as black, where the input had 0 as white")
-            if series.plane_profile:
-                settings["iccprofile"] = series.plane_profile
-            settings |= _structure(series, first.picture, samples, options, document.notices)
+            settings |= _structure(series, first, samples, options, document.notices)
             if series.is_compressed and not is_imagej:  # ImageJ needs its planes back to back
-                settings |= {"compression": "zlib", "predictor": samples.dtype.kind in "iu"}
+                has_predictor = samples.dtype.kind in "iu" and samples.itemsize < 8
+                settings |= {"compression": "zlib", "predictor": has_predictor}
             tiff.write(samples, maxworkers=imgops.get_num_threads(), **settings)
-    subdirectories.attach(output, [members[0].metadata.exif for _, members in groups])
+    if any(stand_ins):
+        subdirectories.rename_stand_ins(output)
     return output.getvalue()
 
 
@@ -67,13 +76,15 @@ def _plain(picture: Picture, series: Series) -> Picture:
 
 def _samples(series: Series, frames: Sequence[Frame]) -> Array:
     planes = [np.asarray(_plain(frame.picture, series)) for frame in frames]
-    if len({plane.shape for plane in planes}) > 1:
-        raise ValueError("the steps gave the planes of one stack different shapes")
-    stack = np.stack(planes)
+    try:
+        if series.planes > 1:
+            starts = range(0, len(planes), series.planes)
+            planes = [np.dstack(planes[start : start + series.planes]) for start in starts]
+        stack = np.stack(planes)
+    except ValueError:
+        raise ValueError("the steps gave the planes of one stack different shapes") from None
     if stack.dtype == np.bool_:
         stack = stack.view(np.uint8) != 0  # Pillow stores true as 255
-    if series.planes > 1:
-        stack = np.moveaxis(stack.reshape(-1, series.planes, *planes[0].shape), 1, -1)
     if series.is_planar and stack.ndim == 4:
         stack = np.moveaxis(stack, -1, 1)
     return stack.reshape(series.shape + stack.shape[1:])
@@ -89,65 +100,59 @@ def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
     settings: dict[str, Any] = {"photometric": _PHOTOMETRIC[colour_space(picture)]}
     if frame.metadata.white_is_zero:
         settings["photometric"] = "miniswhite"
-    if has_alpha(picture):
-        settings["extrasamples"] = ["unassalpha"]
+    if extra := ["unassalpha"] * has_alpha(picture) + ["unspecified"] * (series.planes - 1):
+        settings["extrasamples"] = extra
     return settings | series.plane_tags
 
 
-def _tag_settings(metadata: Metadata) -> dict[str, Any]:
-    text = {
-        tag: value if isinstance(value, bytes) else str(value).encode()
-        for tag, value in metadata.exif.items()
-        if tag in exif_tags.DESCRIPTIVE
-    }
-    blocks = {Base.XMLPacket: metadata.xmp, Base.IPTCNAA: metadata.iptc}
-    settings: dict[str, Any] = {
-        "description": text.pop(Base.ImageDescription, None),
-        "software": text.pop(Base.Software, False),
-        "iccprofile": metadata.profile or None,
-        "extratags": [
-            *((tag, "s", 0, value, True) for tag, value in text.items()),
-            *((tag, "B", len(value), value, True) for tag, value in blocks.items() if value),
-            *subdirectories.placeholders(metadata.exif),
-        ],
-    }
-    if resolution := metadata.resolution:
-        settings["resolution"] = resolution.across, resolution.down
-        settings["resolutionunit"] = resolution.unit
-    return settings
-
-
 def _structure(
-    series: Series, picture: Picture, samples: Array, options: Options, notices: list[str]
+    series: Series, first: Frame, samples: Array, options: Options, notices: list[str]
 ) -> dict[str, Any]:
     """Return the settings that make readers see the same axes as in the source."""
     settings: dict[str, Any] = {"metadata": None}
-    axes = series.axes + "YX"
+    axes, reshaping = series.axes + "YX", first.metadata.reshaping
     if samples.ndim > len(axes):
         settings["planarconfig"] = "separate" if series.is_planar else "contig"
         axes = series.axes + ("SYX" if series.is_planar else "YXS")
     keeps_all = options.metadata == "keep"
     if series.kind != "page":
+        properties = series.properties
+        if series.kind == "imagej":
+            properties = _imagej_properties(properties, reshaping, notices)
         settings["metadata"] = {"axes": axes} | {
             key: value
-            for key, value in _resized_properties(series, size_of(picture), notices).items()
+            for key, value in properties.items()
             if key not in _DERIVED and (keeps_all or key in _CALIBRATION)
         }
-    elif series.ome_xml and keeps_all:
-        settings["description"] = ome.describing(series.ome_xml, size_of(picture), samples.dtype)
-    elif series.ome_xml:
-        notices.append("OME-XML dropped: the planes are now plain pages")
+    elif keeps_all and (found := first.metadata.carried(tags.OME)):
+        size = size_of(first.picture)
+        settings["description"] = ome.describing(found[0], size, samples.dtype, reshaping, notices)
     return settings
 
 
-def _resized_properties(series: Series, size: Size, notices: list[str]) -> dict[str, Any]:
-    """Follow a resize in what ImageJ counts in pixels."""
-    if series.kind != "imagej" or size == series.size:
-        return series.properties
-    properties = {key: value for key, value in series.properties.items() if key not in _OUTLINES}
-    if len(properties) < len(series.properties):
-        notices.append("ImageJ's selection and overlays dropped: they fit only the old size")
-    for key, new, old in zip(("xorigin", "yorigin"), size, series.size, strict=True):
+def _imagej_properties(
+    stored: dict[str, Any], reshaping: Reshaping, notices: list[str]
+) -> dict[str, Any]:
+    """Follow the steps in what ImageJ counts in pixels, and escape text as it does."""
+    gone: tuple[str, ...] = _OUTLINES if reshaping != Reshaping() else ()
+    if stored.keys() & gone:
+        notices.append("ImageJ's selection and overlays dropped: they fit only the old picture")
+    if reshaping.is_reframed and stored.keys() & _ORIGIN:
+        notices.append("ImageJ's origin dropped: the picture was cropped or turned")
+        gone = (*gone, *_ORIGIN)
+    properties = {key: value for key, value in stored.items() if key not in gone}
+    for key, scale in zip(_ORIGIN, reshaping.scale, strict=True):
         if key in properties:
-            properties[key] *= new / old
-    return properties
+            properties[key] *= scale
+    if reshaping.is_transposed and "yunit" in properties:
+        properties["unit"], properties["yunit"] = properties["yunit"], properties.get("unit", "")
+    return {
+        _escaped(key): _escaped(value)
+        if isinstance(value, str) and key not in _IN_IMAGEJ_TAG
+        else value
+        for key, value in properties.items()
+    }
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[^\0-\x7f]", lambda match: f"\\u{ord(match[0]):04X}", text)

@@ -1,17 +1,21 @@
-"""Shrinking a JPEG by way of libjpeg's decode at 1/2, 1/4 or 1/8 size.
+"""Decoding a JPEG: whole, or shrunk by way of libjpeg's decode at 1/2, 1/4 or 1/8 size.
 
-That decode averages blocks of pixels, which aliases fine detail such as print. So its result is
+The latter averages blocks of pixels, which aliases fine detail such as print. So its result is
 used only if it looks smooth enough to stay within 40 dB PSNR of a full decode. The limits below
 lie between what photographs measure and what text, grids and noise that miss 40 dB do.
 """
 
-from typing import Any, BinaryIO
+import io
+from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 
 import imgops
 from imgops.batch._document.pictures import Size
+from imgops.batch._formats import pillow
+from imgops.batch._formats.jpeg import markers
+from imgops.batch._formats.jpeg.markers import Parts
 from imgops.resample._weights import FilterName
 
 _MARGIN = 1.9  # the least shrinking that is left to the real filter
@@ -24,28 +28,41 @@ _COLOUR_ROUGHNESS_LIMIT = 220
 _PROBES = (151, 149)  # primes, so as not to fall in step with lines of text
 
 
-def shrink(file: BinaryIO, full_size: Size, size: Size, filter: FilterName) -> Image.Image | None:
+def header(parts: Parts) -> Any:
+    """Let Pillow see only the tables, so that it cannot stumble over the metadata."""
+    heads = (segment.head for segment in parts.segments if not segment.is_metadata)
+    return JpegImagePlugin.JpegImageFile(io.BytesIO(b"".join([markers.START, *heads])))
+
+
+def decode(parts: Parts, opened: Any) -> Image.Image:
+    image = pillow.decode(opened, parts.data, *opened.decoderconfig)
+    # When a scan runs out, libjpeg goes on in mid grey, and Pillow hides its warning. Bytes added
+    # to a whole scan are passed over, but those added to a short one show.
+    corner = np.atleast_1d(image.getpixel((image.width - 1, image.height - 1)) or 0)
+    if np.ptp(corner) == 0 and corner[0] in (127, 128):
+        end = parts.end - len(markers.END)
+        lengthened = parts.data[:end] + bytes(range(255)) + markers.END
+        if pillow.decode(opened, lengthened, *opened.decoderconfig) != image:
+            raise ValueError("the end of its picture is missing")
+    return image
+
+
+def shrink(parts: Parts, full_size: Size, size: Size, filter: FilterName) -> Image.Image | None:
     """Return the picture resized to `size`, or None if it needs a full decode."""
     width, height = full_size
     for scale, limit in _ROUGHNESS_LIMITS.items():
         margin = min(width / size[0], height / size[1]) / scale
         if margin < _MARGIN:
             continue
-        image = Image.open(file, formats=["JPEG"])
-        draft = image.draft(None, (width // scale, height // scale))
-        load(image)
+        opened = header(parts)
+        draft = opened.draft(None, (width // scale, height // scale))
+        image = decode(parts, opened)
         roughness, colour_roughness = _roughness(image)
         if draft is None or colour_roughness > _COLOUR_ROUGHNESS_LIMIT:
             break
         if roughness <= limit * margin**2:
             return imgops.resize(image, size, filter, box=draft[1])
     return None
-
-
-def load(image: Any) -> None:
-    # Each block read is a turn at the GIL, which another worker may be holding.
-    image.decodermaxblock = 1 << 22
-    image.load()
 
 
 def _roughness(image: Image.Image) -> tuple[float, float]:

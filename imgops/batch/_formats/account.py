@@ -1,0 +1,115 @@
+"""Comparing what a file should hold with what its own reader finds in the bytes written.
+
+Writers therefore need not know what they lose. Whatever is missing is named, or fails the file.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import GPSTAGS, IFD, TAGS
+
+from imgops.batch._document import Document, RefusedError, Survey, colour
+from imgops.batch._document.exif import CODING_TAGS, MAIN, MAKER_NOTE, Exif
+from imgops.batch._document.metadata import Metadata, Resolution, Worth
+from imgops.batch._formats import Format
+
+_SRGB_CHROMATICITIES = (*colour.D65, *colour.SRGB_PRIMARIES)
+
+
+def differences(document: Document, written: Survey, format: Format, in_place: bool) -> list[str]:
+    """Return a notice for each loss. Raises if pictures would be lost."""
+    notices = []
+    expected, found = len(document.frames), len(written.metadata)
+    if document.animation and "animation" in format.holds and found < expected:
+        notices.append("repeated frames merged, and their delays added up")
+    elif found != expected:
+        raise RefusedError(f"the {format.name} would hold {found} of its {expected} pictures")
+    if document.animation and not written.animation and found > 1:
+        notices.append(f"frames written as pages: {format.name} holds no delays")
+    if (
+        (ours := document.animation)
+        and (theirs := written.animation)
+        and ours.plays != theirs.plays
+    ):
+        notices.append(f"the loop count not kept in {format.name}")
+    if written.bits < _bits(document):
+        notices.append(f"reduced to {written.bits} bits for {format.name}")
+    # The planes of a stack share their metadata, which need be compared only once.
+    pairs = zip((frame.metadata for frame in document.frames), written.metadata, strict=False)
+    for wanted, got in {(id(a), id(b)): (a, b) for a, b in pairs}.values():
+        notices += [f"{name} not kept in {format.name}" for name in _missing(wanted, got)]
+        notices += _changes(wanted.exif, got.exif, format)
+        names = {extra.name for extra in got.extras}
+        for extra in (extra for extra in wanted.extras if extra.name not in names):
+            if in_place and extra.worth == Worth.PICTURE:
+                raise RefusedError(f"{extra.name} would be lost: write to a folder, not in place")
+            notices.append(extra.loss or f"{extra.name} not kept in {format.name}")
+    return notices
+
+
+def _bits(document: Document) -> int:
+    pictures = (frame.picture for frame in document.frames)
+    held = max(8 if isinstance(each, Image.Image) else 8 * each.itemsize for each in pictures)
+    return min(held, document.bits or held)
+
+
+def _missing(wanted: Metadata, got: Metadata) -> Iterator[str]:
+    if wanted.profile and got.profile != wanted.profile:
+        yield "the colour profile"
+    if wanted.cicp and got.cicp != wanted.cicp:
+        yield "the wide-gamut or HDR colour tag"
+    if wanted.png_colour != got.png_colour and not (wanted.profile or wanted.cicp):
+        yield from _unlike_srgb(wanted.png_colour)
+    if wanted.resolution and not _agree(wanted.resolution, got.resolution):
+        yield "resolution" if wanted.resolution.dpi else "pixel size"
+    if wanted.xmp.strip(b"\0") not in got.xmp:
+        yield "XMP"
+    if wanted.iptc not in got.iptc:
+        yield "IPTC"
+    if not all(any(a.value.strip(b"\0") in b.value for b in got.text) for a in wanted.text):
+        yield "text comments"
+
+
+def _unlike_srgb(chunks: dict[bytes, bytes]) -> Iterator[str]:
+    if chunks.get(b"cICP", b"\1").endswith(b"\0"):
+        yield "PNG's narrow range"
+    if b"sRGB" in chunks:  # it overrides the other two
+        return
+    if b"gAMA" in chunks and abs(int.from_bytes(chunks[b"gAMA"]) / 1e5 - 1 / 2.2) > 0.01:
+        yield "PNG's gamma"
+    if len(chunks.get(b"cHRM", b"")) == 32:
+        stated = np.frombuffer(chunks[b"cHRM"], ">u4") / 1e5
+        if not np.allclose(stated, _SRGB_CHROMATICITIES, atol=0.005):
+            yield "PNG's primary colours"
+
+
+def _agree(wanted: Resolution, got: Resolution | None) -> bool:
+    if got is None:
+        return False
+    if wanted.dpi and got.dpi:  # JPEG rounds to whole dots
+        return all(abs(a - b) < 0.51 for a, b in zip(wanted.dpi, got.dpi, strict=True))
+    sides = ((wanted.across, got.across), (wanted.down, got.down))
+    return wanted.unit == got.unit and all(math.isclose(*side, rel_tol=1e-3) for side in sides)
+
+
+def _changes(wanted: Exif, got: Exif, format: Format) -> Iterator[str]:
+    found = got.in_order(wanted.order).fields
+    lost = [
+        key
+        for key, field in wanted.fields.items()
+        if not (key[0] == MAIN and key[1] in CODING_TAGS)
+        and field.data.strip(b"\0 ")
+        and (key not in found or found[key].data.strip(b"\0 ") != field.data.strip(b"\0 "))
+    ]
+    if lost and not got:
+        yield f"EXIF not kept in {format.name}"
+    elif lost:
+        names = (
+            (GPSTAGS if name == IFD.GPSInfo else TAGS).get(tag, hex(tag)) for name, tag in lost
+        )
+        yield f"EXIF tags not kept in {format.name}: {', '.join(names)}"
+    note = wanted.fields.get(MAKER_NOTE)
+    if note and MAKER_NOTE in found and found[MAKER_NOTE].offset != note.offset:
+        yield "the maker note has moved, which may break the offsets inside it"

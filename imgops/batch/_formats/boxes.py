@@ -1,0 +1,99 @@
+"""The boxes of AVIF and HEIC (ISO/IEC 14496-12 and 23008-12) that their libraries keep quiet on."""
+
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from imgops.batch._document import TruncatedError
+
+# The boxes that hold others, with the bytes that come before those.
+_CONTAINERS = {
+    **dict.fromkeys(b"iprp ipco moov trak edts mdia minf stbl".split(), 0),
+    **{b"meta": 4, b"iref": 4, b"stsd": 8, b"av01": 78},
+}
+_PICTURES = (b"av01", b"hvc1", b"grid")
+
+
+class Box(NamedTuple):
+    name: bytes
+    body: memoryview
+
+
+def _children(data: memoryview) -> Iterator[Box]:
+    start = 0
+    while start + 8 <= len(data):
+        (length, name), body = struct.unpack_from(">I4s", data, start), start + 8
+        if length == 1:
+            length, body = int.from_bytes(data[body : body + 8]), body + 8
+        end = start + length if length else len(data)
+        if not body <= end <= len(data):
+            if name.isalnum():
+                raise TruncatedError
+            return  # some phones append data of their own
+        yield Box(name, data[body:end])
+        start = end
+
+
+def find(data: bytes | bytearray | memoryview, path: str) -> list[Box]:
+    """Return the boxes at a path such as "meta/iprp/*". Their bodies are views of `data`."""
+    found = [Box(b"", memoryview(data))]
+    for name in path.encode().split(b"/"):
+        inside = (_children(box.body[_CONTAINERS.get(box.name, 0) :]) for box in found)
+        found = [box for boxes in inside for box in boxes if name in (box.name, b"*")]
+    return found
+
+
+def main_properties(data: bytes | bytearray) -> list[Box]:
+    """Return what describes the main picture: an animation's first track, or the primary item."""
+    for track in find(data, "moov/trak")[:1]:
+        return find(track.body, "mdia/minf/stbl/stsd/av01/*")
+    properties = find(data, "meta/iprp/ipco/*")
+    # A grid leaves some properties to its tiles.
+    tiles = [
+        to for kind, source, to in _references(data) if (kind, source) == (b"dimg", _primary(data))
+    ]
+    associations = dict(_associations(data))
+    numbers = [number for item in (_primary(data), *tiles[:1]) for number in associations[item]]
+    return [properties[number - 1] for number in numbers if number]
+
+
+def other_items(data: bytes) -> tuple[int, set[bytes]]:
+    """Count the pictures besides the main one, and return the types of the items that are not."""
+    items = {}
+    for listing in find(data, "meta/iinf"):
+        for entry in _children(listing.body[8 if listing.body[0] else 6 :]):
+            item, kind = struct.unpack_from(
+                ">4xI2x4s" if entry.body[0] > 2 else ">4xH2x4s", entry.body
+            )
+            items[item] = kind
+    references = list(_references(data))
+    servants = {
+        to if kind == b"dimg" else source for kind, source, to in references if kind != b"prem"
+    }
+    pictures = {item for item, kind in items.items() if kind in _PICTURES}
+    return len(pictures - servants - {_primary(data)}), set(items.values()) - set(_PICTURES)
+
+
+def _primary(data: bytes | bytearray) -> int:
+    return sum(int.from_bytes(box.body[4:]) for box in find(data, "meta/pitm"))
+
+
+def _references(data: bytes | bytearray) -> Iterator[tuple[bytes, int, int]]:
+    for listing in find(data, "meta/iref"):
+        code = "I" if listing.body[0] else "H"
+        for kind, body in _children(listing.body[4:]):
+            source, count = struct.unpack_from(f">{code}H", body)
+            for to in struct.unpack_from(f">{code}H{count}{code}", body)[2:]:
+                yield kind, source, to
+
+
+def _associations(data: bytes | bytearray) -> Iterator[tuple[int, list[int]]]:
+    for _, body in find(data, "meta/iprp/ipma"):
+        head = struct.Struct(">IB" if body[0] else ">HB")
+        code, mask = ("H", 0x7FFF) if body[3] & 1 else ("B", 0x7F)
+        position = 8
+        for _ in range(int.from_bytes(body[4:8])):
+            item, count = head.unpack_from(body, position)
+            numbers = struct.Struct(f">{count}{code}")
+            yield item, [each & mask for each in numbers.unpack_from(body, position + head.size)]
+            position += head.size + numbers.size

@@ -1,0 +1,48 @@
+"""Composing an animation's patches into the whole frames that a browser shows."""
+
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from PIL import Image
+
+from imgops.batch._document.pictures import Size
+
+
+class Disposal(IntEnum):
+    """What becomes of a patch before the next is drawn, numbered as in PNG."""
+
+    KEEP = 0
+    CLEAR = 1
+    RESTORE = 2
+
+
+class Patch(NamedTuple):
+    image: Image.Image
+    corner: tuple[int, int]
+    disposal: Disposal
+    blends: bool = True  # otherwise it replaces what is under it, alpha too
+
+
+def compose(size: Size, patches: Iterable[Patch]) -> list[Image.Image]:
+    canvas, frames = Image.new("RGBA", size), []
+    for image, (left, top), disposal, blends in patches:
+        frame, patch = canvas.copy(), image.convert("RGBA")
+        if blends:
+            frame.alpha_composite(patch, (left, top))
+        else:
+            frame.paste(patch, (left, top))
+        frames.append(frame)
+        if disposal == Disposal.KEEP:
+            canvas = frame
+        elif disposal == Disposal.CLEAR:
+            canvas = frame.copy()
+            canvas.paste(0, (left, top, left + patch.width, top + patch.height))
+    return frames
+
+
+def simplified(frames: Sequence[Image.Image], is_grey: bool = False) -> list[Image.Image]:
+    """Drop the alpha of RGBA frames if all of them are opaque."""
+    is_opaque = all(frame.getchannel("A").getextrema() == (255, 255) for frame in frames)
+    mode = ("L" if is_grey else "RGB") + ("" if is_opaque else "A")
+    return [frame if mode == "RGBA" else frame.convert(mode) for frame in frames]

@@ -1,0 +1,131 @@
+"""Splitting a GIF file into its blocks (CompuServe's GIF89a specification)."""
+
+import struct
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from imgops.batch._document import TruncatedError
+from imgops.batch._document.metadata import Extra, Metadata, Text, Worth, pixel_shape
+from imgops.batch._document.pictures import Size
+
+END = b";"
+LOOP = b"NETSCAPE2.0"
+
+_EXTENSION, _IMAGE = ord("!"), ord(",")
+_CONTROL, _COMMENT, APPLICATION = 0xF9, 0xFE, 0xFF
+_XMP, _PROFILE, _GAMMA = b"XMP DataXMP", b"ICCRGBG1012", b"ImageMagick"
+_XMP_TRAILER = b"\1\xff\xfe"
+_SCREEN_BYTES = 13
+
+
+class Control(NamedTuple):
+    disposal: int = 0
+    milliseconds: int = 0
+    transparent: int | None = None
+
+
+class Picture(NamedTuple):
+    corner: tuple[int, int]
+    size: Size
+    palette: bytes
+    is_interlaced: bool
+    code_size: int
+    stream: bytes  # still in its sub-blocks
+    control: Control
+
+
+@dataclass
+class Parts:
+    size: Size
+    screen: bytes  # the header and the global palette
+    coded: list[bytes] = field(default_factory=list)  # all that follows, less the metadata
+    pictures: list[Picture] = field(default_factory=list)
+    repeats: int | None = None
+    metadata: Metadata = field(default_factory=Metadata)
+
+
+def split(data: bytes) -> Parts:
+    """The last byte must be there: nothing else shows a cut between two frames."""
+    try:
+        return _split(data)
+    except (IndexError, struct.error):
+        raise TruncatedError from None
+
+
+def _split(data: bytes) -> Parts:
+    width, height, flags, _, aspect = struct.unpack_from("<HH3B", data, 6)
+    position = _SCREEN_BYTES + _palette_bytes(flags)
+    parts = Parts((width, height), data[:position])
+    control, texts, extras, xmp, profile = Control(), [], [], b"", b""
+    while data[position] != ord(END):
+        start = position
+        if data[start] == _IMAGE:
+            left, top, width, height, flags = struct.unpack_from("<4HB", data, start + 1)
+            stream = start + 11 + _palette_bytes(flags)
+            palette = data[start + 10 : stream - 1] or parts.screen[_SCREEN_BYTES:]
+            _, position = _sub_blocks(data, stream)
+            parts.pictures.append(
+                Picture(
+                    *((left, top), (width, height), palette, bool(flags & 0x40)),
+                    *(data[stream - 1], data[stream:position], control),
+                )
+            )
+            parts.coded.append(data[start:position])
+            control = Control()
+        elif data[start] == _EXTENSION:
+            label, (blocks, position) = data[start + 1], _sub_blocks(data, start + 2)
+            name = blocks[0] if label == APPLICATION and blocks else b""
+            if label == _CONTROL:
+                flags, ticks, index = struct.unpack("<BHB", blocks[0])
+                control = Control(flags >> 2 & 7, 10 * ticks, index if flags & 1 else None)
+                parts.coded.append(data[start:position])
+            elif name in (LOOP, b"ANIMEXTS1.0"):
+                counts = [block[1:3] for block in blocks[1:] if block.startswith(b"\1")]
+                parts.repeats = int.from_bytes(counts[0], "little") if counts else parts.repeats
+                parts.coded.append(data[start:position])
+            elif label == _COMMENT:
+                texts.append(Text(b"".join(blocks)))
+            elif name == _XMP:  # its text is not cut into sub-blocks
+                xmp = data[start + 3 + len(name) : position].partition(_XMP_TRAILER)[0]
+            elif name == _PROFILE:
+                profile = b"".join(blocks[1:])
+            elif name != _GAMMA:
+                extras.append(Extra(f"GIF extension {name.decode('latin-1') or label}"))
+        elif data[start] == 0:
+            position += 1  # some writers end a picture twice
+        else:
+            raise ValueError("a block is of no known kind")
+    if not parts.pictures or control != Control():
+        raise ValueError("a picture is missing")
+    if (trailer := data[position + 1 :].strip(b"\0; \r\n")) and data.endswith(b"\0;"):
+        raise ValueError("it ends before its last frames")
+    if trailer:
+        extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
+    parts.metadata = Metadata(
+        resolution=pixel_shape(64, aspect + 15) if aspect else None,
+        profile=profile,
+        xmp=xmp,
+        text=tuple(text for text in texts if text.value),
+        extras=tuple(extras),
+    ).interpreted()
+    return parts
+
+
+def _palette_bytes(flags: int) -> int:
+    return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+
+
+def _sub_blocks(data: bytes, start: int) -> tuple[list[bytes], int]:
+    blocks = []
+    while length := data[start]:
+        blocks.append(data[start + 1 : start + 1 + length])
+        start += 1 + length
+    return blocks, start + 1
+
+
+def extension(label: int, *blocks: bytes) -> bytes:
+    return bytes([_EXTENSION, label]) + b"".join(bytes([len(b)]) + b for b in blocks) + b"\0"
+
+
+def comment(text: bytes) -> bytes:
+    return extension(_COMMENT, *(text[start : start + 255] for start in range(0, len(text), 255)))

@@ -1,0 +1,90 @@
+"""Splitting a JPEG file at its markers (ITU-T T.81, annex B)."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from imgops.batch._document import TruncatedError
+from imgops.batch._document.pictures import Array
+
+START, END = b"\xff\xd8", b"\xff\xd9"
+APP0, COMMENT = 0xE0, 0xFE
+LONGEST_BODY = 65533
+
+SCAN, _FIRST_RESTART, _RESTART_INTERVAL = 0xDA, 0xD0, 0xDD
+_PROGRESSIVE_FRAMES = (0xC2, 0xCA)
+_MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # like libjpeg, pass over stray bytes
+
+
+class Segment(NamedTuple):
+    marker: int
+    body: bytes
+    scan: bytes | memoryview = b""  # the coded samples that follow a scan's header
+
+    @property
+    def is_metadata(self) -> bool:
+        is_colour_transform = self.marker == APP0 + 14 and self.body.startswith(b"Adobe")
+        return self.marker == COMMENT or (self.marker >> 4 == 0xE and not is_colour_transform)
+
+    @property
+    def head(self) -> bytes:
+        return bytes([0xFF, self.marker]) + (len(self.body) + 2).to_bytes(2) + self.body
+
+
+class Parts(NamedTuple):
+    data: bytes  # the whole file
+    segments: list[Segment]
+    end: int  # of the picture; a video or more pictures may follow
+
+
+def split(data: bytes) -> Parts:
+    segments: list[Segment] = []
+    position, scan_ends = len(START), None
+    while match := _MARKER.search(data, position):
+        marker, start = match[0][1], match.end()
+        if match[0] == END:
+            return Parts(data, segments, start)
+        position = start + max(2, int.from_bytes(data[start : start + 2]))
+        segment = Segment(marker, data[start + 2 : position])
+        if marker == SCAN:
+            if scan_ends is None:
+                scan_ends = _markers_from(data, position)
+            later = scan_ends[np.searchsorted(scan_ends, position) :]
+            if not later.size:
+                break
+            segment = segment._replace(scan=memoryview(data)[position : later[0]])
+            position = int(later[0])
+        segments.append(segment)
+    raise TruncatedError
+
+
+def _markers_from(data: bytes, start: int) -> Array:
+    """Find what can end a scan. NumPy does so several times as fast as `re`, without the GIL."""
+    places, codes = _escapes(memoryview(data)[start:])
+    is_marker = (codes > 1) & (codes < 0xFF) & (codes >> 3 != _FIRST_RESTART >> 3)
+    return np.compress(is_marker, start + places)
+
+
+def _escapes(data: bytes | memoryview) -> tuple[Array, Array]:
+    samples = np.frombuffer(data, np.uint8)
+    places = np.flatnonzero(samples[:-1] == 0xFF)
+    return places, samples[places + 1]
+
+
+def require_whole(parts: Parts, components: int) -> None:
+    """Refuse a file that lacks scans or restart intervals, which libjpeg would fill with grey."""
+    markers = {segment.marker for segment in parts.segments}
+    scans = [segment for segment in parts.segments if segment.marker == SCAN]
+    is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
+    finished = 0  # coefficients that have had their last bit
+    for _, body, _ in scans:
+        first, last, bit_positions = (0, 63, 0) if is_sequential else body[-3:]
+        finished += 0 if bit_positions & 0xF else body[0] * (last - first + 1)
+    if finished < 64 * components:
+        raise ValueError("some of its scans are missing")
+    for scan in scans if _RESTART_INTERVAL in markers else ():
+        codes = _escapes(scan.scan)[1]
+        restarts = codes[codes >> 3 == _FIRST_RESTART >> 3] - _FIRST_RESTART
+        if (restarts != np.arange(restarts.size) % 8).any():
+            raise ValueError("a part of its picture is missing")

@@ -1,0 +1,140 @@
+"""The metadata in a PNG's ancillary chunks."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from imgops.batch._document import cicp, iptc
+from imgops.batch._document.exif import Exif
+from imgops.batch._document.metadata import (
+    INCH,
+    Extra,
+    Metadata,
+    Resolution,
+    Text,
+    Worth,
+    pixel_shape,
+)
+from imgops.batch._formats.png.chunks import Chunk, Parts
+
+_COLOUR_CHUNKS = (b"cICP", b"gAMA", b"cHRM", b"sRGB")
+# These describe the old coding, or when it was done.
+_STALE_CHUNKS = (b"tIME", b"hIST", b"sBIT", b"iDOT")
+_XMP_KEY = b"XML:com.adobe.xmp"
+_RAW_KEY = b"Raw profile type "  # ImageMagick's way to store a block, in hexadecimal
+_MOST_INFLATED_BYTES = 64 << 20
+_METRES_PER_INCH = 0.0254
+
+
+class _Inflater:
+    """Shares one allowance between all the compressed chunks of a file."""
+
+    def __init__(self) -> None:
+        self._allowance = _MOST_INFLATED_BYTES
+
+    def __call__(self, data: bytes) -> bytes:
+        stream = zlib.decompressobj()
+        inflated = stream.decompress(data, max(self._allowance, 1))
+        self._allowance -= len(inflated)
+        if not stream.eof:
+            raise ValueError("too long")
+        return inflated
+
+
+def metadata_in(parts: Parts) -> Metadata:
+    found: dict[str, Any] = {}
+    texts, colour, extras, damaged = [], {}, [], [*parts.damaged]
+    inflate = _Inflater()
+    for name, view in parts.others:
+        body = bytes(view)
+        try:
+            if name in (b"tEXt", b"zTXt", b"iTXt"):
+                text = _text(name, body, inflate)
+                if (block := _block_in(text)) and block[0] not in found:
+                    found[block[0]] = block[1]
+                else:
+                    texts.append(text)
+            elif name == b"iCCP":
+                found["profile"] = inflate(body.partition(b"\0")[2][1:])
+            elif name == b"eXIf":
+                found["exif"] = Exif.parse(body)
+            elif name == b"pHYs":
+                found["resolution"] = _resolution(*struct.unpack(">IIB", body))
+            elif name in _COLOUR_CHUNKS:
+                if name == b"cICP":
+                    found["cicp"] = cicp.unless_srgb(*struct.unpack("2B2x", body))
+                colour[name] = body
+            elif name not in _STALE_CHUNKS:
+                extras.append(Extra(f"PNG chunk {name.decode()}", Chunk(name, body)))
+        except (ValueError, struct.error, zlib.error):
+            damaged.append(name)
+    for name in damaged:
+        extras.append(Extra(f"a damaged or oversized {name.decode()} chunk", worth=Worth.CONTENT))
+    if parts.trailer.strip(b"\0 \r\n"):
+        extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
+    metadata = Metadata(**found, png_colour=colour, text=tuple(texts), extras=tuple(extras))
+    return metadata.interpreted()
+
+
+def _text(name: bytes, body: bytes, inflate: _Inflater) -> Text:
+    key, _, rest = body.partition(b"\0")
+    if name != b"iTXt":
+        return Text(inflate(rest[1:]) if name == b"zTXt" else rest, key)
+    language, translated_key, value = rest[2:].split(b"\0", 2)
+    return Text(inflate(value) if rest[0] else value, key, language + b"\0" + translated_key)
+
+
+def _block_in(text: Text) -> tuple[str, object] | None:
+    """Return the field of Metadata that a text really is, and its value."""
+    if text.key == _XMP_KEY:
+        return "xmp", text.value
+    if not text.key.startswith(_RAW_KEY):
+        return None
+    kind = text.key.removeprefix(_RAW_KEY).lower()
+    block = bytes.fromhex(b"".join(text.value.split()[2:]).decode())
+    if kind == b"exif" or block.startswith(b"Exif"):
+        return "exif", Exif.parse(block)
+    if kind in (b"iptc", b"8bim"):
+        return "iptc", iptc.in_resources(block) if block.startswith(b"8BIM") else block
+    field = {b"xmp": "xmp", b"icc": "profile", b"icm": "profile"}.get(kind)
+    return (field, block) if field else None
+
+
+def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
+    if not is_per_metre:
+        return pixel_shape(across, down)
+    dpi = (side * _METRES_PER_INCH for side in (across, down))
+    # Whole pixels per metre cannot say 300 dpi exactly.
+    across_dpi, down_dpi = (
+        round(side) if abs(side - round(side)) < 0.013 else side for side in dpi
+    )
+    return Resolution.stated(across_dpi, down_dpi, INCH)
+
+
+def chunks_for(metadata: Metadata) -> Iterator[Chunk]:
+    tag = {b"cICP": bytes([*metadata.cicp, 0, 1])} if metadata.cicp else {}  # RGB, full range
+    for name, body in (tag | metadata.png_colour).items():
+        if not (name == b"sRGB" and metadata.profile):
+            yield Chunk(name, body)
+    if metadata.profile:
+        yield Chunk(b"iCCP", b"ICC Profile\0\0" + zlib.compress(metadata.profile))
+    if (resolution := metadata.resolution) and (dpi := resolution.dpi):
+        yield Chunk(b"pHYs", struct.pack(">IIB", *(round(d / _METRES_PER_INCH) for d in dpi), 1))
+    elif resolution and resolution.aspect != (1, 1):
+        yield Chunk(b"pHYs", struct.pack(">IIB", *resolution.aspect, 0))
+    if metadata.exif:
+        yield Chunk(b"eXIf", metadata.exif.serialise())
+    if metadata.xmp:
+        yield Chunk(b"iTXt", _XMP_KEY + bytes(5) + metadata.xmp)
+    if metadata.iptc:
+        block = iptc.as_resource(metadata.iptc)
+        lines = f"\niptc\n{len(block):8}\n{block.hex(chr(10), -36)}\n"
+        yield Chunk(b"tEXt", _RAW_KEY + b"iptc\0" + lines.encode())
+    for value, key, translation in metadata.text:
+        value = value.strip(b"\0")
+        is_unicode = not value.isascii() and value.decode(errors="ignore").encode() == value
+        if is_unicode or translation != b"\0":
+            yield Chunk(b"iTXt", key + bytes(3) + translation + b"\0" + value)
+        else:
+            yield Chunk(b"tEXt", key + b"\0" + value)
