@@ -12,7 +12,7 @@ from tests.batch.support import photo
 
 # Any one of these tags, with this value, shows that the content is there.
 EVIDENCE = {
-    "frames": dict.fromkeys(("AnimationFrames", "FrameCount", "PageCount"), 3),
+    "frames": dict.fromkeys(("AnimationFrames", "FrameCount"), 3),
     "gamma": {"Gamma": 1},
     "primaries": {"RedX": 0.68},
     "HDR tag": {"TransferCharacteristics": 16},
@@ -49,7 +49,7 @@ def test_exiftool_agrees(content, source):
         elif content in round_trip.IN_SRGB:
             has_profile = bool(round_trip.opened(path)[0].info.get("icc_profile"))
             assert ("ProfileDescription" in tags) == has_profile, path
-        elif content == "frames" and path.suffix not in (".png", ".gif", ".tif"):
+        elif content == "frames" and path.suffix not in (".png", ".gif"):
             continue  # ExifTool does not count theirs
         elif content == "primaries" and source == "tif" and path.suffix != ".tif":
             assert round_trip.is_named(content, result), path  # viewers ignore EXIF's

@@ -25,10 +25,11 @@ def test_every_plane_of_a_metamorph_stack_is_kept(command):
     ("inner", "code", "message"),
     [((8, 8), 1, "pictures in SubIFDs"), ((3, 7), 1, "SubIFDs"), ((4, 4), 0, "previews not kept")],
 )
-def test_subifds_go_only_if_they_are_previews(command, inner, code, message):
+@pytest.mark.parametrize("shaped", [None, {}], ids=["page", "stack"])
+def test_subifds_go_only_if_they_are_previews(command, shaped, inner, code, message):
     with tifffile.TiffWriter("in/a.tif") as tiff:
-        tiff.write(noise(8, 8), subifds=1, metadata=None)
-        tiff.write(noise(*inner, seed=1), metadata=None)
+        tiff.write(noise(8, 8), subifds=1, metadata=shaped)
+        tiff.write(noise(*inner, seed=1), metadata=shaped)
     assert message in command("--median 3", code=code).err
 
 

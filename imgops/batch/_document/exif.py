@@ -211,10 +211,13 @@ class Exif:
         """
         block = bytearray(b"" if base else self._unclaimed.rstrip(b"\0"))
         limit = 0 if base else max(len(self._unclaimed), 60_000)  # JPEG holds 64 kB
-        staying = {
-            key for key, each in self.fields.items() if each.offset and _extent(each).stop <= limit
-        }
         places = {} if base else self._places
+        staying = {
+            key
+            for key, each in self.fields.items()
+            if 0 < _extent(each).stop <= limit
+            and not any(_overlap(_extent(each), place) for place in places.values())
+        }
         extents = [*places.values(), *(_extent(self.fields[key]) for key in staying)]
         block += bytes(max([len(block), HEADER_BYTES, *(e.stop for e in extents)]) - len(block))
 
@@ -256,6 +259,10 @@ class Exif:
 
 def _extent(value: Field) -> range:
     return range(value.offset, value.offset + len(value.data) if value.offset else 0)
+
+
+def _overlap(a: range, b: range) -> bool:
+    return a.start < b.stop and b.start < a.stop
 
 
 def _thumbnail(file: BinaryIO, offset: int, order: str) -> list[range]:

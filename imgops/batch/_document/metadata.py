@@ -162,3 +162,9 @@ class Metadata:
 def pixel_shape(across: int, down: int) -> Resolution | None:
     """Read a density that has no unit, which says something only if the pixels are oblong."""
     return None if across == down else Resolution.stated(across, down, UNNAMED)
+
+
+def from_whole_metres(*dpi: float) -> Resolution | None:
+    """Undo a format's rounding to whole pixels per metre, which cannot say 300 dpi."""
+    across, down = (round(side) if abs(side - round(side)) < 0.013 else side for side in dpi)
+    return Resolution.stated(across, down, INCH)

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from PIL import BmpImagePlugin
 
 from imgops.batch._document import Document, Frame, Reading, Survey, TruncatedError
-from imgops.batch._document.metadata import INCH, Extra, Metadata, Resolution, Worth
+from imgops.batch._document.metadata import Extra, Metadata, Worth, from_whole_metres
 from imgops.batch._formats import pillow
 from imgops.batch._options import Options
 
@@ -46,8 +46,7 @@ def _metadata(data: bytes, header: Any) -> Metadata:
                 raise TruncatedError
         elif space == _LINKED or (space == _CALIBRATED and any(data[_ENDPOINTS])):
             extras.append(Extra("BMP's colour space", worth=Worth.CONTENT))
-    across, down = header.info.get("dpi", (0, 0))
-    resolution = Resolution.stated(across, down, INCH)
+    resolution = from_whole_metres(*header.info.get("dpi", (0, 0)))
     return Metadata(resolution=resolution, profile=profile, extras=tuple(extras))
 
 

@@ -40,8 +40,8 @@ def run(
         The folder to write, which mirrors an input folder. None with `in_place`.
     steps : sequence of callables, or a mapping of them
         A step is any function from picture to picture. It gets an Image for up to 8 bits a sample
-        and otherwise an array, must not change it, and is called from several threads. A mapping
-        from subfolder names to steps makes several outputs from one decode.
+        and otherwise an array, and is called from several threads. A mapping from subfolder
+        names to steps makes several outputs from one decode.
     recursive : bool, default False
         Search subfolders too.
     in_place : bool, default False

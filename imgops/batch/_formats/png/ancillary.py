@@ -8,12 +8,12 @@ from typing import Any
 from imgops.batch._document import cicp, iptc
 from imgops.batch._document.exif import Exif
 from imgops.batch._document.metadata import (
-    INCH,
     Extra,
     Metadata,
     Resolution,
     Text,
     Worth,
+    from_whole_metres,
     pixel_shape,
 )
 from imgops.batch._formats.png.chunks import Chunk, Parts
@@ -104,12 +104,7 @@ def _block_in(text: Text) -> tuple[str, object] | None:
 def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
     if not is_per_metre:
         return pixel_shape(across, down)
-    dpi = (side * _METRES_PER_INCH for side in (across, down))
-    # Whole pixels per metre cannot say 300 dpi exactly.
-    across_dpi, down_dpi = (
-        round(side) if abs(side - round(side)) < 0.013 else side for side in dpi
-    )
-    return Resolution.stated(across_dpi, down_dpi, INCH)
+    return from_whole_metres(across * _METRES_PER_INCH, down * _METRES_PER_INCH)
 
 
 def chunks_for(metadata: Metadata) -> Iterator[Chunk]:

@@ -35,7 +35,7 @@ def describing(
         for outline in tree.getElementsByTagNameNS("*", name):
             outline.parentNode.removeChild(outline)
             notices.append("OME's regions dropped: they fit only the old picture")
-    return tree.toxml(encoding="UTF-8")
+    return bytes(tree.toxml(encoding="UTF-8"))
 
 
 def _set_geometry(pixels: Any, size: Size, reshaping: Reshaping) -> None:

@@ -81,6 +81,7 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
     """Return none unless they explain every page, which they may not after tiffcp."""
     first = pages[0]
     kind: Kind = "page"
+    described: list[dict[str, Any]]
     if tiff.is_stk:
         described = [{}]
     elif tiff.is_imagej:
@@ -96,6 +97,8 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
         return []
     parts, remaining = [], iter(pages)
     for stack, properties in zip(tiff.series, described, strict=False):
+        if stack.keyframe.is_subifd:
+            continue
         count = stack.size // stack.keyframe.size
         count = 1 if stack.is_truncated and count != len(pages) else count
         members = list(islice(remaining, count))
