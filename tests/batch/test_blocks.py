@@ -3,11 +3,12 @@
 import base64
 import struct
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pillow_heif
 import pytest
 import tifffile
-from PIL import Image, IptcImagePlugin
+from PIL import Image, IptcImagePlugin, PngImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from imgops import batch
@@ -144,3 +145,49 @@ def test_extended_xmp_is_named_and_no_longer_promised(command):
     photo((16, 16)).save("in/a.jpg", xmp=packet, extra=segment(0xE1, more))
     assert "extended XMP not kept" in command("--resize 50%").err
     assert b"HasExtendedXMP" not in Path("out/a.jpg").read_bytes()
+
+
+RIGHTS = '<dc:rights><rdf:Alt><rdf:li xml:lang="x-default">© Ada</rdf:li></rdf:Alt></dc:rights>'
+SECOND_RDF = xmp('exif:GPSLatitude="SECRET"').partition(b'meta/">')[2]
+
+
+@pytest.mark.parametrize(
+    "packet",
+    [
+        xmp(elements=RIGHTS).replace(b"</x:xmpmeta>", SECOND_RDF),
+        xmp(elements=RIGHTS).replace(b'about=""', b'about="file:///SECRET.jpg"'),
+        xmp(elements="<!-- SECRET -->" + RIGHTS.replace("<rdf:Alt>", "<!-- SECRET --><rdf:Alt>")),
+        xmp('exif:GPSLatitude="SECRET"', RIGHTS).decode().encode("utf-16-be"),
+        xmp('xmlns:cc="http://creativecommons.org/ns#" cc:attributionName="© Ada"'),
+    ],
+    ids=["two roots", "address", "comment", "UTF-16", "licence"],
+)
+def test_only_the_credits_of_any_xmp_packet_reach_the_web(command, packet):
+    photo((8, 8)).save("in/a.jpg", xmp=packet)
+    command("--metadata web")
+    written = load("out/a.jpg").info["xmp"]
+    assert "© Ada" in "".join(ElementTree.fromstring(written).itertext())
+    assert b"SECRET" not in written
+
+
+def test_credits_in_broken_xmp_are_not_lost_in_silence(command):
+    photo((8, 8)).save("in/a.jpg", xmp=xmp(elements=RIGHTS.replace("©", "&")))
+    assert "XMP dropped, with any credits" in command("--metadata web").err
+
+
+def test_photoshop_resources_in_a_png_stay_or_are_named(command):
+    block = resource(0x404, iptc(city=b"London")) + resource(0x40A, b"\1")
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type 8bim", f"\n8bim\n{len(block):8}\n{block.hex()}\n")
+    photo((8, 8)).save("in/a.png", pnginfo=text)
+    assert "notice" not in command("--format png").err
+    assert block.hex().encode() in Path("out/a.png").read_bytes().replace(b"\n", b"")
+    assert "Photoshop's paths and settings" in command("--median 3 --overwrite").err
+
+
+def test_a_copied_camera_file_s_exif_does_not_move(command):
+    dots = RATIONAL, struct.pack("<II", 72, 1)
+    block = exif_block(camera_tags() | {Base.XResolution: dots, Base.YResolution: dots})
+    Path("in/a.jpg").write_bytes(data := b"\xff\xd8" + segment(0xE1, block) + small_jpeg()[20:])
+    command("--format jpg")
+    assert Path("out/a.jpg").read_bytes() == data

@@ -8,6 +8,7 @@ import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import Image, ImageCms
 
 from tests.batch import profiles
@@ -125,3 +126,32 @@ def test_quality_counts_for_deep_grey_avif(command, mode):
         sizes.append(len(data := Path("out/a.avif").read_bytes()))
     assert 2 * sizes[0] < sizes[1]
     assert np.abs(imagecodecs.avif_decode(data) * 16.0 - samples).mean() < 500
+
+
+def test_a_png_s_own_srgb_chunk_overrules_the_mark_in_exif(command):
+    chunks = png_chunk(b"sRGB", b"\0") + png_chunk(b"eXIf", exif_block(ADOBE_MARK)[6:])
+    Path("in/a.png").write_bytes(raw_png((1, 1), 8, 2, [bytes(GREEN)], chunks))
+    command("--metadata none")
+    assert as_shown("out/a.png") == GREEN
+
+
+@needs_avif
+def test_grey_avif_with_alpha_keeps_its_profile(command):
+    Image.new("LA", (16, 16), (128, 99)).save("in/a.png", icc_profile=profiles.linear_grey())
+    command("--format avif")
+    assert "notice" not in command("--format png", files="out -o back").err
+    assert load("back/a.png").info["icc_profile"] == profiles.linear_grey()
+
+
+def test_floats_converted_to_srgb_stay_in_range(command):
+    green = np.full((4, 4, 3), (0, 1, 0), np.float32)
+    tifffile.imwrite("in/a.tif", green, photometric="rgb", iccprofile=profiles.wide_gamut())
+    command("--metadata none --format png")
+    assert read_png("out/a.png")[0, 0].tolist() == pytest.approx((0, 65535, 0), abs=300)
+
+
+def test_a_profile_is_not_applied_to_unscaled_12_bit_values(command):
+    samples = noise(4, 4, 3, dtype=np.uint16) >> 4
+    tifffile.imwrite("in/a.tif", samples, bitspersample=12, iccprofile=profiles.wide_gamut())
+    assert "its colour profile not kept" in command("--metadata none").err
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), samples)

@@ -161,3 +161,32 @@ def test_blank_tiles_that_were_left_out_on_purpose_are_zeros(command):
 def test_a_huge_tile_counts_against_the_limit(command):
     tifffile.imwrite("in/a.tif", noise(8, 8), tile=(8192, 8192), compression="zlib")
     assert "more than 1,000 pixels" in command("--median 3 --max-pixels 1000", code=1).err
+
+
+@pytest.mark.parametrize(
+    "description", ['{"shape": [5, 6, 8]}', "ImageJ=1.54\nimages=5\nslices=5\n"]
+)
+@pytest.mark.parametrize("compression", ["packbits", "tiff_lzw"])
+def test_a_page_that_libtiff_took_from_a_stack_is_one_page(command, description, compression):
+    Image.fromarray(noise(6, 8)).save("in/a.tif", description=description, compression=compression)
+    command("--multiply 1")
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), noise(6, 8))
+
+
+def test_no_plane_is_invented_from_the_bytes_after_a_page(command):
+    options = {"description": '{"shape": [2, 6, 8]}', "metadata": None}
+    tifffile.imwrite(path := Path("in/a.tif"), noise(6, 8), **options)
+    path.write_bytes(path.read_bytes() + bytes(100))
+    assert "pages of a stack are missing" in command("--multiply 1", code=1).err
+
+
+@pytest.mark.parametrize("format", ["png", "heic"])
+@pytest.mark.parametrize(("dtype", "extra"), [(np.uint8, ["unassalpha"]), (np.uint16, [])])
+def test_cmyk_with_alpha_or_depth_goes_only_to_tiff(command, format, dtype, extra):
+    samples = noise(6, 8, 4 + len(extra), dtype=dtype)
+    tifffile.imwrite("in/a.tif", samples, photometric="separated", extrasamples=extra)
+    assert "cannot hold CMYK" in command(f"--format {format}", code=1).err
+    command("--upsample 1")
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        np.testing.assert_array_equal(tiff.asarray(), samples)
+        assert len(extra) == sum(map(bool, tiff.pages.first.extrasamples))

@@ -38,6 +38,7 @@ class Document:
     frames: list[Frame]
     animation: Animation | None = None
     bits: int | None = None  # of a sample, if they were scaled up to fill their type
+    needs_tiff: str = ""  # names its kind of picture, if no other format can be given that
     is_lossy: bool = False  # was coded with loss
     is_graphic: bool = False  # had a palette, or was otherwise meant to stay exact
     # The pictures as they were coded, without metadata. Cleared as soon as a pixel changes.

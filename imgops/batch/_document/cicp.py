@@ -6,8 +6,10 @@ import numpy as np
 
 from imgops.batch._document import colour
 
+UNSPECIFIED = 2
+
 # BT.709 or unspecified; and the ordinary gamma curves, which viewers all show as sRGB.
-_SRGB_PRIMARIES = (1, 2)
+_SRGB_PRIMARIES = (1, UNSPECIFIED)
 _SRGB_TRANSFERS = (1, 2, 6, 13, 14, 15)
 _GAMMAS = {4: 2.2, 5: 2.8, 8: 1.0, 17: 2.6}
 

@@ -66,7 +66,7 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
             rgb = np.asarray(ImageCms.profileToProfile(opaque, source, srgb, outputMode="RGB"))
         else:
             rgb = _convert_deep(colours, profile, srgb.tobytes())
-    except (ImageCms.PyCMSError, OSError, RuntimeError) as error:
+    except (ImageCms.PyCMSError, OSError, RuntimeError, ValueError) as error:
         raise ValueError(f"its colour profile cannot be converted to sRGB: {error}") from error
     return join_alpha(rgb[..., 1:2] if colour_space(picture) == "GRAY" else rgb, alpha)
 
@@ -74,11 +74,15 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
 def _convert_deep(colours: Array, profile: bytes, srgb: bytes) -> Array:
     import imagecodecs
 
+    if colours.dtype.kind != "f" and colours.dtype != np.uint16:
+        raise ValueError(f"{colours.dtype} samples have no agreed white")
     is_grey = colours.shape[2] == 1
-    return imagecodecs.cms_transform(
+    rgb: Array = imagecodecs.cms_transform(
         np.ascontiguousarray(colours[..., 0] if is_grey else colours),
         profile,
         srgb,
         colorspace="gray" if is_grey else "rgb",
         outcolorspace="rgb",
     )
+    # Floats are not clipped to the gamut, as integers are.
+    return rgb.clip(0, max(1, colours.max())) if rgb.dtype.kind == "f" else rgb

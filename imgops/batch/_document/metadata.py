@@ -97,13 +97,13 @@ class Metadata:
     extras: tuple[Extra, ...] = ()
     reshaping: Reshaping = Reshaping()
 
-    def interpreted(self) -> "Metadata":
+    def interpreted(self, names_colours: bool = False) -> "Metadata":
         """Complete what a format's own fields say with what its EXIF and XMP say."""
-        exif, extras = self.exif, self.extras
+        exif, extras, xmp = self.exif, self.extras, xmp_packet.as_utf8(self.xmp)
         if exif.is_damaged:
             loss = "malformed EXIF tags dropped" if exif else "damaged EXIF dropped"
             extras += (Extra("damaged EXIF", worth=Worth.CONTENT, loss=loss),)
-        orientation = exif.number((MAIN, Base.Orientation)) or xmp_packet.orientation(self.xmp)
+        orientation = exif.number((MAIN, Base.Orientation)) or xmp_packet.orientation(xmp)
         resolution = Resolution.stated(
             exif.number((MAIN, Base.XResolution)),
             exif.number((MAIN, Base.YResolution)),
@@ -114,13 +114,14 @@ class Metadata:
         is_adobe_rgb = (
             exif.number((IFD.Exif, Base.ColorSpace)) in (_UNCALIBRATED, 2)  # 2 is Sony's
             and exif.text((IFD.Interop, 1)) == _ADOBE_RGB_MARK
-            and not self.cicp
+            and not names_colours
         )
         return replace(
             self,
             orientation=int(orientation) if orientation and orientation in range(1, 9) else 1,
             resolution=self.resolution or resolution,
             profile=self.profile or (colour.adobe_rgb() if is_adobe_rgb else b""),
+            xmp=xmp,
             iptc=iptc_records.without_preview(self.iptc),
             extras=extras,
         )

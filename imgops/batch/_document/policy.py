@@ -7,7 +7,7 @@ from PIL.ExifTags import Base
 
 from imgops.batch._document import iptc, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
-from imgops.batch._document.metadata import Metadata, Worth
+from imgops.batch._document.metadata import Extra, Metadata, Worth
 
 Policy = Literal["keep", "web", "none"]
 
@@ -27,7 +27,9 @@ def under(policy: Policy, metadata: Metadata) -> Metadata:
     bare = replace(metadata, exif=Exif(), xmp=b"", iptc=b"", text=(), extras=extras)
     if policy == "none":
         return bare
-    credits = credits_in(metadata)
+    credits, xmp = credits_in(metadata), metadata.xmp and xmp_packet.credits_only(metadata.xmp)
+    if xmp is None:
+        extras += (Extra("XMP", loss="XMP dropped, with any credits in it: it is damaged"),)
     # EXIF holds one statement of each kind, so any that differ from it stay where they were.
     records = [
         name
@@ -38,7 +40,8 @@ def under(policy: Policy, metadata: Metadata) -> Metadata:
     return replace(
         bare,
         exif=Exif().with_values(credits),
-        xmp=metadata.xmp and xmp_packet.credits_only(metadata.xmp),
+        xmp=xmp or b"",
+        extras=extras,
         iptc=iptc.only(metadata.iptc, [iptc.CHARACTER_SET, *records]) if records else b"",
         text=tuple(
             text

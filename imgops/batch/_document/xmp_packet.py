@@ -12,8 +12,14 @@ EXIF = "http://ns.adobe.com/exif/1.0/"
 TIFF = "http://ns.adobe.com/tiff/1.0/"
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_SYNTAX = (_RDF, "http://www.w3.org/2000/xmlns/", "http://www.w3.org/XML/1998/namespace")
-_RIGHTS = "http://ns.adobe.com/xap/1.0/rights/"
+_XMLNS = "http://www.w3.org/2000/xmlns/"
+_SYNTAX = (_RDF, _XMLNS, "http://www.w3.org/XML/1998/namespace")
+_EMPTY_PACKET = (
+    '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
+    f'<rdf:RDF xmlns:rdf="{_RDF}"><rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>'
+    '<?xpacket end="w"?>'
+).encode()
+_RIGHTS = ("http://ns.adobe.com/xap/1.0/rights/", "http://creativecommons.org/ns#")
 _CREDITS = {
     ("http://purl.org/dc/elements/1.1/", "rights"),
     ("http://purl.org/dc/elements/1.1/", "creator"),
@@ -28,13 +34,52 @@ def orientation(packet: bytes) -> int | None:
     return int(match[1]) if match else None
 
 
-def credits_only(packet: bytes) -> bytes:
+def as_utf8(packet: bytes) -> bytes:
+    """XMP also allows UTF-16 and UTF-32, which few readers do."""
+    for encoding in ("utf-32-be", "utf-32-le", "utf-16-be", "utf-16-le"):
+        if packet.startswith(("<".encode(encoding), "\ufeff".encode(encoding))):
+            return packet.decode(encoding, "replace").removeprefix("\ufeff").encode()
+    return packet
+
+
+def credits_only(packet: bytes) -> bytes | None:
+    """Return a new packet, so that nothing else can come along; or None if this is not XML."""
     if (tree := _parse(packet)) is None:
-        return b""
-    for owner, node in list(_properties(tree)):
-        if node.namespaceURI != _RIGHTS and (node.namespaceURI, node.localName) not in _CREDITS:
-            _remove(owner, node)
-    return _serialise(tree)
+        return None
+    fresh = _parse(_EMPTY_PACKET)
+    (description,) = fresh.getElementsByTagNameNS(_RDF, "Description")
+    for _, node in _properties(tree):
+        if node.namespaceURI in _RIGHTS or (node.namespaceURI, node.localName) in _CREDITS:
+            description.appendChild(_copy(node, fresh))
+    return _serialise(fresh)
+
+
+def _copy(node: Any, tree: Any) -> Any:
+    """Return a property as an element that declares its own prefixes, and has no comments."""
+    element = tree.createElementNS(node.namespaceURI, node.nodeName)
+    if _is_attribute(node):
+        attributes, children = [], [tree.createTextNode(node.value)]
+    else:
+        attributes = [each for each in node.attributes.values() if each.namespaceURI != _XMLNS]
+        children = [
+            _copy(child, tree) if child.localName else tree.createTextNode(child.data)
+            for child in node.childNodes
+            if child.nodeType in (node.ELEMENT_NODE, node.TEXT_NODE, node.CDATA_SECTION_NODE)
+        ]
+    for named in (node, *attributes):
+        if named.namespaceURI and named.prefix != "xml":
+            element.setAttribute(
+                f"xmlns:{named.prefix}" if named.prefix else "xmlns", named.namespaceURI
+            )
+    for attribute in attributes:
+        element.setAttribute(attribute.name, attribute.value)
+    for child in children:
+        element.appendChild(child)
+    return element
+
+
+def _is_attribute(node: Any) -> bool:
+    return bool(node.nodeType == node.ATTRIBUTE_NODE)
 
 
 def edited(packet: bytes, edits: Mapping[Name, Edit | None]) -> bytes | None:
@@ -64,7 +109,7 @@ def edited(packet: bytes, edits: Mapping[Name, Edit | None]) -> bytes | None:
 
 
 def _apply(edit: Edit | None, owner: Any, node: Any) -> None:
-    text = node if node.nodeType == node.ATTRIBUTE_NODE else node.firstChild
+    text = node if _is_attribute(node) else node.firstChild
     try:
         if edit and text and text.nodeValue:
             text.nodeValue = str(edit(text.nodeValue))
@@ -89,7 +134,7 @@ def _serialise(tree: Any) -> bytes:
 
 
 def _properties(tree: Any) -> Iterator[tuple[Any, Any]]:
-    for root in tree.getElementsByTagNameNS(_RDF, "RDF")[:1]:
+    for root in tree.getElementsByTagNameNS(_RDF, "RDF"):
         for description in _elements(root):
             for node in _children(description):
                 if node.namespaceURI not in _SYNTAX:
@@ -105,7 +150,7 @@ def _elements(parent: Any) -> list[Any]:
 
 
 def _remove(owner: Any, node: Any) -> None:
-    if node.nodeType == node.ATTRIBUTE_NODE:
+    if _is_attribute(node):
         owner.removeAttributeNode(node)
     else:
         owner.removeChild(node)

@@ -56,6 +56,8 @@ def adapt(document: Document, format: Format, options: Options) -> None:
 
 def _fit_frame_count(document: Document, format: Format) -> None:
     animation = document.animation
+    if document.needs_tiff and "any_type" not in format.holds:
+        raise RefusedError(f"{format.name} cannot hold {document.needs_tiff}; TIFF can")
     if animation and "animation" in format.holds:
         if animation.has_poster and "poster" not in format.holds:
             del document.frames[0]

@@ -13,7 +13,7 @@ import imgops
 from imgops.batch._document import Animation, Document, Frame, Reading, Survey, cicp
 from imgops.batch._document.exif import PREFIX, Exif
 from imgops.batch._document.metadata import Extra, Metadata, Worth, pixel_shape
-from imgops.batch._document.pictures import Array, Picture, as_picture
+from imgops.batch._document.pictures import Array, Picture, as_picture, join_alpha, split_alpha
 from imgops.batch._formats import boxes, pillow
 from imgops.batch._options import Options
 
@@ -23,7 +23,7 @@ if "avif" not in features.get_supported_modules():
 from PIL import AvifImagePlugin, _avif  # noqa: F401  (importing the plugin registers it)
 
 _DEFAULT_QUALITY = 75
-_HIGH_DEPTH, _TWELVE_BITS = 0x40, 0x20
+_HIGH_DEPTH, _TWELVE_BITS, _MONOCHROME = 0x40, 0x20, 0x10
 _UNDERSTOOD = set(b"ispe pixi av1C colr clap irot imir pasp a1op a1lx lsel ccst btrt fiel".split())
 _ITEM_NAMES = {b"tmap": "the HDR map"}
 
@@ -58,7 +58,7 @@ def _survey(data: bytes, decoder: Any) -> Survey:
         exif=Exif.parse(exif or b""),
         xmp=xmp or b"",
         extras=tuple(sorted(extras)),
-    ).interpreted()
+    ).interpreted(names_colours=any(primaries != cicp.UNSPECIFIED for primaries, _ in tags))
     flags = by_name[b"av1C"][2]
     return Survey(
         [replace(metadata, orientation=orientation)] * count,  # the boxes overrule EXIF
@@ -104,6 +104,8 @@ def read(file: BinaryIO, reading: Reading) -> Document:
         scale = 65535 / (2**found.bits - 1)
         pictures = [imgops.multiply(frame, scale) for frame in (deep if count > 1 else [deep])]
     for name, body in boxes.main_properties(data):
+        if name == b"av1C" and body[2] & _MONOCHROME:  # Pillow gives some of these as colour
+            pictures = [_grey(picture) for picture in pictures]
         if name == b"clap":
             shown = _clean_aperture(body, (width, height))
             pictures = [np.asarray(picture)[shown] for picture in pictures]
@@ -114,6 +116,11 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     return Document(
         frames, found.animation, bits=found.bits if found.bits > 8 else None, is_lossy=True
     )
+
+
+def _grey(picture: Picture) -> Picture:
+    colours, alpha = split_alpha(picture)
+    return join_alpha(colours[..., :1], alpha)
 
 
 def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, slice]:
@@ -139,6 +146,7 @@ def write(document: Document, options: Options) -> bytes:
     if isinstance(first.picture, Image.Image) or document.animation or any(blocks.values()):
         images = pillow.in_one_mode(document)
         settings = {"quality": quality, "max_threads": imgops.get_num_threads(), **blocks}
+        settings["subsampling"] = "4:0:0" if images[0].mode in ("L", "LA") else "4:2:0"
         data = bytearray(pillow.encode_frames(document, images, "AVIF", **settings))
     else:
         data = bytearray(_encode_deep(first.picture, document.bits or 12, quality, metadata))

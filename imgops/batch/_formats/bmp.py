@@ -13,6 +13,7 @@ from imgops.batch._options import Options
 
 _FILE_HEADER, _V4_HEADER = 14, 108
 _COLOUR_SPACE, _ENDPOINTS, _PROFILE = 70, slice(74, 122), 126  # offsets in the file
+_ALPHA_MASK, _BIT_FIELDS = slice(66, 70), 3
 _EMBEDDED, _LINKED, _CALIBRATED = b"DEBM", b"KNIL", bytes(4)
 
 
@@ -39,6 +40,12 @@ def _metadata(data: bytes, header: Any) -> Metadata:
     profile, extras = b"", []
     if int.from_bytes(data[_FILE_HEADER : _FILE_HEADER + 4], "little") >= _V4_HEADER:
         space = data[_COLOUR_SPACE : _COLOUR_SPACE + 4]
+        if (
+            header.info["compression"] == _BIT_FIELDS
+            and any(data[_ALPHA_MASK])
+            and header.mode != "RGBA"
+        ):
+            extras.append(Extra("its alpha", worth=Worth.PICTURE))
         if space == _EMBEDDED:
             start, length = struct.unpack_from("<II", data, _PROFILE)
             profile = data[_FILE_HEADER + start :][:length]

@@ -90,7 +90,10 @@ def _metadata(info: dict[str, Any]) -> Metadata:
         iptc=records,
         extras=tuple(extras),
     )
-    return replace(metadata.interpreted(), orientation=1)  # libheif has turned the picture
+    names_colours = bool(tag and tag["color_primaries"] != cicp.UNSPECIFIED)
+    return replace(
+        metadata.interpreted(names_colours), orientation=1
+    )  # libheif has turned the picture
 
 
 def write(document: Document, options: Options) -> bytes:

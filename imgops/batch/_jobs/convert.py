@@ -80,8 +80,9 @@ def _encode(document: Document, format: Format, options: Options) -> bytes:
         adapt(document, format, options)
         data = codec.write(document, options)
         written = codec.survey(io.BytesIO(data))
-    if document.is_transcribed and document.is_lossy and not (document.coded or options.format):
-        document.notices.append("re-encoded, which changes its pixels slightly")
+    was_asked = options.format and options.metadata == "keep"
+    if document.is_transcribed and document.is_lossy and not (document.coded or was_asked):
+        document.notices.append("re-encoded, which loses some detail")
     document.notices += account.differences(document, written, format, options.in_place)
     return data
 

@@ -56,6 +56,8 @@ def _call(step: Step, effect: Effect, picture: Picture) -> Picture:
                 f"a step failed on a NumPy array, which it gets instead of an Image when a file"
                 f" has more than 8 bits a sample (this one is {picture.dtype}): {error}"
             ) from error
+        if isinstance(error, TypeError) and not isinstance(picture, Image.Image):
+            raise ValueError(f"a step cannot take {picture.dtype} samples") from error
         raise
     return as_picture(result, like=picture)
 

@@ -95,8 +95,8 @@ def _split(data: bytes) -> Parts:
             position += 1  # some writers end a picture twice
         else:
             raise ValueError("a block is of no known kind")
-    if not parts.pictures or control != Control():
-        raise ValueError("a picture is missing")
+    if not parts.pictures:
+        raise ValueError("it has no picture")
     if (trailer := data[position + 1 :].strip(b"\0; \r\n")) and data.endswith(b"\0;"):
         raise ValueError("it ends before its last frames")
     if trailer:

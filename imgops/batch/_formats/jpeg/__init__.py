@@ -21,7 +21,7 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     parts = markers.split(file.read())
     header = decoding.header(parts)
     reading.admit(header.width * header.height)
-    markers.require_whole(parts, header.layers)
+    markers.require_whole(parts, [name for name, *_ in header.layer])
     metadata = segments.metadata_in(parts)
     document = Document([], is_lossy=True)
     document.coding["jpeg_subsampling"] = JpegImagePlugin.get_sampling(header)

@@ -72,16 +72,21 @@ def _escapes(data: bytes | memoryview) -> tuple[Array, Array]:
     return places, samples[places + 1]
 
 
-def require_whole(parts: Parts, components: int) -> None:
+def require_whole(parts: Parts, components: list[int]) -> None:
     """Refuse a file that lacks scans or restart intervals, which libjpeg would fill with grey."""
     markers = {segment.marker for segment in parts.segments}
     scans = [segment for segment in parts.segments if segment.marker == SCAN]
     is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
-    finished = 0  # coefficients that have had their last bit
+    begun: set[int] = set()
+    finished = (
+        0  # of the first component's coefficients; encoders may leave out some of the others'
+    )
     for _, body, _ in scans:
         first, last, bit_positions = (0, 63, 0) if is_sequential else body[-3:]
-        finished += 0 if bit_positions & 0xF else body[0] * (last - first + 1)
-    if finished < 64 * components:
+        begun.update(body[1:-3:2])
+        if components[0] in body[1:-3:2] and not bit_positions & 0xF:
+            finished += last - first + 1
+    if finished < 64 or len(begun) < len(set(components)):
         raise ValueError("some of its scans are missing")
     for scan in scans if _RESTART_INTERVAL in markers else ():
         codes = _escapes(scan.scan)[1]

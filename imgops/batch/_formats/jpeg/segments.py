@@ -4,6 +4,8 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
+from PIL.ExifTags import Base
+
 from imgops.batch._document import exif, iptc
 from imgops.batch._document.exif import MAIN, Exif
 from imgops.batch._document.metadata import Extra, Metadata, Resolution, Text, Worth, pixel_shape
@@ -102,7 +104,7 @@ def join(parts: Parts, metadata: Metadata, keeps_extras: bool) -> bytes:
         resources += b"".join(metadata.carried("Photoshop"))
     block = metadata.exif.serialise()
     bodies = [
-        (_JFIF, _jfif(parts, metadata.resolution)),
+        (_JFIF, _jfif(parts, metadata)),
         (_EXIF, block and b"\0" + block),
         (_XMP, metadata.xmp),
         *(
@@ -125,7 +127,7 @@ def _pieces(data: bytes, kind: Segment, overhead: int = 0) -> Iterator[bytes]:
     return (data[start : start + length] for start in range(0, len(data), length))
 
 
-def _jfif(parts: Parts, resolution: Resolution | None) -> bytes:
+def _jfif(parts: Parts, metadata: Metadata) -> bytes:
     """This segment also says that three components are YCbCr, which must not change."""
     had_one = any(s.marker == APP0 and s.body.startswith(_JFIF.body) for s in parts.segments)
     is_rgb = any(
@@ -133,7 +135,10 @@ def _jfif(parts: Parts, resolution: Resolution | None) -> bytes:
         or (s.marker == markers.SCAN and s.body[1:2] == b"R")
         for s in parts.segments
     )
-    if not had_one and (is_rgb or not resolution):
+    resolution = metadata.resolution
+    # Cameras write none, and some count their maker notes' offsets from the file's start.
+    is_needless = not resolution or (MAIN, Base.XResolution) in metadata.exif.fields
+    if not had_one and (is_rgb or is_needless):
         return b""
     unit, sides = 0, resolution.aspect if resolution else (1, 1)
     if resolution and (dpi := resolution.dpi):

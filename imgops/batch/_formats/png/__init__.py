@@ -60,7 +60,14 @@ def write(document: Document, options: Options) -> bytes:
     late = [chunk for chunk in extras if chunk not in early]
     pixels = next(index for index, chunk in enumerate(coded) if chunk.name in (b"IDAT", b"fcTL"))
     return chunks.join(
-        [header, *ancillary.chunks_for(metadata), *early, *coded[:pixels], *late, *coded[pixels:]]
+        [
+            header,
+            *ancillary.chunks_for(metadata, bool(document.coded)),
+            *early,
+            *coded[:pixels],
+            *late,
+            *coded[pixels:],
+        ]
     )
 
 

@@ -51,9 +51,15 @@ def metadata_in(parts: Parts) -> Metadata:
         try:
             if name in (b"tEXt", b"zTXt", b"iTXt"):
                 text = _text(name, body, inflate)
-                if (block := _block_in(text)) and block[0] not in found:
-                    found[block[0]] = block[1]
-                else:
+                blocks = _blocks_in(text)
+                if others := blocks.pop("photoshop", None):
+                    extras.append(Extra("Photoshop's paths and settings", others))
+                for field, block in blocks.items():
+                    if not found.get(field):
+                        found[field] = block
+                    elif block and block != found[field]:
+                        extras.append(Extra(f"a second {field.upper()} block"))
+                if not blocks:
                     texts.append(text)
             elif name == b"iCCP":
                 found["profile"] = inflate(body.partition(b"\0")[2][1:])
@@ -74,7 +80,7 @@ def metadata_in(parts: Parts) -> Metadata:
     if parts.trailer.strip(b"\0 \r\n"):
         extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
     metadata = Metadata(**found, png_colour=colour, text=tuple(texts), extras=tuple(extras))
-    return metadata.interpreted()
+    return metadata.interpreted(names_colours=b"sRGB" in colour or b"cICP" in colour)
 
 
 def _text(name: bytes, body: bytes, inflate: _Inflater) -> Text:
@@ -85,20 +91,23 @@ def _text(name: bytes, body: bytes, inflate: _Inflater) -> Text:
     return Text(inflate(value) if rest[0] else value, key, language + b"\0" + translated_key)
 
 
-def _block_in(text: Text) -> tuple[str, object] | None:
-    """Return the field of Metadata that a text really is, and its value."""
+def _blocks_in(text: Text) -> dict[str, Any]:
+    """Return the fields of Metadata that a text really is, and any other Photoshop resources."""
     if text.key == _XMP_KEY:
-        return "xmp", text.value
+        return {"xmp": text.value}
     if not text.key.startswith(_RAW_KEY):
-        return None
+        return {}
     kind = text.key.removeprefix(_RAW_KEY).lower()
     block = bytes.fromhex(b"".join(text.value.split()[2:]).decode())
     if kind == b"exif" or block.startswith(b"Exif"):
-        return "exif", Exif.parse(block)
-    if kind in (b"iptc", b"8bim"):
-        return "iptc", iptc.in_resources(block) if block.startswith(b"8BIM") else block
+        return {"exif": Exif.parse(block)}
+    if block.startswith(b"8BIM"):
+        records = iptc.without_preview(iptc.in_resources(block))
+        return {"iptc": records, "photoshop": iptc.other_resources(block)}
+    if kind == b"iptc":
+        return {"iptc": iptc.without_preview(block)}
     field = {b"xmp": "xmp", b"icc": "profile", b"icm": "profile"}.get(kind)
-    return (field, block) if field else None
+    return {field: block} if field else {}
 
 
 def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
@@ -107,7 +116,7 @@ def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
     return from_whole_metres(across * _METRES_PER_INCH, down * _METRES_PER_INCH)
 
 
-def chunks_for(metadata: Metadata) -> Iterator[Chunk]:
+def chunks_for(metadata: Metadata, keeps_extras: bool) -> Iterator[Chunk]:
     tag = {b"cICP": bytes([*metadata.cicp, 0, 1])} if metadata.cicp else {}  # RGB, full range
     for name, body in (tag | metadata.png_colour).items():
         if not (name == b"sRGB" and metadata.profile):
@@ -122,8 +131,8 @@ def chunks_for(metadata: Metadata) -> Iterator[Chunk]:
         yield Chunk(b"eXIf", metadata.exif.serialise())
     if metadata.xmp:
         yield Chunk(b"iTXt", _XMP_KEY + bytes(5) + metadata.xmp)
-    if metadata.iptc:
-        block = iptc.as_resource(metadata.iptc)
+    others = metadata.carried("Photoshop") if keeps_extras else []
+    if block := b"".join([iptc.as_resource(metadata.iptc), *others]):
         lines = f"\niptc\n{len(block):8}\n{block.hex(chr(10), -36)}\n"
         yield Chunk(b"tEXt", _RAW_KEY + b"iptc\0" + lines.encode())
     for value, key, translation in metadata.text:

@@ -91,6 +91,8 @@ def _add(document: Document, part: Part, file: BinaryIO) -> None:
         document.notices.append(f"{page.bitspersample}-bit values stored unscaled in 16 bits")
     if _has_zero_as_white(part) and not part.holds_measurements:
         series = replace(series, was_inverted=True)
+    if page.photometric == PHOTOMETRIC.SEPARATED and (series.plane_tags or any(page.extrasamples)):
+        document.needs_tiff = "CMYK that has alpha, or more than 8 bits"
     metadata = iter(_metadata(part, file))
     for samples in _decode(part, file):
         in_picture = samples.shape[2] - series.planes + 1

@@ -33,6 +33,7 @@ class Series:
     # The samples that make a picture come first. Each of the others becomes a grey frame.
     planes: int = 1
     plane_tags: dict[str, Any] = field(default_factory=dict)  # if none of them make a picture
+    channel_kinds: tuple[int, ...] = ()  # ExtraSamples, for those that follow a picture
     is_planar: bool = False
     is_compressed: bool = True
     was_inverted: bool = False
@@ -87,7 +88,8 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
     elif tiff.is_imagej:
         kind, described = "imagej", [tiff.imagej_metadata]
         planes = tiff.imagej_metadata.get("images", 1)
-        if planes < len(pages) or (first.is_ome and planes == len(pages)):
+        is_extract = planes > len(pages) and _was_rewritten(pages)
+        if planes < len(pages) or is_extract or (first.is_ome and planes == len(pages)):
             return []
         if sum(stack.size for stack in tiff.series) < planes * first.size:
             raise ValueError("the ImageJ stack is truncated")
@@ -100,11 +102,12 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
         if stack.keyframe.is_subifd:
             continue
         count = stack.size // stack.keyframe.size
-        count = 1 if stack.is_truncated and count != len(pages) else count
+        is_run = stack.is_truncated and (kind != "shaped" or properties.get("truncated"))
+        count = 1 if is_run and count != len(pages) else count
         members = list(islice(remaining, count))
-        if len(members) < count:
+        if len(members) < count and not _was_rewritten(pages):
             raise ValueError("some pages of a stack are missing")
-        if len({(page.shaped, page.dtype) for page in members}) != 1:
+        if len(members) < count or len({(page.shaped, page.dtype) for page in members}) != 1:
             return []
         parts.append(_part(members, stack, kind, properties))
     if next(remaining, None) is None:
@@ -112,6 +115,16 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
     if any(part.run is not None for part in parts):
         raise RefusedError("it has both pages and planes without pages, which cannot be kept")
     return []
+
+
+def _was_rewritten(pages: list[Any]) -> bool:
+    """Tell pages that libtiff took from a stack, description and all, from a stack that is cut.
+
+    It puts each page's tags after its samples, so a whole file ends with the last page's tags.
+    """
+    last, size = pages[-1], pages[-1].parent.filehandle.size
+    end = max(tag.valueoffset + max(tag.valuebytecount, 8) for tag in last.tags)
+    return all(page.offset > page.dataoffsets[0] for page in pages) and size <= end + 16
 
 
 def _is_preview(page: Any, of: Any, needs_flag: bool = True) -> bool:
@@ -126,7 +139,7 @@ def _require_supported(page: Any) -> None:
         raise RefusedError(f"TIFF in the colour space {name} is not supported")
     if page.size == 0 or page.samplesperpixel < _COLOUR_SAMPLES[page.photometric]:
         raise ValueError("a page lacks its pixels, or some of their colours")
-    if page.dtype is None:
+    if page.dtype is None or (page.bitspersample == 1 and page.samplesperpixel > 1):
         raise RefusedError(f"its kind of {page.bitspersample}-bit sample is not supported")
 
 
@@ -136,14 +149,17 @@ def _part(pages: list[Any], source: Any, kind: Kind = "page", properties: Any = 
     prefixes = (source.shape[:length] for length in range(len(source.shape)))
     shape = next((prefix for prefix in prefixes if math.prod(prefix) == count), (count,))
     in_picture = _samples_in_picture(page)
+    channels = page.samplesperpixel - (in_picture or 1)
+    kinds = (EXTRASAMPLE.UNSPECIFIED,) * channels + page.extrasamples
     series = Series(
         kind,
         shape,
         source.axes[: len(shape)],
-        planes=1 + page.samplesperpixel - (in_picture or 1),
+        planes=1 + channels,
         plane_tags={}
         if in_picture
         else {"photometric": page.photometric, "extrasamples": page.extrasamples},
+        channel_kinds=kinds[len(kinds) - channels :],
         is_planar=page.shaped[0] > 1,
         is_compressed=page.compression != COMPRESSION.NONE,
         properties=properties or {},

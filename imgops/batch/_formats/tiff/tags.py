@@ -14,7 +14,7 @@ from imgops.batch._document.exif import CODING_TAGS, MAIN, Exif, Field
 from imgops.batch._document.metadata import UNNAMED, Extra, Metadata, Resolution, Worth
 from imgops.batch._formats.tiff.series import Part
 
-OME, IMAGEJ, CHANNELS_PROFILE = "OME-XML", "ImageJ's settings", "the profile of its channels"
+OME, IMAGEJ, RAW_PROFILE = "OME-XML", "ImageJ's settings", "its colour profile"
 
 # The tags that mean the same in a TIFF page as in an EXIF block.
 _DESCRIPTIVE = {
@@ -44,8 +44,10 @@ def metadata_of(part: Part, file: BinaryIO) -> Metadata:
         extras.append(Extra("Photoshop's paths and settings"))
     if not profile and _has_own_primaries(found):
         extras.append(Extra("the TIFF's primary colours", worth=Worth.CONTENT))
-    if profile and part.series.plane_tags:
-        extras.append(Extra(CHANNELS_PROFILE, profile, Worth.CONTENT))
+    if profile and (
+        part.series.plane_tags or page.bitspersample in range(9, 16)
+    ):  # cannot be applied
+        extras.append(Extra(RAW_PROFILE, profile, Worth.CONTENT))
         profile = b""
     metadata = Metadata(
         profile=profile,
@@ -104,7 +106,7 @@ def settings_for(metadata: Metadata) -> dict[str, Any]:
     settings: dict[str, Any] = {
         "description": exif.text((MAIN, Base.ImageDescription)) or None,
         "software": exif.text((MAIN, Base.Software)) or False,
-        "iccprofile": metadata.profile or next(iter(metadata.carried(CHANNELS_PROFILE)), None),
+        "iccprofile": metadata.profile or None,
         "extratags": [
             *(
                 _extra_tag(tag, value, exif.order)

@@ -57,6 +57,8 @@ def write(document: Document, options: Options) -> bytes:
         ):
             settings = _colour_settings(series, first) | tags.settings_for(first.metadata)
             settings["extratags"] += pointers
+            for profile in first.metadata.carried(tags.RAW_PROFILE) * (options.metadata != "none"):
+                settings["iccprofile"] = profile
             if series.was_inverted:
                 document.notices.append("stored with 0 as black, where the input had 0 as white")
             settings |= _structure(series, first, samples, options, document.notices)
@@ -100,7 +102,7 @@ def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
     settings: dict[str, Any] = {"photometric": _PHOTOMETRIC[colour_space(picture)]}
     if frame.metadata.white_is_zero:
         settings["photometric"] = "miniswhite"
-    if extra := ["unassalpha"] * has_alpha(picture) + ["unspecified"] * (series.planes - 1):
+    if extra := ["unassalpha"] * has_alpha(picture) + [*series.channel_kinds]:
         settings["extrasamples"] = extra
     return settings | series.plane_tags
 
