@@ -1,15 +1,20 @@
 """Pillow images in and out: in place if possible, and otherwise through Pillow's public calls."""
 
-import numpy as np
+from importlib import import_module
 
-# Pillow would import the last two in the middle of a call: see `forks.postponed`.
-from PIL import Image, ImageFile, ImagePalette  # noqa: F401
+import numpy as np
+from PIL import Image, ImageFile, ImagePalette
 
 from . import arguments, pillow_memory, sample_types
 from .arrays import raster_of, writable_raster
 from .pillow_memory import STORED_TYPES
 from .results import Result
 from .sample_types import Array, DType, Types
+
+# Pillow would import these in the middle of a call: see `forks.postponed`.
+for _module in (Image, ImageFile, ImagePalette):
+    for _name in getattr(_module, "__lazy_modules__", ()):
+        import_module(_name)
 
 ALPHA_MODES = ("LA", "La", "RGBA", "RGBa")
 LONGEST_SIDE = 2**29 - 2  # Pillow counts the bytes of a row in an int

@@ -238,7 +238,9 @@ def _has_tag(data, primaries, transfer):
 
 def _deep_sample(path):
     if path.suffix == ".heic":
-        samples = np.asarray(pillow_heif.open_heif(path, convert_hdr_to_8bit=False))
+        # Before pillow-heif 1.1, an array does not keep its file's pixels alive.
+        container = pillow_heif.open_heif(path, convert_hdr_to_8bit=False)
+        samples = np.array(container)
     elif path.suffix == ".avif":
         samples = imagecodecs.avif_decode(path.read_bytes())
         samples = (

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -18,6 +19,13 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+class _Bar(tqdm):  # type: ignore[type-arg]
+    """Only for threads: since Python 3.14, tqdm's lock for processes starts one of its own."""
+
+
+_Bar.set_lock(threading.RLock())
+
+
 class Reporter:
     """A progress bar, messages and a summary on stderr; JSON or a dry run's plan on stdout."""
 
@@ -28,7 +36,7 @@ class Reporter:
         self._counts: Counter[str] = Counter()
         self._start = time.monotonic()
         # With disable=None, the bar shows only on a terminal.
-        self._bar = tqdm(total=total, unit="file", leave=False, disable=quiet or None)
+        self._bar = _Bar(total=total, unit="file", leave=False, disable=quiet or None)
 
     @property
     def any_failed(self) -> bool:
