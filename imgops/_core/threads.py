@@ -5,10 +5,9 @@ import threading
 from contextvars import ContextVar
 
 from . import arguments, forks
-from .kernels.tiles import HAS_OPENMP
+from .kernels.tiles import HAS_OPENMP, MOST_THREADS
 from .kernels.watch import stop_event
 
-MOST_THREADS = 1024  # OpenMP ends the process if it cannot start a thread
 SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as this
 BYTES_PER_NANOSECOND = 20
 
@@ -54,7 +53,7 @@ def get_num_threads() -> int:
     >>> imgops.get_num_threads() >= 1
     True
     """
-    # A fork does not copy OpenMP's threads, whoever started them, and a child would wait for them.
+    # A fork does not copy the helpers, and may copy their lock while it is held.
     return usable_cpus() if HAS_OPENMP and not forks.in_child else 1
 
 
@@ -77,7 +76,6 @@ def confine(threads: int, stop: threading.Event | None = None) -> None:
 
 
 def threads_for(nanoseconds: float) -> int:
-    """One thread or the whole team, since changing a team's size recreates its threads."""
     return 1 if nanoseconds < SERIAL_NANOSECONDS else get_num_threads()
 
 

@@ -1,7 +1,8 @@
 """The cells of a rank filter's window."""
 
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,10 @@ SHAPES: tuple[str, ...] = get_args(ShapeName)
 LONGEST_SIDE = 2001
 
 
-class Footprint(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Footprint:
+    """A recent footprint is the same object again, so what is planned for it can be cached."""
+
     shape: str  # the first of SHAPES that gives this mask, or "custom"
     mask: Array  # of 0 and 1
     cells: int
@@ -26,7 +30,8 @@ class Footprint(NamedTuple):
 
 def resolve(footprint: Any, size: object) -> Footprint:
     if not isinstance(footprint, str):
-        return _from_mask(_checked_mask(footprint))
+        mask = _checked_mask(footprint)
+        return _from_flags(mask.tobytes(), mask.shape)
     shape = arguments.choice("footprint", footprint, SHAPES)
     width, height = arguments.integer_pair("size", size, LONGEST_SIDE, or_one=True)
     if shape == "disk" and not _can_be_disk(width, height):
@@ -37,6 +42,11 @@ def resolve(footprint: Any, size: object) -> Footprint:
 @lru_cache(maxsize=8)
 def named(shape: str, width: int, height: int) -> Footprint:
     return _from_mask(_draw(shape, width, height))
+
+
+@lru_cache(maxsize=8)
+def _from_flags(flags: bytes, shape: tuple[int, ...]) -> Footprint:
+    return _from_mask(np.frombuffer(flags, bool).reshape(shape))
 
 
 def _can_be_disk(width: int, height: int) -> bool:

@@ -1,28 +1,34 @@
 """Choose the algorithm for a rank filter, and the size of its tiles."""
 
 import math
+from functools import lru_cache
 
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.threads import threads_for
 
 from . import kernels
+from ._blocks import blocks
+from ._chords import stages
 from ._footprints import Footprint
 from .kernels.job import RankJob
 
-# The crossovers, measured on photographs with AVX-512, AVX2 and the baseline. Selection takes about
-# 0.01 ns for each byte of each cell in each pass. The others take a nearly fixed time for a sample,
-# and are the faster beyond this many such steps.
+# The crossovers, measured on photographs. Selection's time is its plan's cost, at 8 ps for each
+# byte of a sample. The others take a nearly fixed time, and are the faster beyond this many such steps.
 MOST_SELECTION_STEPS = {
     "network": 0,
     "extrema": 0,
-    "histogram": 650,
-    "threshold_decomposition": 1400,
-    "bitset": 2000,
-    "pivot": 2800,
+    "histogram": 1000,
+    "threshold_decomposition": 2000,
+    "bitset": 4000,
+    "pivot": 5600,
 }
+MOST_SELECTION_CELLS = 2500  # more would take long even to plan
 WIDEST_64_BIT_NETWORK = 9  # a network's time doubles with the sample's width, unlike bitset's
+MOST_CHORD_BYTES = 256 << 20  # of the rows that extrema keeps; only huge masks reach it
+MOST_BITSET_CELLS = 10**6  # its tiles are then too narrow
 MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
+FEWEST_ORDINALS = 1900  # of a bitset tile; a sort of fewer is mostly overhead
 MOST_DECOMPOSITION_ROWS = 1200  # a tile then still fits the second-level cache
 
 
@@ -32,27 +38,38 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     is_square = window.width == window.height
     able = {
         "network": is_square and (shape, window.width, rank) in kernels.network.NETWORKS,
-        "extrema": shape == "box" and rank in (0, cells - 1),
-        "histogram": shape in ("box", "cross") and sample_bytes == 1 and cells < 65536,
+        "extrema": rank in (0, cells - 1),
+        "histogram": shape in ("box", "cross") and sample_bytes == 1,
         "threshold_decomposition": sample_bytes == 1,
         "bitset": shape in ("box", "cross"),
         "pivot": True,
-        "selection": cells < 256**sample_bytes,
+        "selection": cells <= MOST_SELECTION_CELLS,
     }
     return [name for name, can in able.items() if can]
 
 
-def choose(window: Footprint, rank: int, sample_bytes: int) -> str:
+@lru_cache(maxsize=64)
+def choose(window: Footprint, rank: int, sample_bytes: int, pairs_rows: bool = True) -> str:
     names = capable(window, rank, sample_bytes)
     if names[0] == "network" and sample_bytes == 8 and window.width > WIDEST_64_BIT_NETWORK:
         names.remove("network")
-    limit: float = MOST_SELECTION_STEPS[names[0]]
-    if not limit or "selection" not in names:
-        return names[0]
+    if names[0] == "extrema" and _chord_bytes(window, sample_bytes) > MOST_CHORD_BYTES:
+        names.remove("extrema")
+    if names[0] == "bitset" and window.shape == "box" and window.cells > MOST_BITSET_CELLS:
+        names.remove("bitset")
+    limit: float = MOST_SELECTION_STEPS[names[0]] / sample_bytes
     if window.shape == "custom":  # the others also pay for each gap in a mask
-        limit *= 2 * window.mask.size / window.cells
-    passes = 1 + min(rank + 1, window.cells - rank, 8 * sample_bytes)
-    return "selection" if passes * window.cells * sample_bytes <= limit else names[0]
+        limit *= 1.2 * window.mask.size / window.cells
+    elif window.shape == "cross" or not pairs_rows:
+        limit *= 1.4
+    if "selection" not in names or window.cells > limit:
+        return names[0]
+    return "selection" if blocks(window, rank, pairs_rows).cost <= limit else names[0]
+
+
+def _chord_bytes(window: Footprint, sample_bytes: int) -> int:
+    """For a strip of the least width, which reads as much again beside it."""
+    return 0 if window.shape != "custom" else stages(window).rows() * 2 * window.width * sample_bytes
 
 
 def run(job: RankJob, window: Footprint) -> None:
@@ -61,15 +78,16 @@ def run(job: RankJob, window: Footprint) -> None:
     if window.width == window.height == 1:
         tiles.run(threads, Identity, source, job.target)
         return
-    match choose(window, job.rank, source.sample_bytes):
+    match choose(window, job.rank, source.sample_bytes, source.height > 1):
         case "network" if kernels.network_3x3.accepts(job):
             tiles.run(threads, kernels.network_3x3.Network3x3, job)
         case "network":
             tiles.run(threads, kernels.network.Network, job, window.shape)
         case "extrema":
-            tiles.run(threads, kernels.extrema.Extrema, job)
+            tiles.run(threads, kernels.extrema.Extrema, job, *stages(window))
         case "selection":
-            tiles.run(threads, kernels.selection.Selection, job)
+            plan = blocks(window, job.rank, source.height > 1)
+            tiles.run(threads, kernels.selection.Selection, job, *plan[:4])
         case "histogram":
             tiles.run(threads, kernels.histogram.Histogram, job, window.shape == "cross")
         case "bitset":
@@ -90,7 +108,7 @@ def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, 
     """
     height = _even_part(height, _bitset_side(window.height))
     rows = height + window.height - 1
-    widest = _bitset_side(window.width)
+    widest = max(_bitset_side(window.width), FEWEST_ORDINALS // rows)
     width = _even_part(width, min(widest, 8 * MOST_SET_BYTES // (rows * (widest + window.width))))
     ordinals = rows * (width + window.width - 1)
     buckets = 64 if ordinals <= 1 << 18 else 256

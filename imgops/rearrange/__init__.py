@@ -14,6 +14,7 @@ from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
 
 from . import kernels
+from ._shuffles import Shuffles, shuffles
 
 __all__ = ["depth_to_space", "space_to_depth", "upsample"]
 
@@ -151,6 +152,18 @@ def _streams(nbytes: int, out: Array | None) -> bool:
     return nbytes >= _STREAMING_BYTES and (out is not None or nbytes < _FRESH_BYTES)
 
 
+def _plan_shuffles(
+    block: int, cell: tuple[int, int, int], channel_major: bool, interleaves: bool
+) -> Shuffles | None:
+    """None where plain moves are the faster: of long runs, or of two planes."""
+    pixels, channels, sample_bytes = cell
+    cell_bytes = pixels * channels * sample_bytes
+    run = sample_bytes if channel_major and channels > 1 else cell_bytes
+    if run >= 32 or run in (8, 16) or block * cell_bytes > 512 or (block, pixels) == (2, 1):
+        return None
+    return shuffles(block, cell, channel_major, interleaves)
+
+
 def _move(
     value: ArrayLike, block: int, order: str, layout: str | None, out: Array | None, to_space: bool
 ) -> Array:
@@ -180,16 +193,21 @@ def _move(
     result = source.new_result_of_shape(out, shape, source.dtype)
 
     if moved := source.raster.nbytes:
-        channels_first = layout.endswith("W")
+        channels_first, spatial_channels = layout.endswith("W"), min(channels, new_channels)
+        pixel = (1, 1) if channels_first else (block, spatial_channels)
+        plan = _plan_shuffles(
+            block, (*pixel, array.itemsize), channel_major, to_space == channels_first
+        )
         tiles.run(
             threads_for_bytes(2 * moved),
             kernels.depth.DepthMove,
             source.raster,
             result.raster,
-            min(channels, new_channels),
+            spatial_channels,
             channels_first,
             channel_major,
             to_space,
             _streams(moved, out) and channels_first,  # channels last gain nothing
+            plan,
         )
     return result.finish()

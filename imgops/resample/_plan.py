@@ -12,6 +12,7 @@ from .kernels.weights import Filter, Form, Taps, support
 
 MOST_FLOAT32_TAPS = 128  # rounding errors grow with the length of a sum
 LARGEST_RING_BYTES = 8 << 20
+MOST_SKIPPED_SAMPLES = 12  # between two outputs' runs; with more, it pays to pack the rows first
 
 
 def by_picking(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> None:
@@ -66,8 +67,8 @@ def in_fixed_point(
         vertical_first = orders_passes and lost_rows > max(2 * lost_columns, 0)
     else:
         vertical_first = down.outputs < down.box_length
-    aligned = Form.ALIGNED_QUADS if kernels.separable.SUMS_QUADS else Form.ALIGNED_PAIRS
-    taps = _both_taps(across, down, filter, antialias, aligned, Form.PAIRS, fused)
+    forms = kernels.separable.ACROSS_FORM, Form.PAIRS
+    taps = _both_taps(source, across, down, filter, antialias, *forms, fused)
     _convolve(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
 
 
@@ -101,7 +102,7 @@ def in_floats(
         or ring_bytes <= LARGEST_RING_BYTES
         or tallest <= down.stop / 32
     )
-    taps = _both_taps(across, down, filter, antialias, form, form)
+    taps = _both_taps(source, across, down, filter, antialias, form, form)
     _convolve(source, target, *taps, vertical_first, linear, alpha, alpha)
 
 
@@ -111,6 +112,7 @@ def _most_taps(span: Span, filter: int, antialias: bool) -> float:
 
 
 def _both_taps(
+    source: Raster,
     across: Span,
     down: Span,
     filter: int,
@@ -121,9 +123,11 @@ def _both_taps(
 ) -> tuple[Taps, Taps]:
     if across.only_crops() and down.only_crops():
         filter = Filter.BOX
+    skipped = 0 if antialias else across.box_length / across.outputs - 2 * support(filter)
+    packs = skipped * source.channels > MOST_SKIPPED_SAMPLES
     return (
-        _weights.taps(across, filter, antialias, across_form, fused),
-        _weights.taps(down, filter, antialias, down_form, fused),
+        _weights.taps(across, filter, antialias, across_form, fused, packs),
+        _weights.taps(down, filter, antialias, down_form, fused, False),
     )
 
 

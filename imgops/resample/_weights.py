@@ -46,11 +46,11 @@ def _cached_if_small(
 
 
 @_cached_if_small
-def taps(span: Span, filter: int, antialias: bool, form: Form, fused: bool) -> Taps:
+def taps(span: Span, filter: int, antialias: bool, form: Form, fused: bool, packs: bool) -> Taps:
     if span.is_unchanged():
         filter = Filter.BOX  # one tap of weight 1, where some filters would sharpen
     region, box = (span.first, span.stop), (span.box_start, span.box_length)
-    return Taps(region, span.factor, *box, span.outputs, filter, antialias, form, fused)
+    return Taps(region, span.factor, *box, span.outputs, filter, antialias, form, fused, packs)
 
 
 @_cached_if_small

@@ -3,9 +3,12 @@
 import argparse
 from pathlib import Path
 
-from . import charts, rank, report
-from .turns import measure
+from . import charts, report, sweep
+from .curves import CURVES
+from .turns import cases_of, measure
 from .worker import CASES, SECTIONS
+
+TURNS, SWEEP_TURNS = 5, 3
 
 
 def main() -> None:
@@ -14,33 +17,49 @@ def main() -> None:
     chosen.add_argument("words", nargs="*", default=[], help="run the cases whose names hold one")
     chosen.add_argument("--write", type=Path, metavar="DIR", help="write the whole page and charts")
     parser.add_argument("--rounds", type=int, default=3, help="passes over the cases (default 3)")
+    parser.add_argument("--sweep", type=int, default=0, metavar="N", help="draw N random cases")
+    parser.add_argument("--seed", type=int, default=0, help="of the sweep (default 0)")
     parser.add_argument("--pillow-simd", metavar="PYTHON", help="an interpreter with Pillow-SIMD")
     parser.add_argument(
         "--against", type=Path, metavar="DIR", help="time another built checkout, not the peers"
     )
     options = parser.parse_args()
 
-    cases = [
-        case
-        for case in CASES.values()
-        if (options.write or case not in rank.SWEEP)
-        and any(word in case.name for word in options.words or [""])
-    ]
-    if not cases:
+    if options.write and not options.sweep:
+        parser.error("--write needs --sweep")
+
+    drawn = [sweep.case(options.seed, number) for number in range(options.sweep)]
+    cases = list(CASES.values()) if options.write or not drawn else []
+    if options.words:
+        cases, drawn = (
+            [case for case in group if any(word in case.name for word in options.words)]
+            for group in (cases, drawn)
+        )
+    elif not options.write:
+        cases = [case for case in cases if case not in CURVES]
+    if options.against:
+        shared = cases_of(options.against)
+        cases, drawn = [case for case in cases if case.name in shared], []
+    if not (cases or drawn):
         parser.error(f"no case has such a name; they are {', '.join(map(repr, CASES))}")
-    turns = measure(cases, max(options.rounds, 1), options.pillow_simd, options.against)
+    turns = measure(cases, max(options.rounds, 1), TURNS, options.pillow_simd, options.against)
+    turns |= measure(drawn, 1, SWEEP_TURNS, options.pillow_simd)
     if options.against:
         print(report.machine(), report.against(turns), sep="\n\n")
         return
     times = report.best(turns)
     if options.write:
         options.write.mkdir(parents=True, exist_ok=True)
-        (options.write / "performance.md").write_text(report.page(SECTIONS, times), "utf-8")
+        page = report.page(SECTIONS, drawn, options.seed, times)
+        (options.write / "performance.md").write_text(page, "utf-8")
+        charts.output_sizes(times, options.write / "output-sizes.png")
+        charts.sweep(drawn, times, options.write / "sweep.png")
         charts.headline(times, options.write / "headline.png")
         charts.window_sizes(times, options.write / "window-sizes.png")
         charts.before_and_after(options.write / "before-and-after.jpg")
     else:
-        print(report.machine(), report.tables(SECTIONS, times), sep="\n\n")
+        results = report.sweep(drawn, times) if drawn else report.tables(SECTIONS, times)
+        print(report.machine(), results, sep="\n\n")
     print(report.below_target(cases, times))
 
 

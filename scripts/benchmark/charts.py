@@ -8,9 +8,11 @@ from PIL import Image
 
 import imgops
 
-from . import inputs
-from .rank import SWEEP_CONTENTS, SWEEP_SIZES, SWEEP_TYPES, sweep_name
-from .report import OURS, Times, fastest_peer, rounded
+from . import inputs, report
+from .case import OURS, Case
+from .curves import CONTENTS, MEBIBYTES, MOVES, WINDOWS, output_name, window_name
+from .rank import TYPES
+from .report import Times, fastest_peer, rounded
 from .worker import CASES
 
 HEADLINES = (
@@ -43,13 +45,13 @@ def headline(times: Times, path: Path) -> None:
 
 def window_sizes(times: Times, path: Path) -> None:
     figure = Figure((11, 3.8), layout="constrained")
-    for axes, dtype in zip(figure.subplots(1, 3, sharey=True), SWEEP_TYPES, strict=True):
-        lines = [(OURS, content) for content in SWEEP_CONTENTS] + [
+    for axes, dtype in zip(figure.subplots(1, 3, sharey=True), TYPES, strict=True):
+        lines = [(OURS, content) for content in CONTENTS] + [
             ("OpenCV", "photo"),
             ("SciPy", "photo"),
         ]
         for contender, content in lines:
-            by_size = {size: times[sweep_name(dtype, content, size)] for size in SWEEP_SIZES}
+            by_size = {size: times[window_name(dtype, content, size)] for size in WINDOWS}
             points = {
                 size: 1000 * row[contender] for size, row in by_size.items() if contender in row
             }
@@ -60,6 +62,46 @@ def window_sizes(times: Times, path: Path) -> None:
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("milliseconds")
     figure.axes[-1].legend(loc="lower right")
+    figure.savefig(path, dpi=100)
+
+
+def output_sizes(times: Times, path: Path) -> None:
+    figure = Figure((11, 3.4), layout="constrained")
+    for axes, move in zip(figure.subplots(1, 3, sharey=True), MOVES, strict=True):
+        for label, reused in [("fresh", False), ("reused", True)]:
+            cases = [CASES[output_name(move, size, reused)] for size in MEBIBYTES]
+            axes.plot(MEBIBYTES, [fastest_peer(case, times)[1] for case in cases], ".-", label=label)
+        axes.set(title=move, xlabel="MiB of output", xscale="log")
+        axes.set_xticks(ticks := (1, 4, 16, 64, 256, 1024), map(str, ticks))
+        axes.axhline(1, color="black", linewidth=0.8)
+        axes.grid(alpha=0.3)
+    figure.axes[0].set(ylabel="a copy's time over imgops's", ylim=(0, None))
+    figure.axes[-1].legend(loc="lower right")
+    figure.savefig(path, dpi=100)
+
+
+def sweep(cases: list[Case], times: Times, path: Path) -> None:
+    figure = Figure((11, 3.6), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    ratios, jumps = report.sweep_ratios(cases, times), report.sweep_jumps(cases, times)
+    by_peer: dict[str, list[float]] = {}
+    for case in cases:
+        if case.name in ratios:
+            by_peer.setdefault(fastest_peer(case, times)[0], []).append(ratios[case.name])
+    by_step: dict[str, list[float]] = {}
+    for (_, step), jump in jumps.items():
+        by_step.setdefault(step, []).append(jump)
+    for axes, groups, ticks, limit, label in [
+        (left, by_peer, (0.25, 1, 4, 16, 64), report.SLOW_RATIO, "the peer's time over imgops's"),
+        (right, by_step, (0.25, 0.5, 1, 2, 4, 16), report.STEEP_JUMP, "time after a step, over before"),
+    ]:
+        values = [np.clip(group, ticks[0], ticks[-1]) for group in groups.values()]
+        axes.hist(values, np.geomspace(ticks[0], ticks[-1], 41).tolist(), stacked=True, label=[*groups])
+        axes.set(xscale="log", xlabel=f"{label}; the end bars hold all beyond", ylabel="cases")
+        axes.set_xticks(ticks, map(str, ticks))
+        axes.minorticks_off()
+        axes.axvline(limit, color="black", linewidth=0.8)
+        axes.legend(fontsize=8)
     figure.savefig(path, dpi=100)
 
 

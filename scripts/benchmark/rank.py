@@ -1,111 +1,175 @@
 """Rank filter cases."""
 
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from . import inputs
 from .case import Case, Prepare, Section, Trial
-from .inputs import FULL_HD, Array
+from .inputs import Array, Picture, Size
 
-SWEEP_SIZES = (3, 5, 7, 9, 11, 13, 15, 17, 21, 25, 31, 41, 51, 61, 81, 101, 131, 161, 201)
-SWEEP_TYPES = ("uint8", "uint16", "float32")
-SWEEP_CONTENTS = ("photo", "noise", "flat")
-
-
-def _is_ranked(source: Array, size: int, shape: str, share: float, result: Array) -> bool:
-    """Sort the windows of the corners and of some random pixels."""
-    dy, dx = np.indices((size, size)) - size // 2
-    inside = {"box": dx == dx, "cross": dx * dy == 0, "disk": dx**2 + dy**2 <= size**2 / 4}[shape]
-    dy, dx, (height, width) = dy[inside], dx[inside], source.shape[:2]
-    places = np.random.default_rng(1).integers(0, (height, width), (200, 2))
-    for y, x in [(0, 0), (height - 1, width - 1), *places]:
-        window = source[np.clip(y + dy, 0, height - 1), np.clip(x + dx, 0, width - 1)]
-        if np.any(np.sort(window, axis=0)[int(len(window) * share)] != result[y, x]):
-            return False
-    return True
+PAD_MODES = {
+    "replicate": "edge",
+    "reflect": "symmetric",
+    "mirror": "reflect",
+    "wrap": "wrap",
+    "constant": "constant",
+}
+MOST_SCIPY_STEPS = 3e6  # samples times cells; it gets only as many rows as this allows
 
 
-def ours(
-    size: int,
-    dtype: str = "uint8",
-    mode: str = "L",
-    shape: Any = "box",
-    percentile: int = 50,
-    content: str = "photo",
-) -> Prepare:
-    def prepare() -> Trial:
+@dataclass(frozen=True)
+class Filter:
+    picture: Picture
+    window: Size
+    shape: str = "box"  # or "cross", "disk" or "ring", which is given as a mask
+    share: float = 0.5  # of the cells that lie below the rank
+    border: str = "replicate"
+
+    def __str__(self) -> str:
+        kind = {0: "min", 0.5: "median", 1: "max"}.get(self.share, f"rank {self.rank()}")
+        width, height = self.window
+        return f"{kind}, {self.shape} {width}×{height}, {self.border}, of {self.picture}"
+
+    def mask(self) -> Array:
+        width, height = self.window
+        dx, dy = np.broadcast_arrays(
+            np.arange(width) - width // 2, np.arange(height)[:, None] - height // 2
+        )
+        distances = dx**2 + dy**2
+        masks: dict[str, Array] = {
+            "box": dx == dx,
+            "cross": dx * dy == 0,
+            "disk": distances <= width**2 / 4,
+            "ring": (distances <= width**2 / 4) & (distances >= width**2 / 16),
+        }
+        return masks[self.shape]
+
+    def rank(self) -> int:
+        cells = int(self.mask().sum())
+        return min(int(cells * self.share), cells - 1)
+
+    def is_ranked(self, result: Any) -> bool:
+        """Sort the windows of two corners and of some random pixels."""
+        source, result = self.picture.samples(), self.picture.channels_last(result)
+        rows, columns = (  # counted from 1, so that 0 is the constant
+            np.pad(np.arange(1, length + 1), side // 2, PAD_MODES[self.border])  # type: ignore[call-overload]
+            for length, side in zip(source.shape, self.window[::-1], strict=False)
+        )
+        (dy, dx), rank = self.mask().nonzero(), self.rank()
+        count = min(200, 10**7 // len(dy))
+        places = np.random.default_rng(1).integers(0, source.shape[:2], (count, 2))
+        for y, x in [(0, 0), (len(source) - 1, source.shape[1] - 1), *places]:
+            ys, xs = rows[y + dy], columns[x + dx]
+            window = source[ys - 1, xs - 1] * (ys * xs > 0)[:, None]
+            if np.any(np.partition(window, rank, axis=0)[rank] != result[y, x]):
+                return False
+        return True
+
+    def imgops(self) -> Trial:
         import imgops
 
-        source = inputs.array(FULL_HD, mode, dtype, content)
-        return Trial(
-            lambda: imgops.percentile_filter(source, size, percentile, footprint=shape),
-            partial(_is_ranked, source, size, shape, percentile / 100),
-        )
+        source, size, rank = self.picture.given(), self.window, self.rank()
+        footprint = self.mask() if self.shape == "ring" else self.shape
+        options = self.picture.options() | {"footprint": footprint, "border": self.border}
+        return Trial(lambda: imgops.rank_filter(source, size, rank, **options), self.is_ranked)
 
-    return prepare
-
-
-def opencv(size: int, dtype: str = "uint8", mode: str = "L", least: bool = False) -> Prepare:
-    def prepare() -> Trial:
+    def opencv(self) -> Trial:
+        """It always gets the border that is its fastest."""
         import cv2
 
-        source, box = inputs.array(FULL_HD, mode, dtype), np.ones((size, size), np.uint8)
+        parts, mask = self.picture.parts(), self.mask().astype(np.uint8)
+        is_right = replace(self, border="replicate").is_ranked
+        if self.share == 0.5:
+            return Trial(lambda: [cv2.medianBlur(part, len(mask)) for part in parts], is_right)
+        function = cv2.dilate if self.share else cv2.erode
+        # Its default border leaves cells out, which is the same only for a solid shape.
         return Trial(
-            lambda: cv2.erode(source, box) if least else cv2.medianBlur(source, size),
-            partial(_is_ranked, source, size, "box", 0 if least else 0.5),
+            lambda: [function(part, mask) for part in parts],
+            None if self.shape == "ring" else is_right,
         )
 
-    return prepare
-
-
-def scipy(size: int, dtype: str) -> Prepare:
-    def prepare() -> Trial:
+    def scipy(self) -> Trial:
         from scipy import ndimage
 
-        source = inputs.array(FULL_HD, "L", dtype)
+        mask, rank, (width, height) = self.mask(), self.rank(), self.picture.size
+        rows = int(min(max(MOST_SCIPY_STEPS / mask.sum() / width, 1), height))
+        dtype = self.picture.dtype.replace("float16", "float32")
+        part = replace(self, picture=Picture((width, rows), 1, dtype))
+        source = part.picture.given()
+        if height == len(mask) == 1:  # for which it has a faster algorithm
+            source, mask = source[0], mask[0]
+        mode = self.border.replace("replicate", "nearest")
         return Trial(
-            lambda: ndimage.median_filter(source, size, mode="nearest"),
-            partial(_is_ranked, source, size, "box", 0.5),
+            lambda: ndimage.rank_filter(source, rank, footprint=mask, mode=mode).reshape(rows, -1),
+            # It reflects wrongly in a picture that is much smaller than the window.
+            part.is_ranked if rows >= self.window[1] else None,
+            part.picture.count() / self.picture.count(),
         )
 
-    return prepare
+    def peers(self) -> dict[str, Prepare]:
+        (width, height), dtype = self.window, self.picture.dtype
+        if self.share in (0, 1):
+            opencv_can = dtype not in ("float16", "int32")
+        else:
+            opencv_can = (
+                (self.share, self.shape, width, width % 2) == (0.5, "box", height, 1)
+                and (dtype == "uint8" or (width <= 5 and dtype in ("uint16", "int16", "float32")))
+                and (width <= 5 or self.picture.channels in (1, 3, 4))
+            )
+        return {"OpenCV": self.opencv} if opencv_can else {"SciPy": self.scipy}
 
 
-def _median(dtype: str, mode: str, size: int, target: float) -> Case:
-    peer = {"OpenCV": opencv(size, dtype, mode)}
-    if size > 5 and dtype != "uint8":
-        peer = {"OpenCV on uint8": opencv(size)}
-    colour = " RGB" * (mode == "RGB")
-    return Case(f"median {size}, {dtype}{colour}", ours(size, dtype, mode), peer, target)
+def square(size: int, dtype: str = "uint8", shape: str = "box", share: float = 0.5) -> Filter:
+    return Filter(Picture(dtype=dtype), (size, size), shape, share)
 
 
+def _median(dtype: str, channels: int, size: int, target: float) -> Case:
+    job = Filter(Picture(channels=channels, dtype=dtype), (size, size))
+    peers = job.peers() if "OpenCV" in job.peers() else {"OpenCV on uint8": square(size).opencv}
+    colour = " RGB" * (channels == 3)
+    return Case(f"median {size}, {dtype}{colour}", job.imgops, peers, target)
+
+
+def _beside_opencv(name: str, job: Filter, target: float) -> Case:
+    return Case(f"{name}, {job.picture.dtype}", job.imgops, job.peers(), target)
+
+
+def _beside_box(name: str, job: Filter, size: int, target: float) -> Case:
+    dtype = job.picture.dtype
+    return Case(
+        f"{name}, {dtype}", job.imgops, {f"imgops box {size}": square(size, dtype).imgops}, target
+    )
+
+
+TYPES = ("uint8", "uint16", "float32")
 _MEDIAN_SIZES = (3, 5, 7, 9, 15, 31, 61)
 _MEDIAN_TARGETS = {
-    ("uint8", "L"): (1, 2, 25, 8, 2.5, 2.5, 2.5),
-    ("uint8", "RGB"): (1, 2, 25, 8, 2.5, 2.5, 2.5),
-    ("uint16", "L"): (1, 1.7, 15, 7, 0.8, 0.8, 0.8),
-    ("float32", "L"): (0.9, 1.7, 6, 3, 0.3, 0.3, 0.3),
+    ("uint8", 1): (1, 2, 25, 8, 2.5, 2.5, 2.5),
+    ("uint8", 3): (1, 2, 25, 8, 2.5, 2.5, 2.5),
+    ("uint16", 1): (1, 1.7, 15, 7, 0.8, 0.8, 0.8),
+    ("float32", 1): (0.9, 1.7, 6, 3, 0.3, 0.3, 0.3),
 }
 
 RANK = Section(
     "Rank filters",
-    "1920×1080 arrays, with a box window. OpenCV refuses deeper types than uint8 above size 5.",
+    "1920×1080 arrays, with a box window unless stated. OpenCV refuses medians of deeper types than"
+    " uint8 above size 5.",
     [
         *(
-            _median(dtype, mode, size, target)
-            for (dtype, mode), targets in _MEDIAN_TARGETS.items()
+            _median(dtype, channels, size, target)
+            for (dtype, channels), targets in _MEDIAN_TARGETS.items()
             for size, target in zip(_MEDIAN_SIZES, targets, strict=True)
         ),
         *(
-            Case(
-                f"min {size}, uint8",
-                ours(size, percentile=0),
-                {"OpenCV": opencv(size, least=True)},
-                target,
-            )
+            _beside_opencv(f"min {size}", square(size, share=0), target)
             for size, target in [(3, 1), (15, 1.2), (61, 2.5)]
+        ),
+        *(
+            _beside_opencv(f"{shape} {name} {size}", square(size, dtype, shape, share), 1)
+            for dtype in TYPES
+            for shape in ("cross", "disk")
+            for name, share, size in [("min", 0, 5), ("max", 1, 15), ("min", 0, 61)]
         ),
     ],
 )
@@ -117,48 +181,71 @@ FOOTPRINTS = Section(
         *(
             Case(
                 f"median {size}, float16",
-                ours(size, "float16"),
-                {"imgops uint16": ours(size, "uint16")},
+                square(size, "float16").imgops,
+                {"imgops uint16": square(size, "uint16").imgops},
                 1 / 1.5,
             )
             for size in (3, 5, 7, 15, 61)
         ),
         *(
-            Case(
-                f"{label} {size}, {dtype}",
-                ours(size, dtype, shape=shape, percentile=percentile),
-                {"imgops box": ours(size, dtype)},
-                1 if size <= 5 else 1 / 3,
-            )
-            for dtype in SWEEP_TYPES
-            for label, shape, percentile, sizes in [
-                ("cross median", "cross", 50, (3, 5, 15, 61)),
-                ("disk median", "disk", 50, (5, 15, 61)),
-                ("10th percentile", "box", 10, (15, 61)),
+            _beside_box(f"{label} {size}", square(size, dtype, shape, share), size, target)
+            for dtype in TYPES
+            for label, shape, share, targets in [
+                ("cross median", "cross", 0.5, {3: 1, 5: 1, 15: 1 / 3, 61: 1 / 3}),
+                ("disk median", "disk", 0.5, {5: 1, 7: 0.25, 9: 0.25, 15: 1 / 3, 61: 1 / 3}),
+                ("10th percentile", "box", 0.1, {15: 1 / 3, 61: 1 / 3}),
+                ("40th percentile", "box", 0.4, dict.fromkeys((3, 5, 7, 9), 0.2)),
             ]
-            for size in sizes
+            for size, target in targets.items()
+        ),
+        *(
+            _beside_box(
+                f"median {window[0]}×{window[1]}", Filter(Picture(dtype=dtype), window), box, target
+            )
+            for dtype in ("uint8", "float32")
+            for window, box, target in [
+                ((4, 4), 5, 0.25),
+                ((8, 8), 9, 0.25),
+                ((9, 5), 9, 0.25),
+                ((1, 21), 7, 0.5),
+                ((21, 1), 7, 0.5),
+            ]
         ),
     ],
 )
 
 
-def sweep_name(dtype: str, content: str, size: int) -> str:
-    return f"sweep {size}, {dtype} {content}"
+def _of_size(width: int, height: int, dtype: str = "uint8", shape: str = "box") -> Prepare:
+    return Filter(Picture((width, height), 1, dtype), (2001, 2001), shape).imgops
 
 
-def _sweep_peers(dtype: str, size: int) -> dict[str, Prepare]:
-    peers = {"OpenCV": opencv(size, dtype)} if dtype == "uint8" or size <= 5 else {}
-    return peers | ({"SciPy": scipy(size, dtype)} if size in (3, 7, 15) else {})
+_ROWS = [Filter(Picture((10**6, 1), 1, "float64"), (size, 1)) for size in (21, 51)]
 
-
-SWEEP = [
-    Case(
-        sweep_name(dtype, content, size),
-        ours(size, dtype, content=content),
-        _sweep_peers(dtype, size) if content == "photo" else {},
-        variants=False,
-    )
-    for dtype in SWEEP_TYPES
-    for content in SWEEP_CONTENTS
-    for size in SWEEP_SIZES
-]
+EXTREMES = Section(
+    "Long rows and huge windows",
+    "The float64 row has a million samples.",
+    [
+        *(
+            Case(f"median {job.window[0]} of a float64 row", job.imgops, {"SciPy": job.scipy}, 1.5)
+            for job in _ROWS
+        ),
+        Case("median 301, uint8", square(301).imgops, {"imgops 201": square(201).imgops}, 0.4),
+        Case(
+            "median 2001 of 700×700 uint16",
+            _of_size(700, 700, "uint16"),
+            {"imgops disk": _of_size(700, 700, "uint16", "disk")},
+            0.33,
+            variants=False,
+        ),
+        *(
+            Case(
+                f"median 2001 of a uint8 {line} of 10,000",
+                _of_size(*size),
+                {"imgops 1000×1000": _of_size(1000, 1000)},
+                1,
+                variants=False,
+            )
+            for line, size in [("row", (10000, 1)), ("column", (1, 10000))]
+        ),
+    ],
+)

@@ -9,15 +9,17 @@ import cpuinfo
 
 import imgops
 
-from .case import Case, Section
+from .case import OURS, Case, Section
 
 Turns = dict[str, dict[str, list[float]]]  # seconds, by case and then by contender
 Times = dict[str, dict[str, float]]  # the best of them
 
-OURS, AVX2, TWO_THREADS = "imgops", "imgops, AVX2", "imgops, two threads"
+AVX2, TWO_THREADS = "imgops, AVX2", "imgops, two threads"
 OTHER = "other "  # before one of those, for another checkout
 _PACKAGES = "imgops numpy pillow opencv-python-headless cykooz.resizer pyvips-binary scipy"
 _COLUMNS = ("Case", "imgops, ms", "Peer", "Peer, ms", "Ratio", "AVX2, ms", "Two threads")
+_TEXTS = ("Case", "Peer", "Step in")
+SLOW_RATIO, STEEP_JUMP = 0.8, 3
 
 
 def machine() -> str:
@@ -58,14 +60,54 @@ def _row(case: Case, times: Times) -> tuple[str, ...]:
     )
 
 
+def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    """Without its empty columns."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    ruled = [(name, "---" if name in _TEXTS else "--:", *cells) for name, *cells in columns]
+    return "".join(f"| {' | '.join(row)} |\n" for row in zip(*ruled, strict=True))
+
+
 def tables(sections: list[Section], times: Times) -> str:
-    lines = []
-    for section in sections:
-        if rows := [_row(case, times) for case in section.cases if case.name in times]:
-            rule = ("---", "--:", "---", *["--:"] * 4)
-            lines += [f"## {section.title}", "", section.method, ""]
-            lines += [f"| {' | '.join(row)} |" for row in (_COLUMNS, rule, *rows)] + [""]
-    return "\n".join(lines)
+    return "\n".join(
+        f"## {section.title}\n\n{section.method}\n\n{_table(_COLUMNS, rows)}"
+        for section in sections
+        if (rows := [_row(case, times) for case in section.cases if case.name in times])
+    )
+
+
+def sweep_ratios(cases: list[Case], times: Times) -> dict[str, float]:
+    """By name, for the cases that had a peer."""
+    timed = [case for case in cases if case.peers.keys() & times[case.name]]
+    return {case.name: fastest_peer(case, times)[1] for case in timed}
+
+
+def sweep_jumps(cases: list[Case], times: Times) -> dict[tuple[str, str], float]:
+    """By name and step: the neighbour's time for a sample over the case's own."""
+    return {
+        (case.name, step): times[case.name][step] / times[case.name][OURS]
+        for case in cases
+        for step in case.neighbours
+    }
+
+
+def sweep(cases: list[Case], times: Times) -> str:
+    """The worst ratios, and the largest jumps."""
+    ratios, jumps = sweep_ratios(cases, times), sweep_jumps(cases, times)
+    slow = [case for case in cases if ratios.get(case.name, 1) < SLOW_RATIO]
+    slow.sort(key=lambda case: ratios[case.name])
+    steep = sorted((key for key in jumps if jumps[key] > STEEP_JUMP), key=lambda key: -jumps[key])
+    slow_rows = [(case.name.partition(": ")[2], *_row(case, times)[1:]) for case in slow]
+    steep_rows: list[tuple[str, ...]] = [
+        (name.partition(": ")[2], rounded(1000 * times[name][OURS]), step, rounded(jumps[name, step]))
+        for name, step in steep
+    ]
+    return f"""The median ratio is {rounded(median(ratios.values()))}. \
+Of {len(ratios)} cases, {len(slow)} are below {SLOW_RATIO}.
+
+{_table(_COLUMNS, slow_rows)}
+Of {len(jumps)} steps, {len(steep)} take over {STEEP_JUMP} times as long for each sample.
+
+{_table(("Case", "imgops, ms", "Step in", "Factor"), steep_rows)}"""
 
 
 def below_target(cases: list[Case], times: Times) -> str:
@@ -83,7 +125,7 @@ def against(turns: Turns) -> str:
     Each is the median over neighbouring turns, which a slow spell of the machine hits alike.
     """
     header = "Case", "Other, ms", "This, ms", "Ratio", "AVX2", "Two threads"
-    rows: list[tuple[str, ...]] = [header, ("---", *["--:"] * 5)]
+    rows: list[tuple[str, ...]] = []
     for case, seconds in turns.items():
         ratios = [
             f"{median(map(truediv, seconds[name], seconds[OTHER + name])):.3f}"
@@ -93,17 +135,17 @@ def against(turns: Turns) -> str:
         ]
         both = (rounded(1000 * min(seconds[name])) for name in (OTHER + OURS, OURS))
         rows.append((case, *both, *ratios))
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return _table(header, rows)
 
 
-def page(sections: list[Section], times: Times) -> str:
+def page(sections: list[Section], drawn: list[Case], seed: int, times: Times) -> str:
     return f"""# Performance
 
 The benchmark wrote this page and its charts from one run:
 
 ```sh
 pip install -e ".[benchmark]"
-python -m scripts.benchmark --write docs --pillow-simd PYTHON
+python -m scripts.benchmark --write docs --sweep {len(drawn)} --seed {seed} --pillow-simd PYTHON
 ```
 
 `PYTHON` is the interpreter of a second environment, which holds NumPy and Pillow-SIMD built with
@@ -115,8 +157,8 @@ Each library runs on one thread, in a process of its own, through its public fun
 included. Results are checked before they are timed. The libraries take turns, and the best time
 counts. Inputs are a tiled photograph, with seeded noise in the low bits of deeper types.
 
-**Ratio** is the peer's time over ours, so below 1 is a loss. **AVX2** is our time with
-`IMGOPS_ISA=avx2`. **Two threads** is the speed-up over one.
+**Ratio** is the peer's time over ours, so below 1 is a loss. **Two threads** is the speed-up over
+one. A CPU with AVX-512 also gets a column for our time with `IMGOPS_ISA=avx2`.
 
 ![Ratios](headline.png)
 
@@ -126,4 +168,21 @@ counts. Inputs are a tiled photograph, with seeded noise in the low bits of deep
 The box median of 1920×1080 samples. SciPy takes too long to follow beyond size 15.
 
 ![Median time against window size](window-sizes.png)
-"""
+
+## Speed against output size
+
+Upsampling and the depth moves, by 2, of planar float32. A fresh output is allocated by the call,
+and a reused one is passed as `out`. The copy's output is of the same kind.
+
+![A copy's time over ours, against output size](output-sizes.png)
+
+## Random arguments
+
+The sweep draws the operation, type, channels, layout, picture (64×64 to 24 MP), window (to 101),
+rank, footprint, border and scale. Each case runs beside the fastest of OpenCV, cykooz.resizer,
+Pillow-SIMD, libvips, NumPy and SciPy that can do it. SciPy is timed on some of the rows, and
+scaled. Each case also runs one step further in window size (two for a disk), rank and channels.
+
+![The distribution of the ratios and of the steps](sweep.png)
+
+{sweep(drawn, times)}"""

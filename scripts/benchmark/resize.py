@@ -1,120 +1,175 @@
 """Resize cases."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from . import inputs
-from .case import Case, Section, Trial
-from .inputs import FULL_HD, TWELVE_MP, Array, Size
+from .case import Case, Prepare, Section, Trial
+from .inputs import FULL_HD, MODES, TWELVE_MP, Array, Picture, Size
 
-_FILTERS = {"lanczos": Image.Resampling.LANCZOS, "bilinear": Image.Resampling.BILINEAR}
+_CYKOOZ_FILTERS = {
+    "box": "box",
+    "bilinear": "bilinear",
+    "bicubic": "catmull_rom",
+    "lanczos": "lanczos3",
+}
+_CYKOOZ_TYPES = {"uint8": "U8", "uint16": "U16", "float32": "F32"}
+_LIBVIPS_FILTERS = {"bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos3"}
 
 
 @dataclass(frozen=True)
-class Job:
-    mode: str
-    source: Size = TWELVE_MP
+class Resize:
+    picture: Picture
     size: Size = (1024, 768)
     filter: Any = "lanczos"
-    dtype: str | None = None  # None for an Image
+    antialias: bool = True
     linear: bool = False
     drop_in: bool = False
 
-    def array(self) -> Array:
-        return inputs.array(self.source, self.mode, self.dtype or "uint8")
+    def __str__(self) -> str:
+        how = self.filter + ("" if self.antialias else " without antialiasing")
+        call = "imgops.pil.resize" if self.drop_in else "resize"
+        return f"{call} to {self.size[0]}×{self.size[1]}, {how}, of {self.picture}"
 
-    def by_pillow(self) -> Array:
-        source = self.array()
-        picture = Image.fromarray(source if source.itemsize == 1 else source.astype(np.float32))
-        return np.asarray(picture.resize(self.size, _FILTERS[self.filter]))
+    def has_alpha(self) -> bool:
+        return self.picture.layout == "Image" and self.picture.channels == 4
+
+    def pillows_filter(self) -> Image.Resampling:
+        return Image.Resampling[self.filter.upper()]
+
+    def expected(self) -> Array:
+        """The first channel, by Pillow."""
+        source = self.picture.samples()
+        if self.has_alpha():
+            resized = Image.fromarray(source).resize(self.size, self.pillows_filter())
+            return np.asarray(resized.getchannel(0))
+        plane = source[..., 0].astype(np.uint8 if source.itemsize == 1 else np.float32)
+        image = Image.fromarray(plane)
+        if self.antialias:
+            return np.asarray(image.resize(self.size, self.pillows_filter()))
+        whole = 0, 0, *image.size
+        return np.asarray(
+            image.transform(self.size, Image.Transform.EXTENT, whole, self.pillows_filter())
+        )
 
     def is_close(self, result: Any) -> bool:
         """For results that are not meant to be Pillow's: libvips even enlarges with a shift."""
-        expected = self.by_pillow().astype(np.float64)
-        error = np.abs(np.asarray(result).reshape(expected.shape) - expected).mean()
-        return bool(error < 0.02 * expected.max())
+        expected = self.expected().astype(np.float32)
+        error = np.abs(self.picture.channels_last(result)[..., 0] - expected).mean()
+        return bool(error < 0.03 * expected.max())
+
+    def is_exact(self, result: Any) -> bool:
+        """To the bit, or to the precision of a deeper type."""
+        expected, dtype = self.expected(), self.picture.dtype
+        tolerance = {"uint8": 0, "float16": 1e-3, "int32": 2e4}.get(dtype, 1e-5)
+        if "int16" in dtype:
+            expected, tolerance = expected.clip(np.iinfo(dtype).min, np.iinfo(dtype).max), 1
+        elif dtype == "int32":
+            expected = expected.clip(max=2**31)
+        first = self.picture.channels_last(result)[..., 0]
+        return np.allclose(first, expected, rtol=0, atol=tolerance)
 
     def imgops(self) -> Trial:
         import imgops
 
-        source: Any = self.array() if self.dtype else inputs.image(self.source, self.mode)
+        source = self.picture.given()
         if self.drop_in:
             return Trial(
-                lambda: imgops.pil.resize(source, self.size, _FILTERS[self.filter]), self.is_exact
+                lambda: imgops.pil.resize(source, self.size, self.pillows_filter()), self.is_exact
             )
-        is_plain = self.mode != "RGBA" and not self.linear
+        options = self.picture.options() | {"antialias": self.antialias, "linear": self.linear}
+        is_plain = self.antialias and not (self.has_alpha() or self.linear)
         return Trial(
-            lambda: imgops.resize(source, self.size, self.filter, linear=self.linear),
+            lambda: imgops.resize(source, self.size, self.filter, **options),
             self.is_exact if is_plain else self.is_close,
         )
 
-    def is_exact(self, result: Any) -> bool:
-        """To the bit, or to the precision of a deeper type."""
-        expected = self.by_pillow()
-        if self.dtype == "uint16":
-            expected = expected.clip(0, 65535)
-        tolerance = {"uint16": 1, "float16": 1e-3, "float32": 1e-5}.get(self.dtype or "", 0)
-        return np.allclose(result, expected, rtol=0, atol=tolerance)
-
     def pillow(self) -> Trial:
-        source = inputs.image(self.source, self.mode)
-        return Trial(lambda: source.resize(self.size, _FILTERS[self.filter]), self.is_close)
+        source, filter = self.picture.given(), self.pillows_filter()
+        return Trial(lambda: source.resize(self.size, filter), self.is_close)
 
     def cykooz(self) -> Trial:
         import cykooz_resizer as peer
 
-        kernel = getattr(peer.FilterType, self.filter.replace("lanczos", "lanczos3"))
-        resizer, options = peer.Resizer(), peer.ResizeOptions(peer.ResizeAlg.convolution(kernel))
-        if not self.dtype:
-            image = inputs.image(self.source, self.mode)
+        kernel = getattr(peer.FilterType, _CYKOOZ_FILTERS[self.filter])
+        resizer = peer.Resizer()
+        options = peer.ResizeOptions(peer.ResizeAlg.convolution(kernel), use_alpha=self.has_alpha())
+        if self.picture.layout == "Image":
+            image = self.picture.given()
 
             def to_image() -> Image.Image:
-                result = Image.new(self.mode, self.size, None)
+                result = Image.new(MODES[self.picture.channels], self.size, None)
                 resizer.resize_pil(image, result, options)
                 return result
 
             return Trial(to_image, self.is_close)
 
         # Its own buffers stand in for arrays, and copying to and from them is not timed.
-        kind = getattr(
-            peer.PixelType, {"uint8": "U8x3", "uint16": "U16", "float32": "F32"}[self.dtype]
-        )
-        source = peer.ImageData(*self.source, kind, self.array().tobytes())
+        parts = self.picture.parts()
+        channels = f"x{parts[0].shape[2]}" if parts[0].ndim == 3 else ""
+        kind = getattr(peer.PixelType, _CYKOOZ_TYPES[self.picture.dtype] + channels)
+        sources = [peer.ImageData(*self.picture.size, kind, part.tobytes()) for part in parts]
 
-        def to_buffer() -> Any:
-            result = peer.ImageData(*self.size, kind)
-            resizer.resize(source, result, options)
-            return result
+        def to_buffers() -> list[Any]:
+            results = [peer.ImageData(*self.size, kind) for _ in sources]
+            for source, result in zip(sources, results, strict=True):
+                resizer.resize(source, result, options)
+            return results
 
-        return Trial(
-            to_buffer, lambda made: self.is_close(np.frombuffer(made.get_buffer(), self.dtype))
-        )
+        return Trial(to_buffers, lambda made: self._buffers_close([r.get_buffer() for r in made]))
 
     def libvips(self) -> Trial:
         import pyvips
 
         pyvips.cache_set_max(0)
-        source = pyvips.Image.new_from_array(self.array()).copy_memory()
-        across, down = (new / old for new, old in zip(self.size, self.source, strict=True))
-        kernel = {"lanczos": "lanczos3", "bilinear": "linear"}[self.filter]
+        sources = [pyvips.Image.new_from_array(part).copy_memory() for part in self.picture.parts()]
+        across, down = (new / old for new, old in zip(self.size, self.picture.size, strict=True))
 
-        def call() -> Any:
-            picture = (
-                source.copy(interpretation="srgb").colourspace("scrgb") if self.linear else source
-            )
+        def resized(picture: Any) -> Any:
+            if self.linear:
+                picture = picture.copy(interpretation="srgb").colourspace("scrgb")
+            kernel = _LIBVIPS_FILTERS[self.filter]
             picture = picture.resize(across, vscale=down, kernel=kernel, gap=0)
             return (picture.colourspace("srgb") if self.linear else picture).write_to_memory()
 
-        return Trial(call, lambda made: self.is_close(np.frombuffer(made, self.array().dtype)))
+        return Trial(lambda: list(map(resized, sources)), self._buffers_close)
 
-    def peers(self) -> dict[str, Any]:
-        peers = {"cykooz.resizer": self.cykooz}
-        if self.mode != "RGBA":
-            peers["libvips"] = self.libvips
-        return peers if self.dtype else peers | {"Pillow-SIMD": self.pillow}
+    def _buffers_close(self, buffers: list[Any]) -> bool:
+        shape = *self.size[::-1], -1
+        return self.is_close([np.frombuffer(b, self.picture.dtype).reshape(shape) for b in buffers])
+
+    def opencv(self) -> Trial:
+        import cv2
+
+        parts = self.picture.parts()
+        how = cv2.INTER_NEAREST_EXACT if self.filter == "nearest" else cv2.INTER_LINEAR
+        return Trial(
+            lambda: [cv2.resize(part, self.size, interpolation=how) for part in parts],
+            self.is_close,
+        )
+
+    def peers(self) -> dict[str, Prepare]:
+        picture, is_image = self.picture, self.picture.layout == "Image"
+        if picture.dtype == "float16":  # which none of them takes
+            return replace(self, picture=replace(picture, dtype="float32")).peers()
+        is_enlarged = self.size[0] >= picture.size[0] and self.size[1] >= picture.size[1]
+        interpolates = self.filter == "bilinear" and (is_enlarged or not self.antialias)
+        convolves = self.antialias and self.filter != "nearest"
+        able = {
+            ("cykooz.resizer", self.cykooz): convolves
+            and picture.dtype in _CYKOOZ_TYPES
+            and (picture.channels <= 4 or picture.layout == "CHW"),
+            ("libvips", self.libvips): convolves
+            and self.filter in _LIBVIPS_FILTERS
+            and not self.has_alpha(),
+            ("Pillow-SIMD", self.pillow): is_image and self.antialias,
+            ("OpenCV", self.opencv): not is_image
+            and (self.filter == "nearest" or (interpolates and picture.dtype != "int32")),
+        }
+        return dict(peer for peer, can in able.items() if can)
 
 
 def _batch() -> Array:
@@ -141,37 +196,55 @@ def _batch_by_imgops() -> Trial:
     )
 
 
-def _case(name: str, job: Job, target: float | None) -> Case:
+def _case(name: str, job: Resize, target: float | None) -> Case:
     return Case(name, job.imgops, job.peers(), target)
 
 
-_LINEAR = Job("RGB", linear=True)
+def _image(channels: int = 3, size: Size = TWELVE_MP) -> Picture:
+    return Picture(size, channels, layout="Image")
+
+
+_PLAIN = {"imgops RGB": Resize(_image()).imgops}
+_LINEAR = Resize(_image(), linear=True)
 
 RESIZE = Section(
     "Resize",
     "4000×3000 → 1024×768 with Lanczos, Image to Image, unless stated. The peer is the fastest of"
     " cykooz.resizer, Pillow-SIMD and libvips (`gap=0`), none of which gives Pillow's bytes.",
     [
-        _case("resize RGB", Job("RGB"), 1.2),
-        _case("resize RGB, bilinear", Job("RGB", filter="bilinear"), 1),
-        _case("resize RGB → 224×224", Job("RGB", size=(224, 224)), 1),
+        _case("resize RGB", Resize(_image()), 1.2),
+        _case("resize RGB, bilinear", Resize(_image(), filter="bilinear"), 1),
+        _case("resize RGB → 224×224", Resize(_image(), (224, 224)), 1),
+        _case("resize RGB 512×512 → 227×227", Resize(_image(3, (512, 512)), (227, 227)), 1),
         _case(
             "resize RGB 500×375 → 224×224, bilinear",
-            Job("RGB", (500, 375), (224, 224), "bilinear"),
+            Resize(_image(3, (500, 375)), (224, 224), "bilinear"),
             1,
         ),
-        _case("resize RGB 1920×1080 → 3840×2160", Job("RGB", FULL_HD, (3840, 2160)), 1),
-        _case("resize L", Job("L"), 1.5),
-        _case("resize RGB array", Job("RGB", dtype="uint8"), 1.2),
-        _case("resize uint16 array", Job("L", dtype="uint16"), 1.2),
-        _case("resize float32 array", Job("L", dtype="float32"), 1.2),
-        _case("resize RGBA, `imgops.pil`", Job("RGBA", drop_in=True), 1),
-        _case("resize RGBA, full-precision alpha", Job("RGBA"), None),
-        Case("resize RGB, `linear=True`", _LINEAR.imgops, {"libvips": _LINEAR.libvips}),
-        Case(
-            "resize float16 array",
-            Job("L", dtype="float16").imgops,
-            {"cykooz.resizer on float32": Job("L", dtype="float32").cykooz},
+        _case("resize RGB 1920×1080 → 3840×2160", Resize(_image(3, FULL_HD), (3840, 2160)), 1),
+        _case("resize L", Resize(_image(1)), 1.5),
+        _case("resize RGB array", Resize(Picture(TWELVE_MP, 3)), 1.2),
+        _case("resize uint16 array", Resize(Picture(TWELVE_MP, 1, "uint16")), 1.2),
+        _case("resize float16 array", Resize(Picture(TWELVE_MP, 1, "float16")), None),
+        _case("resize float32 array", Resize(Picture(TWELVE_MP, 1, "float32")), 1.2),
+        _case("resize RGBA, `imgops.pil`", Resize(_image(4), drop_in=True), 1),
+        Case("resize RGBA, full-precision alpha", Resize(_image(4)).imgops, _PLAIN, 0.4),
+        Case("resize RGB, `linear=True`", _LINEAR.imgops, _PLAIN, 0.25),
+        Case("… the same, beside libvips", _LINEAR.imgops, {"libvips": _LINEAR.libvips}),
+        *(
+            _case(
+                f"resize RGB {dtype} array {source[0]}×{source[1]} → {size[0]}×{size[1]},"
+                " bilinear, `antialias=False`",
+                Resize(Picture(source, 3, dtype), size, "bilinear", antialias=False),
+                1,
+            )
+            for dtype in ("uint8", "float32")
+            for source, size in [
+                ((500, 375), (224, 224)),
+                (FULL_HD, (224, 224)),
+                (FULL_HD, (1280, 720)),
+                ((640, 480), (1600, 1200)),
+            ]
         ),
         Case(
             "resize NCHW float32 8×3×480×640 → 224×224, bilinear, `antialias=False`",

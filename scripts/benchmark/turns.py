@@ -11,11 +11,10 @@ from tqdm import tqdm
 
 import imgops
 
-from .case import Case
-from .report import AVX2, OTHER, OURS, TWO_THREADS, Turns
+from .case import OURS, Case
+from .report import AVX2, OTHER, TWO_THREADS, Turns
 
-TURNS = 5
-PATIENCE_SECONDS = 2.5  # a longer call is timed once a round
+PATIENCE_SECONDS = 1  # a longer call is timed once a round
 
 _ONE_THREAD = dict.fromkeys(
     ("IMGOPS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS", "VIPS_CONCURRENCY"),
@@ -31,12 +30,13 @@ class Workers(ExitStack):
         super().__init__()
         self.other = other
         self.pythons = {"Pillow-SIMD": pillow_simd}
-        if "avx2" not in imgops.info()["isas"]:
+        if "avx2" not in imgops.info()["isas"] or imgops.info()["isa"] == "avx2":
             self.pythons[AVX2] = None
         self.processes: dict[str, subprocess.Popen[str]] = {}
 
     def contenders(self, case: Case) -> list[str]:
-        wanted = OURS, *(() if self.other else case.peers), *(_VARIANTS if case.variants else ())
+        others = () if self.other else case.peers | case.neighbours
+        wanted = OURS, *others, *(_VARIANTS if case.variants else ())
         present = [name for name in wanted if self.pythons.get(name, sys.executable)]
         if self.other:
             return [prefix + name for name in present for prefix in (OTHER, "")]
@@ -64,13 +64,22 @@ class Workers(ExitStack):
         )
 
 
-def measure(cases: list[Case], rounds: int, pillow_simd: str | None, other: Path | None) -> Turns:
+def cases_of(checkout: Path) -> list[str]:
+    program = f"from {__package__}.worker import CASES; print(*CASES, sep=chr(10))"
+    command = [sys.executable, "-X", "utf8", "-c", program]
+    return subprocess.check_output(command, cwd=checkout, encoding="utf-8").splitlines()
+
+
+def measure(
+    cases: list[Case], rounds: int, each: int, pillow_simd: str | None, other: Path | None = None
+) -> Turns:
+    """Every contender has `each` turns at a case in a round."""
     turns: Turns = defaultdict(lambda: defaultdict(list))
     for number in range(rounds):
         with Workers(pillow_simd, other) as workers:
             for case in tqdm(cases, f"round {number + 1}", unit="case", disable=None):
                 seconds, contenders = turns[case.name], workers.contenders(case)
-                for _ in range(TURNS):
+                for _ in range(each):
                     for contender in contenders:
                         seconds[contender].append(workers.time(contender, case))
                     contenders = [

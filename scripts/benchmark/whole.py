@@ -1,4 +1,4 @@
-"""Whole jobs: a tiny call, an import, and a folder of photos."""
+"""Whole jobs: a tiny call, an import, a folder of photos, and busy servers."""
 
 import os
 import subprocess
@@ -13,7 +13,19 @@ from PIL import Image
 from . import inputs
 from .case import Case, Section, Trial
 
-FILES = 100
+FILES, REQUESTS = 100, 50
+
+_SERVER = """
+import io, sys
+from PIL import Image
+import imgops
+photo = Image.open(sys.argv[1]).copy()
+for line in sys.stdin:
+    for _ in range(int(line)):
+        small = imgops.resize(photo, (640, 360), "lanczos")
+        small.save(io.BytesIO(), "JPEG")
+    print(small.size, flush=True)
+"""
 
 _LIBVIPS_JOB = """
 import sys
@@ -38,11 +50,12 @@ def _tiny(by_imgops: bool) -> Trial:
     return Trial(call, partial(np.array_equal, cv2.medianBlur(source, 3)))
 
 
+def _default_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "IMGOPS_NUM_THREADS"}
+
+
 def _python(*arguments: object) -> None:
-    environment = {
-        name: value for name, value in os.environ.items() if name != "IMGOPS_NUM_THREADS"
-    }
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, env=environment)
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, env=_default_environment())
 
 
 def _importing(modules: str) -> Trial:
@@ -86,10 +99,35 @@ def _folder(by_imgops: bool) -> Trial:
     return Trial(shrink_all, all_shrunk)
 
 
+def _servers(one_thread_each: bool) -> Trial:
+    photo = Path(_workspace().name, "request.jpg")
+    inputs.image(inputs.FULL_HD, "RGB").save(photo, quality=90)
+    environment = dict(os.environ) if one_thread_each else _default_environment()
+    servers = [
+        subprocess.Popen(
+            [sys.executable, "-c", _SERVER, photo],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment,
+            bufsize=0,
+        )
+        for _ in range(os.cpu_count() or 1)
+    ]
+
+    def serve() -> list[bytes]:
+        for server in servers:
+            assert server.stdin
+            server.stdin.write(b"%d\n" % REQUESTS)
+        return [server.stdout.readline() for server in servers if server.stdout]
+
+    return Trial(serve, lambda answers: set(answers) == {b"(640, 360)\n"})
+
+
 WHOLE = Section(
     "Whole jobs",
     f"The folder holds {FILES} JPEGs of 12 MP, shrunk to 1024 pixels by two workers on each side."
-    " It and the import are timed as whole processes.",
+    " It and the import are timed as whole processes. The servers, one process for each core, each"
+    f" shrink and encode {REQUESTS} pictures of 1920×1080.",
     [
         Case("call on 8×8", partial(_tiny, True), {"OpenCV": partial(_tiny, False)}, 0.1, False),
         Case(
@@ -104,6 +142,13 @@ WHOLE = Section(
             partial(_folder, True),
             {"libvips thumbnail": partial(_folder, False)},
             1.3,
+            False,
+        ),
+        Case(
+            "servers, default threads",
+            partial(_servers, False),
+            {"imgops, one thread each": partial(_servers, True)},
+            0.9,
             False,
         ),
     ],

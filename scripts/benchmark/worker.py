@@ -4,11 +4,15 @@ import sys
 import time
 from functools import lru_cache
 
-from . import drop_in, memory, rank, resize, whole
+from . import drop_in, memory, rank, resize, sweep, whole
 from .case import Trial
+from .curves import CURVES
 
-SECTIONS = [rank.RANK, rank.FOOTPRINTS, resize.RESIZE, memory.MEMORY, drop_in.DROP_IN, whole.WHOLE]
-CASES = {case.name: case for case in [*(c for part in SECTIONS for c in part.cases), *rank.SWEEP]}
+SECTIONS = [
+    *(rank.RANK, rank.FOOTPRINTS, rank.EXTREMES),
+    *(resize.RESIZE, memory.MEMORY, drop_in.DROP_IN, whole.WHOLE),
+]
+CASES = {case.name: case for case in [*(c for part in SECTIONS for c in part.cases), *CURVES]}
 
 BURST_SECONDS = 0.04
 SHORTEST_TIMED_SECONDS = 1e-4  # quicker calls are timed in groups
@@ -23,13 +27,13 @@ def best_time(trial: Trial) -> float:
         best = min(best, elapsed / calls)
         if elapsed < SHORTEST_TIMED_SECONDS:
             calls *= 2
-    return best
+    return best / trial.share
 
 
 @lru_cache(maxsize=1)
 def checked_trial(contender: str, name: str) -> Trial:
-    case = CASES[name]
-    trial = case.peers.get(contender, case.ours)()
+    case = CASES.get(name) or sweep.named(name)
+    trial = (case.peers | case.neighbours).get(contender, case.ours)()
     if trial.is_right and not trial.is_right(trial.call()):
         sys.exit(f"{contender} gave a wrong result for {name}")
     return trial

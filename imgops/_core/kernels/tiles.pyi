@@ -6,6 +6,7 @@ from typing_extensions import disjoint_base
 _Arguments = ParamSpec("_Arguments")
 
 HAS_OPENMP: bool
+MOST_THREADS: int
 
 @disjoint_base
 class Scratch: ...

@@ -2,11 +2,8 @@
 
 from cpython.object cimport PyObject
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from cpython.time cimport monotonic
-from cython.parallel cimport prange
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
-from posix.unistd cimport usleep
 
 
 cdef extern from *:
@@ -23,19 +20,6 @@ cdef extern from *:
     #endif
     """
     bint WITH_OPENMP, WITH_SANITIZER
-
-
-cdef extern from "<sched.h>" nogil:
-    int sched_yield()
-
-
-cdef extern from * nogil:
-    """
-    #define add_to_count(count, amount) __atomic_fetch_add(count, amount, __ATOMIC_RELAXED)
-    #define read_count(count) __atomic_load_n(count, __ATOMIC_RELAXED)
-    """
-    Py_ssize_t add_to_count(Py_ssize_t* count, Py_ssize_t amount)  # returns what it was
-    Py_ssize_t read_count(Py_ssize_t* count)
 
 
 HAS_OPENMP = WITH_OPENMP
@@ -150,11 +134,15 @@ cdef void fill_tiles(Kernel kernel, Tile first, Py_ssize_t start, Py_ssize_t sto
 
 cdef struct Work:
     Tile first
-    Py_ssize_t count, threads
-    Py_ssize_t claimed, done  # tiles; the threads share these two
+    Py_ssize_t count, claimed  # tiles
+    Py_ssize_t threads
+    PyObject** kernels  # one for each thread
 
 
-cdef void take_share(Kernel kernel, Work* work) noexcept nogil:
+include "team.pxi"
+
+
+cdef void take_share(Work* work, Py_ssize_t member) noexcept nogil:
     """Claim ever shorter runs of tiles, as OpenMP's guided schedule does."""
     cdef Py_ssize_t start, length
     while True:
@@ -162,19 +150,7 @@ cdef void take_share(Kernel kernel, Work* work) noexcept nogil:
         start = add_to_count(&work.claimed, length)
         if start >= work.count:
             return
-        fill_tiles(kernel, work.first, start, min(start + length, work.count))
-        add_to_count(&work.done, min(length, work.count - start))
-
-
-cdef void wait_for_team(Watch watch, Work* work) noexcept nogil:
-    """Only the calling thread sees signals, so it must not wait at OpenMP's barrier."""
-    cdef double waited, start = monotonic()
-    while read_count(&work.done) < work.count and not watch.look():
-        waited = monotonic() - start
-        if waited < 0.002:
-            sched_yield()
-        else:
-            usleep(<int>(1e6 * min(waited / 64, 0.01)))
+        fill_tiles(<Kernel>work.kernels[member], work.first, start, min(start + length, work.count))
 
 
 def run(int threads, make_kernel, /, *arguments, **keywords):
@@ -190,23 +166,18 @@ def run(int threads, make_kernel, /, *arguments, **keywords):
     cdef Py_ssize_t count = (
         grid.planes * ceil_div(grid.height, first.height) * ceil_div(grid.width, first.width)
     )
-    if threads == 1 or count == 1:  # stays out of OpenMP altogether, which a forked child must
+    if threads == 1 or count == 1:
         with nogil:
             fill_tiles(kernel, first, 0, count)
     else:
-        others = [make_kernel(*arguments, **keywords) for _ in range(threads - 1)]
-        share_out([kernel] + others, Work(first, count, threads, claimed=0, done=0))
+        others = [make_kernel(*arguments, **keywords) for _ in range(min(threads, count) - 1)]
+        share_out([kernel] + others, first, count)
     kernel.watch.raise_if_stopped()
 
 
-cdef share_out(list team, Work work):
+cdef share_out(list team, Tile first, Py_ssize_t count):
     cdef Kernel kernel, leader = team[0]
     for kernel in team[1:]:
         kernel.watch.leader = leader.watch
-    cdef PyObject** kernels = PySequence_Fast_ITEMS(team)
-    cdef int member, threads = work.threads
-    # A static schedule gives member 0 to the calling thread, however many threads OpenMP grants.
-    for member in prange(threads, nogil=True, num_threads=threads, schedule="static", chunksize=1):
-        take_share(<Kernel>kernels[member], &work)
-        if member == 0:
-            wait_for_team(leader.watch, &work)
+    cdef Work work = Work(first, count, 0, len(team), PySequence_Fast_ITEMS(team))
+    work_with_helpers(&work, leader.watch)

@@ -10,8 +10,9 @@ from libc.stdint cimport uintptr_t
 from imgops._core.kernels.convert cimport highest, lowest, narrow, wide_t, widen
 from imgops._core.kernels.raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, WritableRaster
 from imgops._core.kernels.repeat cimport Repeater, repeat_pixels, repeater
+from imgops._core.kernels.simd cimport prepare_table
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
-from imgops._core.kernels.views cimport bytes_of, whole_pixel_t, whole_pixels
+from imgops._core.kernels.views cimport borrow, bytes_of, whole_pixel_t, whole_pixels
 
 include "products.pxi"
 
@@ -19,12 +20,14 @@ include "products.pxi"
 cdef enum:
     PIECE_SAMPLES = 1024  # when widened
     DIRECT_PIECE_BYTES = 8192
+    FEWEST_TABLE_BYTES = 1024
 
 
 cdef enum Loop:
     EQUAL_INTEGERS  # also uint8 to int16, and uint16 times a uint8 mask
     EQUAL_FLOATS
     PICTURE_BY_GAINS
+    BYTES_BY_TABLE
     ANY_IN_INT64
     ANY_IN_FLOAT
     ANY_IN_DOUBLE
@@ -69,6 +72,7 @@ cdef class Multiply(Kernel):
     cdef Py_ssize_t piece_pixels
     cdef uint8_t[::1] wide_a, wide_b
     cdef uint8_t[::1] spread  # factors that are broadcast, repeated
+    cdef uint8_t table[256]
 
     def __init__(
         self,
@@ -93,7 +97,21 @@ cdef class Multiply(Kernel):
         self.wide_a = allocate[uint8_t](self, 8 * samples)
         self.wide_b = allocate[uint8_t](self, 8 * samples)
         self.spread = allocate[uint8_t](self, b.sample_bytes * samples)
+        if self.loop != EQUAL_INTEGERS and a.sample_bytes == target.sample_bytes == 1:
+            if b.nbytes == b.sample_bytes and samples >= 256 and a.nbytes >= FEWEST_TABLE_BYTES:
+                self.tabulate()
         self.cover(target)
+
+    cdef void tabulate(self) noexcept:
+        """With a single factor, there are only 256 products."""
+        cdef uint8_t[::1] table = borrow(&self.table[0], 256)
+        cdef Py_ssize_t i, size = self.b.sample_bytes
+        for i in range(256):
+            table[i] = i
+        repeat_pixels(self.spread, self.b.row(0, 0, 0, 1), repeater(size, 256))
+        self.multiply(table, table, self.spread[:256 * size])
+        prepare_table(self.table)
+        self.loop = BYTES_BY_TABLE
 
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t x, y, pixels, stop = tile.left + tile.width
@@ -149,6 +167,8 @@ cdef class Multiply(Kernel):
             equal_floats(self, out, a, b)
         elif self.loop == PICTURE_BY_GAINS:
             picture_by_gains(self, out, a, b)
+        elif self.loop == BYTES_BY_TABLE:
+            look_up(out, a, self.table)
         elif self.loop == ANY_IN_INT64:
             any_widened(self, out, a, b, <int64_t>0)
         elif self.loop == ANY_IN_FLOAT:

@@ -3,8 +3,10 @@
 from libc.math cimport NAN, floor, frexp, rint, trunc
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from imgops._core.kernels.simd cimport VECTOR_BYTES, byte_fractions, scaled_product
-from imgops._core.kernels.simd.memory cimport load_halves, load_once, store, store_halves
+from imgops._core.kernels.simd cimport VECTOR_BYTES, byte_fractions, look_up_bytes, scaled_product
+from imgops._core.kernels.simd.memory cimport (
+    load_halves, load_once, load_up_to, store, store_halves, store_up_to
+)
 from imgops._core.kernels.views cimport const_view_as, view_as
 
 
@@ -148,6 +150,14 @@ cdef inline void blend_bytes(
         i += VECTOR_BYTES
     if i < a.shape[0]:
         exact_products_by(out[i:], a[i:], b[i:], how, False, 255)
+
+
+cdef inline void look_up(uint8_t[::1] out, const uint8_t[::1] a, const uint8_t* table) noexcept nogil:
+    cdef Py_ssize_t left, i = 0
+    while i < a.shape[0]:
+        left = a.shape[0] - i
+        store_up_to(out, i, look_up_bytes(load_up_to(a, i, left), table), left)
+        i += VECTOR_BYTES
 
 
 cdef inline void real_products(

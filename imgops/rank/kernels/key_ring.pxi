@@ -1,11 +1,9 @@
-# The last few source rows of a tile, as padded keys, and rank selection straight from them.
+# The last few source rows of a tile, as padded keys, and the windows among them that hold NaN.
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
-from imgops._core.kernels.simd cimport (
-    VECTOR_BYTES, add, bit_xor, count_below, pick_below, splat, vec
-)
+from imgops._core.kernels.simd cimport VECTOR_BYTES, add, count_below, pick_below, splat, vec
 from imgops._core.kernels.simd.memory cimport load, store
 from imgops._core.kernels.tiles cimport CACHE_LINE, Scratch, allocate, round_up
 from imgops._core.kernels.views cimport borrow
@@ -63,14 +61,6 @@ cdef class KeyRing:
                     cell += 1
 
 
-cdef inline void gather_cells(
-    vec[::1] samples, const uint8_t[::1] keys, const int64_t[::1] cells, vec flip
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(cells.shape[0]):
-        samples[i] = bit_xor(load(keys, cells[i]), flip)
-
-
 cdef inline vec cells_below(const vec[::1] samples, vec limit, int size) noexcept nogil:
     cdef vec even = splat(0, size), odd = even  # two sums, so that neither waits for the other
     cdef Py_ssize_t i, cells = samples.shape[0]
@@ -100,10 +90,11 @@ cdef void mend_nans(vec[::1] results, KeyRing ring, Py_ssize_t top, key_t _) noe
     cdef uint8_t[::1] keys = ring.keys
     cdef key_t fewest, cells = ring.job.window.cells
     cdef vec present, nan = splat(~<uint64_t>0, size)
-    cdef Py_ssize_t i, lane
+    cdef Py_ssize_t i, cell, lane
     ring.locate_cells(top)
     for i in range(results.shape[0]):
-        gather_cells(ring.samples, keys[i * VECTOR_BYTES:], ring.cells, splat(0, size))
+        for cell in range(ring.cells.shape[0]):
+            ring.samples[cell] = load(keys, i * VECTOR_BYTES + ring.cells[cell])
         present = cells_below(ring.samples, nan, size)
         if not ring.job.omit_nan:
             results[i] = pick_below(present, splat(cells, size), nan, results[i], size)

@@ -1,9 +1,12 @@
 from typing import final
 
 from imgops._core.kernels.tiles import Kernel
+from imgops._core.sample_types import Array
 
 from .job import RankJob
 
 @final
 class Selection(Kernel):
-    def __init__(self, job: RankJob) -> None: ...
+    def __init__(
+        self, job: RankJob, cells: Array, sorts: Array, merges: Array, bounds: Array
+    ) -> None: ...

@@ -2,6 +2,7 @@ from typing import final
 
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.kernels.tiles import Kernel
+from imgops._core.sample_types import Array
 
 @final
 class DepthMove(Kernel):
@@ -14,4 +15,5 @@ class DepthMove(Kernel):
         channel_major: bool,
         to_space: bool,
         streaming: bool,
+        shuffles: tuple[int, Array, Array] | None,
     ) -> None: ...

@@ -11,22 +11,29 @@ both directions: it pairs up the positions, and `move` says which is the target'
 """
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
 
 from imgops._core.kernels.copies cimport copy_bytes, stream_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
-from imgops._core.kernels.simd.memory cimport streaming_fence
+from imgops._core.kernels.simd cimport HAS_SHUFFLES
+from imgops._core.kernels.simd.memory cimport gather_16, streaming_fence
 from imgops._core.kernels.tiles cimport LONGEST_ROW_BYTES, Kernel, Tile, allocate
 from imgops._core.kernels.views cimport borrow_rows, const_borrow_rows
 
 
 cdef enum:
-    PIECE_BYTES = 4096  # of an interleaved row, when streaming
+    PIECE_BYTES = 4096  # of an interleaved row, when streaming or shuffling
+    MOST_TERMS = 16
 
 
 cdef struct Rows:  # one side of a piece: the interleaved row, or the split rows
     Py_ssize_t plane, y, start, length  # the last two in bytes
     Py_ssize_t count, plane_step, y_step
+
+
+cdef struct Repeats:
+    Py_ssize_t count, target_step, source_step
 
 
 cdef inline Py_ssize_t stride_of(Raster array, Rows rows) noexcept nogil:
@@ -84,15 +91,45 @@ cdef inline void move_channels(
                     move(target, source, deep * size, i, spatial * size, size, interleaves)
 
 
+cdef inline void shuffle_piece(
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    const int64_t[:, ::1] places,
+    const uint8_t[:, ::1] orders,
+    Repeats along,
+    int terms,
+) noexcept nogil:
+    """Make the same 16 bytes of every period."""
+    cdef int64_t rows[MOST_TERMS]  # local copies, which can stay in registers
+    cdef int64_t starts[MOST_TERMS]
+    cdef uint8_t order[16 * MOST_TERMS]
+    cdef uint8_t[::1] row = target[places[0, 0]]
+    cdef Py_ssize_t i, start = places[0, 1]
+    for i in range(terms):
+        rows[i], starts[i] = places[i + 1, 0], places[i + 1, 1]
+        memcpy(&order[16 * i], &orders[i, 0], 16)
+    for i in range(along.count):
+        gather_16(
+            row, start + i * along.target_step, source, i * along.source_step,
+            rows, starts, order, terms,
+        )
+
+
 @cython.final
 cdef class DepthMove(Kernel):
-    """Both rasters must be arrays. `channels` are the spatial one's; `channel_major` is CRD."""
+    """Both rasters must be arrays. `channels` are the spatial one's; `channel_major` is CRD.
+
+    If there are `shuffles`, from _shuffles.py, they do the whole periods of each row.
+    """
 
     cdef Raster source
     cdef WritableRaster target
     cdef Py_ssize_t block, channels, deep_width, cell_bytes, piece_cells
     cdef bint channels_first, channel_major, interleaves, streaming
     cdef uint8_t[::1] staged
+    cdef Py_ssize_t period  # in cells, or 0
+    cdef const int64_t[:, :, ::1] places
+    cdef const uint8_t[:, :, ::1] orders
 
     def __init__(
         self,
@@ -103,6 +140,7 @@ cdef class DepthMove(Kernel):
         bint channel_major,
         bint to_space,
         bint streaming,
+        shuffles,
     ):
         cdef Raster deep = source if to_space else target, spatial = target if to_space else source
         self.source, self.target, self.channels = source, target, channels
@@ -112,6 +150,9 @@ cdef class DepthMove(Kernel):
         self.cell_bytes = spatial.pixel_bytes * (1 if channels_first else self.block)
         cdef Py_ssize_t turn_bytes = self.block * self.cell_bytes
         self.piece_cells = max((PIECE_BYTES if streaming else LONGEST_ROW_BYTES) // turn_bytes, 1)
+        if shuffles and HAS_SHUFFLES:
+            self.period, self.places, self.orders = shuffles
+            self.piece_cells = max(PIECE_BYTES // turn_bytes // self.period, 16) * self.period
         self.staged = allocate[uint8_t](self, self.piece_cells * turn_bytes * streaming)
         cdef Raster interleaved = spatial if channels_first else deep
         self.cover(interleaved, interleaved.width)
@@ -159,13 +200,46 @@ cdef class DepthMove(Kernel):
             to.count, to.length, stride_of(self.target, to),
         )
         if not self.streaming:
-            move_any_samples(self, target, source, cells)
+            self.move_rows(target, source, cells)
             return
         cdef uint8_t[:, ::1] staged = borrow_rows(&self.staged[0], to.count, to.length, to.length)
         cdef Py_ssize_t i
-        move_any_samples(self, staged, source, cells)
+        self.move_rows(staged, source, cells)
         for i in range(to.count):
             stream_bytes(target[i], staged[i])
+
+    cdef void move_rows(
+        self, uint8_t[:, ::1] target, const uint8_t[:, ::1] source, Py_ssize_t cells
+    ) noexcept nogil:
+        if not self.period:
+            move_any_samples(self, target, source, cells)
+            return
+        cdef const int64_t[:, :, ::1] places = self.places
+        cdef const uint8_t[:, :, ::1] orders = self.orders
+        cdef Repeats along = Repeats(
+            cells // self.period,
+            target.shape[1] // cells * self.period,
+            source.shape[1] // cells * self.period,
+        )
+        cdef Py_ssize_t i, terms = orders.shape[1]
+        for i in range(orders.shape[0]):
+            if terms == 1:
+                shuffle_piece(target, source, places[i], orders[i], along, 1)
+            elif terms == 2:
+                shuffle_piece(target, source, places[i], orders[i], along, 2)
+            elif terms == 3:
+                shuffle_piece(target, source, places[i], orders[i], along, 3)
+            elif terms == 4:
+                shuffle_piece(target, source, places[i], orders[i], along, 4)
+            else:
+                shuffle_piece(target, source, places[i], orders[i], along, terms)
+        if cells % self.period:
+            move_any_samples(
+                self,
+                target[:, along.count * along.target_step:],
+                source[:, along.count * along.source_step:],
+                cells % self.period,
+            )
 
 
 cdef void move_any_samples(

@@ -3,27 +3,17 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
+from imgops._core.kernels.simd cimport VECTOR_BYTES, premultiplied
+from imgops._core.kernels.simd.memory cimport load_up_to, store_up_to
 from imgops._core.kernels.views cimport view_as, whole_pixel_t, whole_pixels
 
 
-cdef inline uint32_t scale_even_bytes(uint32_t pixel, uint32_t alpha) noexcept nogil:
-    """(byte * alpha + 127) // 255 for bytes 0 and 2 at once."""
-    cdef uint32_t both = (pixel & 0x00FF00FFU) * alpha + 0x00800080U
-    return (both + (both >> 8 & 0x00FF00FFU)) >> 8 & 0x00FF00FFU
-
-
 cdef inline void premultiply_bytes(uint8_t[::1] target, const uint8_t[::1] source) noexcept nogil:
-    cdef const whole_pixel_t[::1] pixels = whole_pixels(source)
-    cdef uint32_t[::1] results = view_as[uint32_t](target)
-    cdef uint32_t pixel
-    cdef Py_ssize_t x
-    for x in range(pixels.shape[0]):
-        pixel = pixels[x]
-        # An alpha of 255, scaled by the alpha, is the alpha.
-        results[x] = (
-            scale_even_bytes(pixel, pixel >> 24)
-            | scale_even_bytes(pixel >> 8 | 0x00FF0000U, pixel >> 24) << 8
-        )
+    cdef Py_ssize_t left, i = 0
+    while i < source.shape[0]:
+        left = source.shape[0] - i
+        store_up_to(target, i, premultiplied(load_up_to(source, i, left)), left)
+        i += VECTOR_BYTES
 
 
 cdef inline void unpremultiply_bytes(uint8_t[::1] target, const uint8_t[::1] source) noexcept nogil:

@@ -2,16 +2,22 @@
 # premultiplied by alpha, which is the last channel.
 
 from libc.math cimport rint, rintf
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint16_t
 
 from imgops._core.kernels.convert cimport highest, lowest, narrow, widen
 from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
 from imgops._core.kernels.simd cimport VECTOR_BYTES, times_alpha
-from imgops._core.kernels.simd.memory cimport load, store
+from imgops._core.kernels.simd.memory cimport load, load_bytes_as_floats, store
+from imgops._core.kernels.views cimport const_view_as
 
 from .finite cimport in_range, magnitude, store_floats
 from .srgb cimport from_linear, real_t, to_linear
 from .weights cimport HEADROOM
+
+
+ctypedef fused level_t:
+    uint8_t
+    uint16_t
 
 
 cdef inline void change_light(
@@ -26,6 +32,37 @@ cdef inline void change_light(
         else:
             value = in_range(<real_t>(values[i] * gain), values[i], is_float64)
             values[i] = in_range(from_linear(value), value, is_float64) * white
+
+
+cdef inline Py_ssize_t light_levels(Raster like) noexcept nogil:
+    """The length of a table of linear light, or 0 if computing each sample's is the quicker."""
+    if like.kind != UNSIGNED or like.sample_bytes > 2:
+        return 0
+    return highest(like) + 1 if like.nbytes > 8 * highest(like) else 0
+
+
+cdef inline void tabulate_light(real_t[::1] table, Raster like) noexcept nogil:
+    cdef int level
+    for level in range(table.shape[0]):
+        table[level] = level
+    change_light(table, <real_t>1, like, True)
+
+
+cdef inline void look_up_light(
+    real_t[::1] values,
+    const level_t[::1] samples,
+    const real_t[::1] table,
+    Py_ssize_t channels,
+    bint has_alpha,
+) noexcept nogil:
+    cdef Py_ssize_t i, j, done = samples.shape[0] // 8 * 8
+    for i in range(done // 8):
+        for j in range(8):
+            values[8 * i + j] = table[samples[8 * i + j]]
+    for i in range(done, samples.shape[0]):
+        values[i] = table[samples[i]]
+    for i in range(samples.shape[0] // channels if has_alpha else 0):
+        values[(i + 1) * channels - 1] = samples[(i + 1) * channels - 1]
 
 
 cdef inline void change_light_of_colours(
@@ -83,11 +120,25 @@ cdef inline void to_floats(
     const uint8_t[::1] samples,
     Raster like,
     bint linear,
+    const real_t[::1] light,
     bint has_alpha,
 ) noexcept nogil:
-    widen(values, samples, like)
-    if linear:
-        change_light_of_colours(values, spare, <real_t>1, like, has_alpha, True)
+    cdef Py_ssize_t done = 0, lanes = VECTOR_BYTES // 4
+    if real_t is float and has_alpha and like.pixel_bytes == like.channels == 4 and not linear:
+        while like.kind == UNSIGNED and done + lanes <= samples.shape[0]:
+            store(values, done, times_alpha(load_bytes_as_floats(samples, done)))
+            done += lanes
+        if done == samples.shape[0]:
+            return
+        values, samples = values[done:], samples[done:]
+    if light.shape[0] == 256:
+        look_up_light(values, samples, light, like.channels, has_alpha)
+    elif light.shape[0] > 256:
+        look_up_light(values, const_view_as[uint16_t](samples), light, like.channels, has_alpha)
+    else:
+        widen(values, samples, like)
+        if linear:
+            change_light_of_colours(values, spare, <real_t>1, like, has_alpha, True)
     if has_alpha and like.channels == 4:
         premultiply(values, 4, like)
     elif has_alpha:

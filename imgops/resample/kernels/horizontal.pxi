@@ -16,23 +16,25 @@
 #                                 └─ a block of outputs ┘         (write_block transposes back)
 #
 # A grey strip is twice as tall, and its halves share each weight as channels do.
-# Bytes are regrouped once more, two or four neighbouring pixels to a lane, for dot products.
+# Bytes are regrouped once more, four neighbouring pixels to a lane, for dot products.
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memmove
 
 from imgops._core.kernels.simd cimport (
-    GROUP_TAPS, VECTOR_BYTES, LaneSums, WeightGroup, add_group, add_product, lane_sums, lane_totals,
-    pack_bytes, splat, transpose, transpose_bytes, vec, with_tap
+    GROUP_TAPS, GROUP_VECTORS, VECTOR_BYTES, LaneSums, WeightGroup, add_group, add_product,
+    lane_sums, lane_totals, make_group, pack_bytes, quads_of_triples, splat, transpose,
+    transpose_bytes, vec, with_byte
 )
-from imgops._core.kernels.simd.memory cimport load, load_once, load_up_to, prefetch, store_up_to
+from imgops._core.kernels.simd.memory cimport load, load_up_to, prefetch, store_up_to
 from imgops._core.kernels.tiles cimport Kernel, allocate
 from imgops._core.kernels.views cimport (
     RowList, WritableRowList, const_view_as, from_item, listed_rows, listed_writable_rows, row_of
 )
 from imgops._core.kernels.watch cimport Watch
 
+from .pixel_sums cimport PIXEL_ROWS, sum_pixels
 from .vertical cimport work_t
 from .weights cimport Taps
 
@@ -41,6 +43,7 @@ cdef enum:
     MOST_ROWS = 32
     HELD_BYTES = 8192  # spare room for transposed samples, so that they seldom have to slide back
     PREFETCH_BYTES = 256
+    MOST_PIXEL_TAPS = 8  # a shorter sum does not repay transposing
 
 
 cdef inline int square_side(Py_ssize_t work_bytes) noexcept nogil:
@@ -86,22 +89,30 @@ cdef class Strip:
         self.totals = allocate[vec](owner, block * column)
 
 
+cdef inline void hold_quads(
+    vec[::1] held, vec quads, Py_ssize_t four, Py_ssize_t band, Py_ssize_t channels, Py_ssize_t bands
+) noexcept nogil:
+    """Each lane has one band of four pixels, which are a block's from 4 * four on."""
+    cdef Py_ssize_t part, at, parts = 4 // GROUP_TAPS
+    for part in range(parts):
+        at = ((four * parts + part) * bands + band) * squares(channels) * GROUP_VECTORS
+        <void>&held[at + GROUP_VECTORS - 1]
+        make_group(&held[at], quads, part)
+
+
 cdef inline void regroup(
-    vec[::1] held, const vec[::1] transposed, Py_ssize_t channels, Py_ssize_t bands
+    vec[::1] held, const vec[::1] transposed, Py_ssize_t channels
 ) noexcept nogil:
     """Turn lanes of four neighbouring bytes into lanes of one band of neighbouring pixels."""
-    cdef Py_ssize_t four, part, band, tap, byte, parts = 4 // GROUP_TAPS
-    cdef vec group
+    cdef Py_ssize_t four, band, tap, byte
+    cdef vec quads
     for four in range(block_pixels(channels) // 4):
-        for part in range(parts):
-            for band in range(bands):
-                group = splat(0, 4)
-                for tap in range(<int>GROUP_TAPS):
-                    byte = (part * GROUP_TAPS + tap) * channels + band
-                    group = with_tap(
-                        group, tap, transposed[four * channels + (byte >> 2)], byte & 3
-                    )
-                held[((four * parts + part) * bands + band) * squares(channels)] = group
+        for band in range(channels):
+            quads = splat(0, 4)
+            for tap in range(4):
+                byte = tap * channels + band
+                quads = with_byte(quads, tap, transposed[four * channels + (byte >> 2)], byte & 3)
+            hold_quads(held, quads, four, band, channels, channels)
 
 
 cdef inline void read_block(
@@ -111,17 +122,18 @@ cdef inline void read_block(
     Py_ssize_t x,
     Py_ssize_t channels,
     Py_ssize_t bands,
+    bint is_common,
     work_t _,
 ) noexcept nogil:
     """Read a block of one square's rows, from pixel x on. Past their end come zeros."""
     cdef int row, side = square_side(sizeof(work_t))
     cdef Py_ssize_t pixel_bytes = channels * sizeof(work_t), row_bytes = rows.shape[1]
     cdef Py_ssize_t i, offset = x * pixel_bytes
-    # Four grey pixels are a group already, and one shuffle groups four pixels of four bytes.
-    cdef bint shuffles = work_t is uint8_t and GROUP_TAPS == 4 and channels == 4
-    cdef bint regroups = work_t is uint8_t and not (GROUP_TAPS == 4 and channels in (1, 4))
+    # Four grey pixels are a quad already, and a shuffle makes those of four coloured ones.
+    cdef bint shuffles = work_t is uint8_t and is_common and channels > 1
+    cdef Py_ssize_t taken = side * channels if shuffles else VECTOR_BYTES
     cdef vec square[16]
-    for i in range(block_pixels(pixel_bytes) * pixel_bytes // VECTOR_BYTES):
+    for i in range(block_pixels(pixel_bytes) * pixel_bytes // taken):
         if offset + VECTOR_BYTES <= row_bytes:
             for row in range(side):
                 square[row] = load(rows[row], offset)
@@ -132,20 +144,24 @@ cdef inline void read_block(
         else:
             for row in range(side):
                 square[row] = splat(0, 4)
-        if shuffles:
-            for row in range(side):
+        for row in range(side if shuffles else 0):
+            if channels == 3:
+                square[row] = quads_of_triples(square[row])
+            else:
                 square[row] = transpose_bytes(square[row])
         transpose(square, VECTOR_BYTES // side)
         for row in range(side):
-            if regroups:
-                transposed[i * side + row] = square[row]
-            elif not shuffles:
+            if work_t is not uint8_t:
                 held[(i * side + row) * squares(channels)] = square[row]
-            elif row % 4 < bands:
-                held[row // 4 * bands + row % 4] = square[row]
-        offset += VECTOR_BYTES
-    if regroups:
-        regroup(held, transposed, channels, bands)
+            elif not is_common:
+                transposed[i * side + row] = square[row]
+            elif channels == 1:
+                hold_quads(held, square[row], row, 0, 1, 1)
+            elif row & 3 < bands:
+                hold_quads(held, square[row], (i * side + row) >> 2, row & 3, channels, bands)
+        offset += taken
+    if work_t is uint8_t and not is_common:
+        regroup(held, transposed, channels)
 
 
 cdef inline void write_block(
@@ -196,7 +212,7 @@ cdef inline void sum_bands(
             for band in range(bands):
                 add_group(
                     &sums[band],
-                    load_once(held, tap * step + band),
+                    &held[tap * step + band * GROUP_VECTORS],
                     <const WeightGroup*>&weights[tap * sizeof(WeightGroup)],
                 )
         for band in range(bands):
@@ -222,10 +238,11 @@ cdef inline void resample_strip(
     cdef uint8_t[:, ::1] weights = strip.taps.weights
     cdef vec[::1] held = strip.held, totals = strip.totals
     cdef Py_ssize_t pixel_bytes = channels * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t step = (bands if work_t is uint8_t else channels) * squares(channels)
+    cdef Py_ssize_t each = GROUP_VECTORS if work_t is uint8_t else 1
+    cdef Py_ssize_t step = (bands if work_t is uint8_t else channels) * squares(channels) * each
     cdef Py_ssize_t left = strip.left, width = strip.width
     cdef Py_ssize_t held_from = strip.source_left, held_to = held_from
-    cdef Py_ssize_t x, output, first, kept, band, done = 0
+    cdef Py_ssize_t x, output, first, kept, band, start, done = 0
     cdef int square, side = square_side(sizeof(work_t))
     while done < width:
         for x in range(min(block, width - done)):
@@ -242,9 +259,10 @@ cdef inline void resample_strip(
                         held_vectors(held_to - held_from, step, work),
                     )
                     held_from = kept
+                start = held_vectors(held_to - held_from, step, work)
                 for square in range(squares(channels)):
                     read_block(
-                        from_item(held, held_vectors(held_to - held_from, step, work) + square),
+                        from_item(held, start + square * each),
                         strip.transposed,
                         listed_rows(
                             &strip.sources[square * side], side, strip.source_width * pixel_bytes
@@ -252,14 +270,16 @@ cdef inline void resample_strip(
                         held_to - strip.source_left,
                         channels,
                         bands,
+                        together == bands,
                         work,
                     )
                 held_to += block
+            start = held_vectors(first - held_from, step, work)
             for band in range(bands // together):
                 sum_bands(
                     from_item(totals, x * channels + band * together),
                     block if channels == 1 else 1,
-                    from_item(held, held_vectors(first - held_from, step, work) + band * together),
+                    from_item(held, start + band * together * each),
                     step,
                     row_of(weights, output),
                     counts[output],
@@ -285,11 +305,27 @@ cdef inline void slide_back(vec[::1] held, Py_ssize_t start, Py_ssize_t stop) no
         memmove(&held[0], &held[start], (stop - start) * sizeof(vec))
 
 
+cdef void resample_pixels(Strip strip, Py_ssize_t channels) noexcept nogil:
+    cdef Py_ssize_t i, pixel_bytes = 4 * channels
+    for i in range(square_side(4) // PIXEL_ROWS):
+        sum_pixels(
+            listed_writable_rows(
+                &strip.targets[i * PIXEL_ROWS], PIXEL_ROWS, strip.width * pixel_bytes
+            ),
+            listed_rows(
+                &strip.sources[i * PIXEL_ROWS], PIXEL_ROWS, strip.source_width * pixel_bytes
+            ),
+            strip.taps, strip.left, strip.source_left, channels,
+        )
+
+
 cdef void horizontal_pass(
     Strip strip, Py_ssize_t channels, Py_ssize_t bands, work_t work
 ) noexcept nogil:
     """The common pixels get their own unrolled copy."""
-    if channels == 1:
+    if work_t is float and channels in (3, 4) and strip.taps.longest <= MOST_PIXEL_TAPS:
+        resample_pixels(strip, channels)
+    elif channels == 1:
         resample_strip(strip, 1, 1, 1, work)
     elif channels == 3:
         resample_strip(strip, 3, 3, 3, work)

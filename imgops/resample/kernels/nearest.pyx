@@ -3,16 +3,12 @@
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
-from imgops._core.kernels.copies cimport copy_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
-from imgops._core.kernels.simd.memory cimport prefetch
 from imgops._core.kernels.tiles cimport Kernel, Tile
 from imgops._core.kernels.views cimport clear, const_borrow, copy
 from imgops._core.kernels.watch cimport Watch
 
-
-cdef enum:
-    UNROLLED = 8
+from .picks cimport pick
 
 
 def fill_indices(int64_t[::1] indices not None, double start, double length, bint floors):
@@ -27,25 +23,6 @@ def fill_indices(int64_t[::1] indices not None, double start, double length, bin
             indices[i] = <int64_t>(start + i * length / outputs if floors else centre)
             centre += step  # as Pillow does, whose rounding errors decide some indices
     watch.raise_if_stopped()
-
-
-cdef inline void pick(
-    uint8_t[::1] target,
-    const uint8_t[::1] source,
-    const uint8_t[::1] upcoming,
-    const int64_t[::1] columns,
-    Py_ssize_t size,
-) noexcept nogil:
-    """`upcoming` is the next source row: the CPU cannot foresee a jump of several rows."""
-    cdef Py_ssize_t i, x = 0
-    while x + UNROLLED <= columns.shape[0]:
-        prefetch(upcoming, columns[x] * size)
-        prefetch(upcoming, columns[x + UNROLLED // 2] * size)
-        for i in range(<int>UNROLLED):
-            copy_bytes(target, (x + i) * size, source, columns[x + i] * size, size)
-        x += UNROLLED
-    for i in range(x, columns.shape[0]):
-        copy_bytes(target, i * size, source, columns[i] * size, size)
 
 
 @cython.final
@@ -93,14 +70,5 @@ cdef class Nearest(Kernel):
         cdef Py_ssize_t after = min(self.rows[below], self.source.height - 1)
         cdef const uint8_t[::1] source = self.source.row(plane, self.rows[y], 0, width)
         cdef const uint8_t[::1] upcoming = self.source.row(plane, after, 0, width)
-        if size == 1:
-            pick(row, source, upcoming, columns, 1)
-        elif size == 2:
-            pick(row, source, upcoming, columns, 2)
-        elif size == 3:
-            pick(row, source, upcoming, columns, 3)
-        elif size == 4:
-            pick(row, source, upcoming, columns, 4)
-        else:
-            pick(row, source, upcoming, columns, size)
+        pick(row, source, upcoming, columns, size, 1)
         clear(row[columns.shape[0] * size:])

@@ -3,9 +3,9 @@ from typing import final
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.kernels.tiles import Kernel
 
-from .weights import Taps
+from .weights import Form, Taps
 
-SUMS_QUADS: bool
+ACROSS_FORM: Form
 
 @final
 class Separable(Kernel):

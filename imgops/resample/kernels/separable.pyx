@@ -10,12 +10,13 @@ fractional bits, and each pair of neighbouring weights must add up to less than 
 
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
-from imgops._core.kernels.views cimport borrow, view_as
+from imgops._core.kernels.views cimport borrow, const_borrow, view_as
 
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
-from .float_rows cimport from_floats, to_floats
+from .float_rows cimport from_floats, light_levels, tabulate_light, to_floats
+from .picks cimport pick
 from .vertical cimport sum_rows
-from .weights cimport FLOAT32, FLOAT64
+from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, SPLIT_QUADS
 
 include "horizontal.pxi"
 
@@ -26,7 +27,9 @@ cdef enum:
     MOST_UPCOMING = 8  # source rows to prefetch
 
 
-SUMS_QUADS = GROUP_TAPS == 4
+ACROSS_FORM = (  # in fixed point
+    ALIGNED_PAIRS if GROUP_TAPS == 2 else DIGIT_QUADS if GROUP_VECTORS == 1 else SPLIT_QUADS
+)
 
 
 @cython.final
@@ -41,13 +44,15 @@ cdef class Separable(Kernel):
     cdef Taps across, down
     cdef bint vertical_first, linear, premultiplies, unpremultiplies
     cdef bint converts_source, converts_target
+    cdef bint copies_source  # to convert it or to pack it
     cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
     cdef Strip strip
     cdef uint8_t[:, ::1] strip_rows  # source pixels wide
     cdef uint8_t[:, ::1] staged  # target pixels wide: rows on their way out, then one for waste
     cdef uint8_t[:, ::1] ring
     cdef const uint8_t** ring_list  # twice over, so that any run of rows is contiguous
-    cdef uint8_t[::1] spare
+    cdef uint8_t[::1] spare, packed
+    cdef uint8_t[::1] light  # each level of a sample in linear light, if that is worth listing
 
     def __init__(
         self,
@@ -72,6 +77,13 @@ cdef class Separable(Kernel):
             or self.work_bytes != source.sample_bytes
             or (self.work_bytes > 1 and source.kind != FLOAT)
         )
+        self.copies_source = self.converts_source or across.run
+        cdef Py_ssize_t levels = light_levels(source) if linear else 0
+        self.light = allocate[uint8_t](self, max(levels, 1) * self.work_bytes)
+        if self.work_bytes == 4:
+            tabulate_light(borrow(<float*>&self.light[0], levels), source)
+        else:
+            tabulate_light(borrow(<double*>&self.light[0], levels), source)
         cdef Py_ssize_t panel = self.panel_width()
         self.allocate_buffers(panel)
         self.cover(target, panel)
@@ -80,7 +92,8 @@ cdef class Separable(Kernel):
         """How many source pixels, from across.first[left], these outputs read."""
         cdef Py_ssize_t last = min(left + width, self.target.width) - 1
         cdef Py_ssize_t stop = self.across.first[last] + self.across.count[last]
-        return min(stop, self.source.width) - self.across.first[left]
+        cdef Py_ssize_t length = self.across.run * self.target.width or self.source.width
+        return min(stop, length) - self.across.first[left]
 
     cdef Py_ssize_t panel_width(self) noexcept:
         cdef Py_ssize_t width = self.target.width
@@ -98,17 +111,18 @@ cdef class Separable(Kernel):
             span = max(span, self.span_of(i * panel, panel))
         self.strip = Strip(self, self.across, self.source.channels, self.work_bytes)
         self.strip_rows = self.allocate_pixels(
-            rows, span * (self.vertical_first or self.converts_source)
+            rows, span * (self.vertical_first or self.copies_source)
         )
         self.staged = self.allocate_pixels(rows + 1, panel)
         if self.vertical_first:
-            self.ring = self.allocate_pixels(self.down.longest + 1, span * self.converts_source)
+            self.ring = self.allocate_pixels(self.down.longest + 1, span * self.copies_source)
         else:
             self.ring = self.allocate_pixels(self.down.longest + rows, panel)
         self.ring_list = <const uint8_t**>self.reserve(2 * self.ring.shape[0] * sizeof(uint8_t*))
         for i in range(self.ring.shape[0]):
             self.ring_list[i] = self.ring_list[i + self.ring.shape[0]] = &self.ring[i, 0]
         self.spare = allocate[uint8_t](self, max(span, panel) * self.work_bytes)
+        self.packed = allocate[uint8_t](self, span * self.source.pixel_bytes * (self.across.run > 0))
 
     cdef uint8_t[:, ::1] allocate_pixels(self, Py_ssize_t height, Py_ssize_t width):
         # An odd number of cache lines keeps the rows from competing for the same cache sets.
@@ -147,7 +161,7 @@ cdef class Separable(Kernel):
                     slot = slot + 1 if slot + 1 < length else 0
                     if ready + i < self.source.height:
                         self.strip.sources[i] = self.source_row(
-                            tile, ready + i, row_of(self.strip_rows, i), work
+                            tile, ready + i, rows, row_of(self.strip_rows, i), work
                         )
                     else:
                         self.strip.sources[i] = self.strip.sources[0]
@@ -163,7 +177,7 @@ cdef class Separable(Kernel):
         cdef Py_ssize_t y, top = tile.top, ready = 0, length = self.ring.shape[0]
         cdef int i, wanted, upcoming_count, rows = self.strip_height()
         cdef const uint8_t* upcoming[MOST_UPCOMING]
-        if not self.converts_source:  # the list is then of source rows, and each must be readable
+        if not self.copies_source:  # the list is then of source rows, and each must be readable
             for y in range(2 * length):
                 self.ring_list[y] = &self.stored_row(tile, 0)[0]
         while top < tile.top + tile.height:
@@ -196,11 +210,14 @@ cdef class Separable(Kernel):
     ) noexcept nogil:
         """List the source rows from `ready` on that an output reads. Return the next to read."""
         cdef Py_ssize_t y, slot, stop = self.down.first[output] + self.down.count[output]
+        cdef Py_ssize_t jump = (
+            self.down.first[min(output + 1, self.target.height - 1)] - self.down.first[output]
+        )
         for y in range(max(ready, self.down.first[output]), stop):
             if self.watch.interrupted(self.strip.source_width * self.pixel_bytes):
                 break
             slot = y % self.ring.shape[0]
-            self.ring_list[slot] = self.source_row(tile, y, row_of(self.ring, slot), work)
+            self.ring_list[slot] = self.source_row(tile, y, jump, row_of(self.ring, slot), work)
             self.ring_list[slot + self.ring.shape[0]] = self.ring_list[slot]
         return max(ready, stop)
 
@@ -208,7 +225,7 @@ cdef class Separable(Kernel):
         self, const uint8_t** rows, Tile tile, Py_ssize_t output, Py_ssize_t ready
     ) noexcept nogil:
         """The same rows, as they are stored. Return how many there are."""
-        if output == self.target.height:
+        if output == self.target.height or self.across.run:
             return 0
         cdef Py_ssize_t first = max(self.down.first[output], ready)
         cdef Py_ssize_t stop = self.down.first[output] + self.down.count[output]
@@ -242,13 +259,37 @@ cdef class Separable(Kernel):
         return self.source.row(tile.plane, y, self.strip.source_left, self.strip.source_width)
 
     cdef inline const uint8_t* source_row(
-        self, Tile tile, Py_ssize_t y, uint8_t[::1] room, work_t work
+        self, Tile tile, Py_ssize_t y, Py_ssize_t jump, uint8_t[::1] room, work_t work
     ) noexcept nogil:
-        """Where a row lies ready for the first pass: in the source, or converted in `room`."""
-        if not self.converts_source:
+        """Where a row lies ready for the first pass: in the source, or in `room`.
+
+        The row that is `jump` further down will be wanted soon.
+        """
+        if not self.copies_source:
             return &self.stored_row(tile, y)[0]
-        convert_row(self, room, self.stored_row(tile, y), work)
+        if not self.across.run:
+            convert_row(self, room, self.stored_row(tile, y), work)
+        elif self.converts_source:
+            self.pack_row(self.packed, tile, y, jump)
+            convert_row(
+                self, room, self.packed[:self.strip.source_width * self.source.pixel_bytes], work
+            )
+        else:
+            self.pack_row(room, tile, y, jump)
         return &room[0]
+
+    cdef void pack_row(
+        self, uint8_t[::1] room, Tile tile, Py_ssize_t y, Py_ssize_t jump
+    ) noexcept nogil:
+        cdef Py_ssize_t run = self.across.run, width = self.source.width
+        pick(
+            room,
+            self.source.row(tile.plane, y, 0, width),
+            self.source.row(tile.plane, min(y + jump, self.source.height - 1), 0, width),
+            const_borrow(&self.across.origins[tile.left], self.strip.source_width // run),
+            self.source.pixel_bytes,
+            run,
+        )
 
     cdef inline uint8_t* target_row(self, Tile tile, Py_ssize_t y, int slot) noexcept nogil:
         """Where the second pass puts a row, before `finish_row`."""
@@ -279,5 +320,6 @@ cdef void convert_row(
         to_floats(
             view_as[work_t](room[:kernel.strip.source_width * kernel.pixel_bytes]),
             view_as[work_t](kernel.spare),
-            samples, kernel.source, kernel.linear, kernel.premultiplies,
+            samples, kernel.source, kernel.linear, view_as[work_t](kernel.light),
+            kernel.premultiplies,
         )

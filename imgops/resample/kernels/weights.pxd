@@ -14,7 +14,8 @@ cdef enum:
 cpdef enum Form:
     PAIRS  # of fixed-point weights: WeightPair
     ALIGNED_PAIRS  # the same, with every run starting on an even sample, and all equally long
-    ALIGNED_QUADS  # WeightQuad, aligned likewise to four samples
+    SPLIT_QUADS  # the WeightGroup of AVX2, aligned likewise to four samples
+    DIGIT_QUADS  # and that of VNNI
     FLOAT32
     FLOAT64
 
@@ -23,4 +24,7 @@ cdef class Taps(Scratch):
     cdef int64_t[::1] first, count
     cdef uint8_t[:, ::1] weights  # a row for each output, in the table's form
     cdef Py_ssize_t longest
+    # If `run` is not 0, the table is for a packed row: so many samples from each of the origins.
+    cdef Py_ssize_t run
+    cdef int64_t[::1] origins
     cdef Form form

@@ -17,9 +17,10 @@ class Filter(IntEnum):
 class Form(IntEnum):
     PAIRS = 0
     ALIGNED_PAIRS = 1
-    ALIGNED_QUADS = 2
-    FLOAT32 = 3
-    FLOAT64 = 4
+    SPLIT_QUADS = 2
+    DIGIT_QUADS = 3
+    FLOAT32 = 4
+    FLOAT64 = 5
 
 def support(filter: int) -> float: ...
 def has_negative_lobes(filter: int) -> bool: ...
@@ -37,4 +38,5 @@ class Taps(Scratch):
         antialias: bool,
         form: Form,
         fused: bool,
+        packs: bool = False,
     ) -> None: ...

@@ -53,7 +53,10 @@ cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form f
         view_as[double](weights)[tap] = weight / HEADROOM
     elif form == FLOAT32:
         view_as[float](weights)[tap] = weight / HEADROOM
-    elif form == ALIGNED_QUADS:
+    elif form == SPLIT_QUADS:
+        view_as[int16_t](weights)[tap // 4 * 6 + tap % 2 * 2 + tap % 4 // 2] = <int16_t>fixed
+        weights[tap // 4 * 12 + 8 + tap % 4] = <uint8_t>((fixed - <int16_t>fixed) >> 16)
+    elif form == DIGIT_QUADS:
         for place in range(3):
             weights[tap // 4 * 12 + 4 * place + tap % 4] = <uint8_t>fixed
             fixed = (fixed - <int8_t>fixed) >> 8
@@ -67,7 +70,8 @@ cdef class Taps(Scratch):
     """The source samples in `region` are averaged `factor` at a time, as a reducing gap does.
 
     The box is measured in those reduced samples. `fused` rounds fixed-point weights as a Pillow
-    does whose compiler fused multiplications with additions.
+    does whose compiler fused multiplications with additions. `packs` is for a filter that leaves
+    most samples out.
     """
 
     def __init__(
@@ -81,6 +85,7 @@ cdef class Taps(Scratch):
         bint antialias,
         Form form,
         bint fused,
+        bint packs=False,
     ):
         cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
@@ -98,10 +103,13 @@ cdef class Taps(Scratch):
         self.form = form
         self.first = allocate[int64_t](self, outputs)
         self.count = allocate[int64_t](self, outputs)
+        self.origins = allocate[int64_t](self, outputs * packs)
         cdef Watch watch = Watch()
         with nogil:
             place_runs(self, &how, watch)
         watch.raise_if_stopped()
+        with nogil:
+            align_runs(self, pack_runs(self, how.stop) if packs else how.stop)
         self.weights = allocate_rows[uint8_t](
             self, outputs, round_up(self.longest, 2) * (8 if form == FLOAT64 else 4)
         )
@@ -114,7 +122,6 @@ cdef class Taps(Scratch):
 
 cdef void place_runs(Taps taps, const Sampling* how, Watch watch) noexcept nogil:
     cdef Py_ssize_t output, start, stop
-    cdef Py_ssize_t unit = 4 if taps.form == ALIGNED_QUADS else 1 + (taps.form == ALIGNED_PAIRS)
     for output in range(taps.first.shape[0]):
         if watch.interrupted(1):
             return
@@ -122,19 +129,40 @@ cdef void place_runs(Taps taps, const Sampling* how, Watch watch) noexcept nogil
         # An empty box on the far edge reaches nothing, and gets one tap of no weight.
         start = min(how.first + start * how.factor, how.stop - 1)
         stop = max(min(how.first + stop * how.factor, how.stop), start + 1)
-        start, stop = start - start % unit, round_up(stop, unit)
         taps.first[output], taps.count[output] = start, stop - start
         taps.longest = max(taps.longest, stop - start)
-    if unit > 1:
-        for output in range(taps.first.shape[0]):
-            taps.first[output] = min(taps.first[output], round_up(how.stop, unit) - taps.longest)
-            taps.count[output] = taps.longest
+
+
+cdef Py_ssize_t pack_runs(Taps taps, Py_ssize_t length) noexcept nogil:
+    """Return the length of the row that the table is now for."""
+    cdef Py_ssize_t output, outputs = taps.first.shape[0]
+    cdef Py_ssize_t run = 2 if taps.longest <= 2 else round_up(taps.longest, 4)  # to stay aligned
+    if run > length:
+        return length
+    taps.run = taps.longest = run
+    for output in range(outputs):
+        taps.origins[output] = min(taps.first[output], length - run)
+        taps.first[output], taps.count[output] = output * run, run
+    return outputs * run
+
+
+cdef void align_runs(Taps taps, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t output, stop, unit = 2 if taps.form == ALIGNED_PAIRS else 4
+    if taps.form not in (ALIGNED_PAIRS, SPLIT_QUADS, DIGIT_QUADS):
+        return
+    for output in range(taps.first.shape[0]):
+        stop = round_up(taps.first[output] + taps.count[output], unit)
+        taps.first[output] &= -unit
+        taps.longest = max(taps.longest, stop - taps.first[output])
+    for output in range(taps.first.shape[0]):
+        taps.first[output] = min(taps.first[output], round_up(length, unit) - taps.longest)
+        taps.count[output] = taps.longest
 
 
 cdef void fill_weights(
     Taps taps, const Sampling* how, double[::1] exact, Watch watch
 ) noexcept nogil:
-    cdef Py_ssize_t output, start, stop, reduced, sample, first, last
+    cdef Py_ssize_t output, start, stop, reduced, sample, first, last, origin
     cdef uint8_t[::1] weights
     cdef double share
     for output in range(taps.first.shape[0]):
@@ -142,6 +170,9 @@ cdef void fill_weights(
         clear(weights)
         start, stop = reach(how, output)
         normalised_weights(exact, how, output, watch)
+        origin = taps.first[output]
+        if taps.run:
+            origin += taps.origins[output] - output * taps.run
         for reduced in range(start, stop):
             if watch.interrupted(how.factor):
                 return
@@ -149,4 +180,4 @@ cdef void fill_weights(
             last = min(first + how.factor, how.stop)
             share = exact[reduced - start] / (last - first)
             for sample in range(first, last):
-                put(weights, sample - taps.first[output], share, taps.form)
+                put(weights, sample - origin, share, taps.form)

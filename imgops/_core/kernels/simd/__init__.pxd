@@ -1,11 +1,13 @@
 # Operations on vectors; memory.pxd loads and stores them. The two are the only door to intrinsics.
 # `size` is the bytes in a lane, and integer lanes are unsigned.
 
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint64_t
 
 
 cdef extern from "simd/vector.h" nogil:
     enum: VECTOR_BYTES
+    enum: BLOCKS  # of 16 bytes, in a vector
+    enum: HAS_SHUFFLES  # or they are imitated, slowly
 
     ctypedef struct vec:
         pass
@@ -29,12 +31,17 @@ cdef extern from "simd/vector.h" nogil:
     vec add_product(vec total, vec samples, const void* weight, int size)  # floats, not fused
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
     vec byte_fractions(vec a, vec b, int bias)  # (a * b + bias) // 255, for bias up to 127
+    vec premultiplied(vec pixels)  # of four bytes each, rounded; the last is the alpha, and stays
+    vec with_byte(vec quads, int place, vec v, int byte)  # into a zero byte of each 32-bit lane
+    void prepare_table(uint8_t* table)  # of 256 bytes, for this:
+    vec look_up_bytes(vec v, const uint8_t* table)
 
     # Across lanes.
     bint any_bit(vec v)
     int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
     void transpose(vec* square, int size)  # size 4 or 8
     vec transpose_bytes(vec v)  # each 16 bytes, as a 4 by 4 square
+    vec quads_of_triples(vec v)  # the same from each 12 bytes, with a fourth row of zeros
     vec times_alpha(vec pixels)  # of four float32 each; the last is the alpha, and stays
     # A bit for each pair of int16 coordinates whose squared distance from centre is below limit.
     uint64_t within_distance(vec points, vec centre, vec limit)
@@ -43,9 +50,12 @@ cdef extern from "simd/vector.h" nogil:
     ctypedef struct Bins:
         pass
 
+    enum: BIN_VECTORS "(64 / VECTOR_BYTES)"  # that hold them in 32 bits
+
     Bins add_bins(Bins a, Bins b)
     Bins subtract_bins(Bins a, Bins b)
     int bins_at_most(Bins bins, uint16_t limit)
+    vec widen_bins(Bins bins, int part)  # one vector of them, as signed 32-bit counts
 
     int count_bits(uint64_t bits)
     int count_bits_of_512(const vec* bits)
@@ -56,18 +66,19 @@ cdef extern from "simd/vector.h" nogil:
     ctypedef struct WeightPair:
         pass
 
-    enum: GROUP_TAPS  # 4 with VNNI, otherwise 2
+    enum: GROUP_TAPS  # 2 or 4
+    enum: GROUP_VECTORS  # that hold their samples
 
     ctypedef struct WeightGroup:
         pass
 
-    # A sum for each 32-bit lane. A group starts as zero, and takes one byte of v's lanes a tap.
+    # A sum for each 32-bit lane. A lane's four bytes are four taps, and make one group or two.
     ctypedef struct LaneSums:
         pass
 
-    vec with_tap(vec group, int tap, vec v, int byte)
+    void make_group(vec* group, vec quads, int part)
     LaneSums lane_sums()
-    void add_group(LaneSums* sums, vec group, const WeightGroup* weights)
+    void add_group(LaneSums* sums, const vec* group, const WeightGroup* weights)
     vec lane_totals(const LaneSums* sums)
     vec pack_bytes(const vec* totals)  # totals[i], clamped, becomes byte i of each lane
 

@@ -28,8 +28,27 @@ PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
     return vaddvq_u32(vcltq_s32(squares, (int32x4_t)limit) & (uint32x4_t){1, 2, 4, 8});
 }
 
-PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
-    vst1q_u8(to, vqtbl1q_u8(vld1q_u8(from), vld1q_u8(order)));
+PRIMITIVE vec load_bytes_as_floats(const void *from) {
+    uint32_t four;
+    memcpy(&four, from, sizeof four);
+    return (vec)vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four)))));
+}
+
+#define HAS_SHUFFLES 1
+
+PRIMITIVE void shuffle_16(void *to, const uint8_t *from, const int64_t *starts,
+                          const uint8_t *orders, int terms) {
+    uint8x16_t bytes = {0};
+    for (int i = 0; i < terms; i++)
+        bytes |= vqtbl1q_u8(vld1q_u8(from + starts[i]), vld1q_u8(orders + 16 * i));
+    vst1q_u8(to, bytes);
+}
+
+PRIMITIVE vec look_up_bytes(vec v, const uint8_t *table) {
+    uint8x16_t found = {0};
+    for (int i = 0; i < 4; i++)
+        found |= vqtbl4q_u8(vld1q_u8_x4(table + 64 * i), (uint8x16_t)v ^ (uint8_t)(64 * i));
+    return (vec)found;
 }
 
 PRIMITIVE void transpose(vec *v, int size) {
@@ -53,11 +72,9 @@ PRIMITIVE void store_halves(void *to, vec floats) {
 }
 
 /* Four 16-bit samples of the first tap, then four of the second. */
-PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
-    uint16x4_t lanes = (uint16x4_t){0xFF00, 0xFF04, 0xFF08, 0xFF0C} + (uint16_t)byte;
-    uint16x4_t none = vdup_n_u16(0xFFFF);
-    uint16x8_t order = tap ? vcombine_u16(none, lanes) : vcombine_u16(lanes, none);
-    return group | (vec)vqtbl1q_u8((uint8x16_t)v, (uint8x16_t)order);
+PRIMITIVE void make_group(vec *group, vec quads, int part) {
+    uint16x8_t order = {0xFF00, 0xFF04, 0xFF08, 0xFF0C, 0xFF01, 0xFF05, 0xFF09, 0xFF0D};
+    group[0] = (vec)vqtbl1q_u8((uint8x16_t)quads, (uint8x16_t)(order + (uint16_t)(2 * part)));
 }
 
 typedef struct {
@@ -72,8 +89,8 @@ PRIMITIVE void add_taps(LaneSums *sums, int16x4_t first, int16x4_t second, const
     sums->high = vmlal_lane_s16(vmlal_lane_s16(sums->high, first, w, 2), second, w, 3);
 }
 
-PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
-    add_taps(sums, vget_low_s16((int16x8_t)pair), vget_high_s16((int16x8_t)pair), weights);
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights) {
+    add_taps(sums, vget_low_s16((int16x8_t)*group), vget_high_s16((int16x8_t)*group), weights);
 }
 
 PRIMITIVE vec lane_totals(const LaneSums *sums) {

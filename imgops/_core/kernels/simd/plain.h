@@ -30,6 +30,25 @@ PRIMITIVE vec transpose_bytes(vec v) {
                          b[2], b[6], b[10], b[14], b[3], b[7], b[11], b[15]};
 }
 
+/* Dividing by 255 is multiplying by 257 / 65536, which two shifts do. */
+PRIMITIVE vec over_255(vec words) { return (vec)(((vec_u16)words + ((vec_u16)words >> 8)) >> 8); }
+
+PRIMITIVE vec alpha_words(vec pixels) {
+    vec_u32 alphas = (vec_u32)pixels >> 24;
+    return (vec)(alphas | alphas << 16);
+}
+
+PRIMITIVE vec quads_of_triples(vec v) {
+    vec_u8 b = (vec_u8)v;
+    return (vec)(vec_u8){b[0], b[3], b[6], b[9], b[1], b[4], b[7], b[10], b[2], b[5], b[8], b[11]};
+}
+
+PRIMITIVE vec load_blocks(const uint8_t *const *rows, ptrdiff_t at) { return load(rows[0] + at); }
+
+PRIMITIVE void store_blocks(uint8_t *const *rows, ptrdiff_t at, vec v) { store(rows[0] + at, v); }
+
+PRIMITIVE void prepare_table(uint8_t *table) {}
+
 PRIMITIVE vec times_alpha(vec pixel) {
     float alpha = ((vec_f32)pixel)[3];
     vec_f32 weighted = (vec_f32)pixel * alpha;
@@ -84,6 +103,12 @@ PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
     vec limits = splat(limit, 2);
     vec_u64 above = (vec_u64)count_below(count_below((vec){0}, limits, bins.low, 2), limits, bins.high, 2);
     return 16 - ((above[0] + above[1]) * 0x0001000100010001u >> 48);
+}
+
+PRIMITIVE vec widen_bins(Bins bins, int part) {
+    vec_i16 half = (vec_i16)(part < 2 ? bins.low : bins.high);
+    int first = part % 2 * 4;
+    return (vec)(vec_i32){half[first], half[first + 1], half[first + 2], half[first + 3]};
 }
 
 PRIMITIVE void store_streaming(void *to, vec v) { store(to, v); }

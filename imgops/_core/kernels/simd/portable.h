@@ -37,8 +37,24 @@ PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
     return ((bits[0] | bits[1]) * 0x100000001u) >> 32;
 }
 
-PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
-    for (int i = 0; i < 16; i++) ((uint8_t *)to)[i] = ((const uint8_t *)from)[order[i]];
+PRIMITIVE vec load_bytes_as_floats(const void *from) {
+    const uint8_t *bytes = from;
+    return (vec)__builtin_convertvector((vec_i32){bytes[0], bytes[1], bytes[2], bytes[3]}, vec_f32);
+}
+
+#define HAS_SHUFFLES 0
+
+PRIMITIVE void shuffle_16(void *to, const uint8_t *from, const int64_t *starts,
+                          const uint8_t *orders, int terms) {
+    for (int i = 0; i < 16 * terms; i++)
+        if (orders[i] < 16) ((uint8_t *)to)[i % 16] = from[starts[i / 16] + orders[i]];
+}
+
+PRIMITIVE vec look_up_bytes(vec v, const uint8_t *table) {
+    uint8_t bytes[16];
+    store(bytes, v);
+    for (int i = 0; i < 16; i++) bytes[i] = table[bytes[i]];
+    return load(bytes);
 }
 
 PRIMITIVE void transpose(vec *v, int size) {
@@ -83,8 +99,8 @@ PRIMITIVE int32_t whole_weight(const WeightPair *weights, int tap) {
     return weights->high[tap] * 65536 + weights->low[tap];
 }
 
-PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
-    return group | (vec)(((vec_u32)v >> 8 * byte & 0xFF) << 16 * tap);
+PRIMITIVE void make_group(vec *group, vec quads, int part) {
+    group[0] = with_byte(with_byte((vec){0}, 0, quads, 2 * part), 2, quads, 2 * part + 1);
 }
 
 typedef struct {
@@ -93,9 +109,9 @@ typedef struct {
 
 PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){(vec_i32)splat(WEIGHT_HALF, 4)}; }
 
-PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
-    sums->lanes += ((vec_i32)pair & 0xFF) * whole_weight(weights, 0)
-                 + ((vec_i32)pair >> 16) * whole_weight(weights, 1);
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights) {
+    sums->lanes += ((vec_i32)*group & 0xFF) * whole_weight(weights, 0)
+                 + ((vec_i32)*group >> 16) * whole_weight(weights, 1);
 }
 
 PRIMITIVE vec lane_totals(const LaneSums *sums) { return (vec)(sums->lanes >> WEIGHT_BITS); }
@@ -119,8 +135,8 @@ PRIMITIVE ByteSums byte_sums(void) {
 
 PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
     for (int i = 0; i < 4; i++) {
-        vec pair = with_tap(with_tap((vec){0}, 0, first, i), 1, second, i);
-        add_group(&sums->bytes[i], pair, weights);
+        vec pair = with_byte(with_byte((vec){0}, 0, first, i), 2, second, i);
+        add_group(&sums->bytes[i], &pair, weights);
     }
 }
 

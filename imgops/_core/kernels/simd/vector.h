@@ -17,6 +17,8 @@
 #define VECTOR_BYTES 16
 #endif
 
+#define BLOCKS (VECTOR_BYTES / 16)
+
 #define PRIMITIVE static inline __attribute__((always_inline, unused))
 #define VECTOR_OF(type, name) typedef type name __attribute__((vector_size(VECTOR_BYTES), may_alias))
 
@@ -45,16 +47,24 @@ typedef struct {
     int16_t low[2], high[2];
 } WeightPair;
 
+#if defined(__AVX512VNNI__)
+#define GROUP_TAPS 4
+#define GROUP_VECTORS 1
 /* Four such weights, each as three signed digits in base 256, the lowest first. */
 typedef struct {
     int8_t digits[3][4];
-} WeightQuad;
-
-#ifdef __AVX512VNNI__
+} WeightGroup;
+#elif defined(__AVX2__)
 #define GROUP_TAPS 4
-typedef WeightQuad WeightGroup;
+#define GROUP_VECTORS 3
+/* Four such weights: the low halves of the even ones and of the odd ones, then the high halves. */
+typedef struct {
+    int16_t low[2][2];
+    int8_t high[4];
+} WeightGroup;
 #else
 #define GROUP_TAPS 2
+#define GROUP_VECTORS 1
 typedef WeightPair WeightGroup;
 #endif
 
@@ -136,12 +146,9 @@ PRIMITIVE vec scaled_product(vec a, vec b, float scale) {
     return (product & ~is_nan) | (splat(0x7FC00000, 4) & is_nan);
 }
 
-/* Dividing by 255 is multiplying by 257 / 65536, which two shifts do. */
-PRIMITIVE vec byte_fractions(vec a, vec b, int bias) {
-    vec_u16 x = (vec_u16)a, y = (vec_u16)b;
-    vec_u16 even = (x & 0xFF) * (y & 0xFF) + (uint16_t)(bias + 1);
-    vec_u16 odd = (x >> 8) * (y >> 8) + (uint16_t)(bias + 1);
-    return (vec)((even + (even >> 8)) >> 8 | ((odd + (odd >> 8)) & 0xFF00));
+PRIMITIVE vec with_byte(vec quads, int place, vec v, int byte) {
+    vec_u32 moved = place > byte ? (vec_u32)v << 8 * (place - byte) : (vec_u32)v >> 8 * (byte - place);
+    return quads | (vec)(moved & 0xFFu << 8 * place);
 }
 
 PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
@@ -153,3 +160,20 @@ PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
 #else
 #include "portable.h"
 #endif
+
+/* Of products that already hold their bias and 1, in the even bytes and in the odd. */
+PRIMITIVE vec bytes_over_255(vec_u16 even, vec_u16 odd) {
+    return over_255((vec)even) | (vec)((vec_u16)over_255((vec)odd) << 8);
+}
+
+PRIMITIVE vec byte_fractions(vec a, vec b, int bias) {
+    vec_u16 x = (vec_u16)a, y = (vec_u16)b;
+    uint16_t start = bias + 1;
+    return bytes_over_255((x & 0xFF) * (y & 0xFF) + start, (x >> 8) * (y >> 8) + start);
+}
+
+PRIMITIVE vec premultiplied(vec pixels) {
+    /* An alpha of 255, scaled by the alpha, is the alpha. */
+    vec_u16 x = (vec_u16)(pixels | splat(0xFF000000, 4)), alphas = (vec_u16)alpha_words(pixels);
+    return bytes_over_255((x & 0xFF) * alphas + 128, (x >> 8) * alphas + 128);
+}

@@ -72,8 +72,15 @@ PRIMITIVE void store_streaming(void *to, vec v) { _mm512_stream_si512(to, v); }
 #define MM(name) _mm256_##name
 #define EVERY_128(v) _mm256_broadcastsi128_si256(v)
 
-PRIMITIVE vec minimum_64(vec a, vec b) { return _mm256_blendv_epi8(b, a, is_below(a, b, 8)); }
-PRIMITIVE vec maximum_64(vec a, vec b) { return _mm256_blendv_epi8(a, b, is_below(a, b, 8)); }
+/* Only signed lanes compare. In a network, the compiler cancels each flip with the next. */
+PRIMITIVE vec pick_64(vec a, vec b, int least) {
+    a ^= INT64_MIN, b ^= INT64_MIN;
+    __m256d first = (__m256d)(least ? a : b), second = (__m256d)(least ? b : a);
+    return (vec)_mm256_blendv_pd(first, second, (__m256d)_mm256_cmpgt_epi64(a, b)) ^ INT64_MIN;
+}
+
+PRIMITIVE vec minimum_64(vec a, vec b) { return pick_64(a, b, 1); }
+PRIMITIVE vec maximum_64(vec a, vec b) { return pick_64(a, b, 0); }
 
 PRIMITIVE int lanes_at_most(vec a, vec limit, int size) {
     vec at_most = size == 2 ? _mm256_cmpeq_epi16(_mm256_min_epu16(a, limit), a)
@@ -129,6 +136,15 @@ PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
     return count_bits((uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi16(capped, bins.counts))) >> 1;
 }
 
+PRIMITIVE vec widen_bins(Bins bins, int part) {
+#ifdef __AVX512BW__
+    return _mm512_cvtepi16_epi32(bins.counts);
+#else
+    return _mm256_cvtepi16_epi32(part ? _mm256_extracti128_si256(bins.counts, 1)
+                                      : _mm256_castsi256_si128(bins.counts));
+#endif
+}
+
 PRIMITIVE int nth_set_bit(uint64_t bits, int n) { return _tzcnt_u64(_pdep_u64(1ull << n, bits)); }
 
 PRIMITIVE vec bits_in_words(vec v) {
@@ -178,8 +194,82 @@ PRIMITIVE vec times_alpha(vec pixels) {
     return (pixels & is_alpha) | ((vec)weighted & ~is_alpha);
 }
 
-PRIMITIVE void shuffle_16(void *to, const void *from, const uint8_t *order) {
-    _mm_storeu_si128(to, _mm_shuffle_epi8(_mm_loadu_si128(from), _mm_loadu_si128((void *)order)));
+PRIMITIVE vec load_bytes_as_floats(const void *from) {
+#ifdef __AVX512BW__
+    return (vec)_mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128(from)));
+#else
+    return (vec)_mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(from)));
+#endif
+}
+
+#define HAS_SHUFFLES 1
+
+PRIMITIVE void shuffle_16(void *to, const uint8_t *from, const int64_t *starts,
+                          const uint8_t *orders, int terms) {
+    __m128i bytes = {0};
+    for (int i = 0; i < terms; i++) {
+        __m128i order = _mm_loadu_si128((const void *)(orders + 16 * i));
+        bytes |= _mm_shuffle_epi8(_mm_loadu_si128((const void *)(from + starts[i])), order);
+    }
+    _mm_storeu_si128(to, bytes);
+}
+
+PRIMITIVE vec splat_block(const void *from) { return EVERY_128(_mm_loadu_si128(from)); }
+
+PRIMITIVE vec shuffle_blocks(vec v, vec order) { return MM(shuffle_epi8)(v, order); }
+
+PRIMITIVE vec load_blocks(const uint8_t *const *rows, ptrdiff_t at) {
+#define BLOCK(i) _mm_loadu_si128((const void *)(rows[i] + at))
+#ifdef __AVX512BW__
+    vec v = _mm512_inserti32x4(_mm512_castsi128_si512(BLOCK(0)), BLOCK(1), 1);
+    return _mm512_inserti32x4(_mm512_inserti32x4(v, BLOCK(2), 2), BLOCK(3), 3);
+#else
+    return _mm256_inserti128_si256(_mm256_castsi128_si256(BLOCK(0)), BLOCK(1), 1);
+#endif
+}
+
+PRIMITIVE void store_blocks(uint8_t *const *rows, ptrdiff_t at, vec v) {
+#ifdef __AVX512BW__
+    __m128i blocks[] = {_mm512_castsi512_si128(v), _mm512_extracti32x4_epi32(v, 1),
+                        _mm512_extracti32x4_epi32(v, 2), _mm512_extracti32x4_epi32(v, 3)};
+#else
+    __m128i blocks[] = {_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1)};
+#endif
+    for (int i = 0; i < BLOCKS; i++) _mm_storeu_si128((void *)(rows[i] + at), blocks[i]);
+}
+
+/* Dividing by 255 is multiplying by 257 / 65536. */
+PRIMITIVE vec over_255(vec words) { return MM(mulhi_epu16)(words, splat(257, 2)); }
+
+PRIMITIVE vec alpha_words(vec pixels) {
+    __m128i order = _mm_setr_epi8(3, -1, 3, -1, 7, -1, 7, -1, 11, -1, 11, -1, 15, -1, 15, -1);
+    return shuffle_blocks(pixels, EVERY_128(order));
+}
+
+PRIMITIVE vec quads_of_triples(vec v) {
+#ifdef __AVX512BW__
+    v = _mm512_permutexvar_epi32((vec)(vec_i32){0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11}, v);
+#else
+    v = _mm256_permutevar8x32_epi32(v, (vec)(vec_i32){0, 1, 2, 0, 3, 4, 5});
+#endif
+    __m128i order = _mm_setr_epi8(0, 3, 6, 9, 1, 4, 7, 10, 2, 5, 8, 11, -1, -1, -1, -1);
+    return shuffle_blocks(v, EVERY_128(order));
+}
+
+PRIMITIVE vec look_up_bytes(vec v, const uint8_t *table) {
+    /* An index below 0 gives 0, so each row of 16 adds its difference from the row before. */
+    vec low = {0}, high = {0}, index = v & splat(127, 1);
+    for (int i = 0; i < 8; i++) {
+        low ^= shuffle_blocks(splat_block(table + 16 * i), index);
+        high ^= shuffle_blocks(splat_block(table + 128 + 16 * i), index);
+        index = subtract(index, splat(16, 1), 1);
+    }
+    vec is_high = (vec)((vec_i8)v < 0);
+    return (high & is_high) | (low & ~is_high);
+}
+
+PRIMITIVE void prepare_table(uint8_t *table) {
+    for (int i = 255; i >= 0; i--) table[i] ^= i % 128 < 16 ? 0 : table[i - 16];
 }
 
 PRIMITIVE void transpose(vec *v, int size) {
@@ -204,21 +294,13 @@ PRIMITIVE vec splat_four_bytes(const void *from) {
     return splat(bytes, 4);
 }
 
-/* A shuffle that moves byte `from` of each 32-bit lane to byte `to`, and clears the others. */
-PRIMITIVE vec byte_mover(int from, int to) {
-    uint32_t lane = (0x80808080u & ~(0xFFu << 8 * to)) | (uint32_t)from << 8 * to;
-    return add(splat(lane, 4), EVERY_128(_mm_setr_epi32(0, 0x04040404, 0x08080808, 0x0C0C0C0C)), 4);
-}
-
 #ifdef __AVX512VNNI__
 
 PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
     return (vec_i32)_mm512_dpwssd_epi32((vec)sums, pairs, weights);
 }
 
-PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
-    return _mm512_mask_shuffle_epi8(group, 0x1111111111111111u << tap, v, byte_mover(byte, tap));
-}
+PRIMITIVE void make_group(vec *group, vec quads, int part) { group[0] = quads; }
 
 typedef struct {
     vec_i32 digits[3];
@@ -226,10 +308,10 @@ typedef struct {
 
 PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){{(vec_i32)splat(WEIGHT_HALF, 4)}}; }
 
-PRIMITIVE void add_group(LaneSums *sums, vec quad, const WeightQuad *weights) {
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights) {
     for (int i = 0; i < 3; i++) {
         vec digits = splat_four_bytes(weights->digits[i]);
-        sums->digits[i] = (vec_i32)_mm512_dpbusd_epi32((vec)sums->digits[i], quad, digits);
+        sums->digits[i] = (vec_i32)_mm512_dpbusd_epi32((vec)sums->digits[i], group[0], digits);
     }
 }
 
@@ -245,23 +327,27 @@ PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
     return (vec_i32)add((vec)sums, MM(madd_epi16)(pairs, weights), 4);
 }
 
-PRIMITIVE vec with_tap(vec group, int tap, vec v, int byte) {
-    return group | MM(shuffle_epi8)(v, byte_mover(byte, 2 * tap));
+/* Three products for four taps: two of words for the low halves, and one of bytes for the high. */
+PRIMITIVE void make_group(vec *group, vec quads, int part) {
+    group[0] = quads & splat(0xFF, 2), group[1] = MM(srli_epi16)(quads, 8), group[2] = quads;
 }
 
 typedef struct {
-    vec_i32 low, high;
+    vec_i32 low;
+    vec_u16 high;
 } LaneSums;
 
 PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){.low = (vec_i32)splat(WEIGHT_HALF, 4)}; }
 
-PRIMITIVE void add_group(LaneSums *sums, vec pair, const WeightPair *weights) {
-    sums->low = add_pair_products(sums->low, pair, splat_four_bytes(weights->low));
-    sums->high = add_pair_products(sums->high, pair, splat_four_bytes(weights->high));
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights) {
+    for (int i = 0; i < 2; i++)
+        sums->low = add_pair_products(sums->low, group[i], splat_four_bytes(weights->low[i]));
+    sums->high += (vec_u16)MM(maddubs_epi16)(group[2], splat_four_bytes(weights->high));
 }
 
 PRIMITIVE vec lane_totals(const LaneSums *sums) {
-    return (vec)((vec_i32)((vec_u32)sums->low + ((vec_u32)sums->high << 16)) >> WEIGHT_BITS);
+    vec_u32 high = (vec_u32)MM(madd_epi16)((vec)sums->high, splat(1, 2));
+    return (vec)((vec_i32)((vec_u32)sums->low + (high << 16)) >> WEIGHT_BITS);
 }
 
 #endif

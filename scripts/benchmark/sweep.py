@@ -1,0 +1,133 @@
+"""Cases with random arguments, which find the slow ones between the tables' rows."""
+
+import math
+from dataclasses import replace
+from random import Random
+
+from .case import Case, Prepare
+from .inputs import MODES, Picture, Size
+from .memory import DepthMove, Product, Upsample
+from .rank import PAD_MODES, Filter
+from .resize import Resize
+
+FEWEST_PIXELS, MOST_PIXELS = 64 * 64, 24_000_000
+MOST_BYTES = 400 << 20  # of an input or a result
+LARGEST_WINDOW = 101
+
+_TYPES = {"uint8": 8, "uint16": 3, "float32": 4, "int16": 1, "float16": 1, "float64": 1}
+_CHANNELS = {1: 6, 2: 1, 3: 7, 4: 2, 5: 1}
+
+_Job = Filter | Resize | Product | Upsample | DepthMove
+_Drawn = tuple[_Job, dict[str, _Job]]  # and its neighbours
+
+
+def case(seed: int, number: int) -> Case:
+    rng = Random(f"{seed} {number}")
+    draw = rng.choices((_filter, _resize, _product, _upsample, _depth_move), (9, 7, 2, 1, 1))[0]
+    job, others = draw(rng, _picture(rng))
+    neighbours = {step: _per_sample(other, job) for step, other in others.items()}
+    return Case(f"sweep {seed} {number}: {job}", job.imgops, job.peers(), 0.8, False, neighbours)
+
+
+def named(name: str) -> Case:
+    return case(*map(int, name.partition(":")[0].split()[1:]))
+
+
+def _per_sample(neighbour: _Job, job: _Job) -> Prepare:
+    return lambda: neighbour.imgops()._replace(share=_channels(neighbour) / _channels(job))
+
+
+def _channels(job: _Job) -> int:
+    if isinstance(job, Upsample):
+        return job.shape[job.layout.index("C")]
+    return job.channels if isinstance(job, DepthMove) else job.picture.channels
+
+
+def _log_uniform(rng: Random, low: float, high: float) -> float:
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def _weighted(rng: Random, weights: dict[str, int]) -> str:
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def _picture(rng: Random) -> Picture:
+    dtype = _weighted(rng, _TYPES)
+    channels = rng.choices(list(_CHANNELS), list(_CHANNELS.values()))[0]
+    can_be_image = dtype == "uint8" and channels in MODES
+    layout = _weighted(rng, {"HWC": 3, "CHW": int(channels > 1), "Image": 4 * can_be_image})
+    pixels = _log_uniform(rng, FEWEST_PIXELS, _most_pixels(channels, dtype))
+    width = math.sqrt(pixels * _log_uniform(rng, 1 / 2, 2))
+    return Picture((round(width), round(pixels / width)), channels, dtype, layout)
+
+
+def _most_pixels(channels: int, dtype: str) -> float:
+    sample_bytes = 1 if dtype == "uint8" else int(dtype[-2:]) // 8
+    return min(MOST_PIXELS, MOST_BYTES / channels / sample_bytes)
+
+
+def _as_array(picture: Picture) -> Picture:
+    return replace(picture, layout=picture.layout.replace("Image", "HWC"))
+
+
+def _one_more_channel(job: Filter | Resize | Product) -> dict[str, _Job]:
+    """An Image's fourth channel is alpha, which makes it another job."""
+    picture = replace(job.picture, channels=job.picture.channels + 1)
+    return {} if picture.layout == "Image" else {"channels": replace(job, picture=picture)}
+
+
+def _filter(rng: Random, picture: Picture) -> _Drawn:
+    shape = _weighted(rng, {"box": 5, "oblong": 2, "disk": 2, "cross": 1, "ring": 1})
+    width, height = (int(_log_uniform(rng, low, LARGEST_WINDOW)) for low in (2, 1))
+    if shape == "oblong":
+        window: Size = rng.choice([(width, height), (height, width)])
+    else:
+        window = (width | (shape != "box" or rng.random() < 0.7),) * 2
+    share = rng.choice((0.5, 0.5, 0.5, 0, 1, rng.random(), rng.random()))
+    job = Filter(picture, window, shape.replace("oblong", "box"), share, rng.choice([*PAD_MODES]))
+    step = 2 if shape in ("disk", "ring") else 1  # which are always odd
+    cells, rank = job.mask().sum(), job.rank()
+    next_rank = rank + 1 if rank + 1 < cells else rank - 1
+    return job, _one_more_channel(job) | {
+        "window": replace(job, window=(window[0] + step, window[1] + step)),
+        "rank": replace(job, share=(next_rank + 0.5) / cells),
+    }
+
+
+def _resize(rng: Random, picture: Picture) -> _Drawn:
+    (width, height), job = picture.size, None
+    largest = math.sqrt(_most_pixels(picture.channels, picture.dtype) / (width * height))
+    while not (job and job.peers()):
+        scale = _log_uniform(rng, max(1 / 16, 16 / min(width, height)), min(largest, 4))
+        stretch = rng.choice((1, 1, 1, _log_uniform(rng, 0.6, 1)))
+        size = round(width * scale * stretch), round(height * scale)
+        filter = _weighted(rng, {"nearest": 1, "box": 1, "bilinear": 4, "bicubic": 3, "lanczos": 3})
+        job = Resize(picture, size, filter, filter != "bilinear" or rng.random() < 0.6)
+    # The peers round premultiplied colours to bytes, as only the drop-in does.
+    job = replace(job, drop_in=job.has_alpha())
+    return job, _one_more_channel(job)
+
+
+def _product(rng: Random, picture: Picture) -> _Drawn:
+    factor = rng.choice(("picture", "number"))
+    keeps_image = factor == "number" and picture.channels < 4
+    job = Product(picture if keeps_image else _as_array(picture), factor)
+    return job, _one_more_channel(job)
+
+
+def _upsample(rng: Random, picture: Picture) -> _Drawn:
+    factor, layout = rng.choice((2, 2, 3, 4)), _as_array(picture).layout
+    sides = {"W": picture.size[0] // factor, "H": picture.size[1] // factor}
+    job, wider = (
+        Upsample(tuple(sides.get(axis, channels) for axis in layout), picture.dtype, layout, factor)
+        for channels in (picture.channels, picture.channels + 1)
+    )
+    return job, {"channels": wider}
+
+
+def _depth_move(rng: Random, picture: Picture) -> _Drawn:
+    block, layout = rng.choice((2, 2, 3, 4)), rng.choice(("NCHW", "NHWC"))
+    size = picture.size[0] // block, picture.size[1] // block
+    order, to_space = rng.choice(("DCR", "CRD")), rng.random() < 0.5
+    job = DepthMove(to_space, layout, order, size, picture.channels, picture.dtype, block)
+    return job, {"channels": replace(job, channels=job.channels + 1)}
