@@ -12,19 +12,19 @@ both directions: it pairs up the positions, and `move` says which is the target'
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
-from libc.string cimport memcpy
 
 from imgops._core.kernels.copies cimport copy_bytes, stream_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd cimport HAS_SHUFFLES
 from imgops._core.kernels.simd.memory cimport gather_16, streaming_fence
-from imgops._core.kernels.tiles cimport LONGEST_ROW_BYTES, Kernel, Tile, allocate
+from imgops._core.kernels.tiles cimport (
+    LONGEST_ROW_BYTES, Kernel, Tile, allocate, allocate_rows, round_up
+)
 from imgops._core.kernels.views cimport borrow_rows, const_borrow_rows
 
 
 cdef enum:
-    PIECE_BYTES = 4096  # of an interleaved row, when streaming or shuffling
-    MOST_TERMS = 16
+    PIECE_BYTES = 4096  # of an interleaved row, when streaming
 
 
 cdef struct Rows:  # one side of a piece: the interleaved row, or the split rows
@@ -91,28 +91,23 @@ cdef inline void move_channels(
                     move(target, source, deep * size, i, spatial * size, size, interleaves)
 
 
-cdef inline void shuffle_piece(
+cdef inline void shuffle_periods(
     uint8_t[:, ::1] target,
     const uint8_t[:, ::1] source,
-    const int64_t[:, ::1] places,
-    const uint8_t[:, ::1] orders,
+    const int64_t[:, ::1] offsets,
+    const uint8_t[:, :, ::1] orders,
     Repeats along,
     int terms,
 ) noexcept nogil:
-    """Make the same 16 bytes of every period."""
-    cdef int64_t rows[MOST_TERMS]  # local copies, which can stay in registers
-    cdef int64_t starts[MOST_TERMS]
-    cdef uint8_t order[16 * MOST_TERMS]
-    cdef uint8_t[::1] row = target[places[0, 0]]
-    cdef Py_ssize_t i, start = places[0, 1]
-    for i in range(terms):
-        rows[i], starts[i] = places[i + 1, 0], places[i + 1, 1]
-        memcpy(&order[16 * i], &orders[i, 0], 16)
-    for i in range(along.count):
-        gather_16(
-            row, start + i * along.target_step, source, i * along.source_step,
-            rows, starts, order, terms,
-        )
+    """The offsets are from a period's start in the first row."""
+    cdef Py_ssize_t period, piece
+    for period in range(along.count):
+        for piece in range(orders.shape[0]):
+            gather_16(
+                &target[0, period * along.target_step] + offsets[piece, 0],
+                &source[0, period * along.source_step],
+                &offsets[piece, 1], &orders[piece, 0, 0], terms,
+            )
 
 
 @cython.final
@@ -130,6 +125,7 @@ cdef class DepthMove(Kernel):
     cdef Py_ssize_t period  # in cells, or 0
     cdef const int64_t[:, :, ::1] places
     cdef const uint8_t[:, :, ::1] orders
+    cdef int64_t[:, ::1] offsets  # of those places, in the rows at hand
 
     def __init__(
         self,
@@ -152,7 +148,8 @@ cdef class DepthMove(Kernel):
         self.piece_cells = max((PIECE_BYTES if streaming else LONGEST_ROW_BYTES) // turn_bytes, 1)
         if shuffles and HAS_SHUFFLES:
             self.period, self.places, self.orders = shuffles
-            self.piece_cells = max(PIECE_BYTES // turn_bytes // self.period, 16) * self.period
+            self.piece_cells = round_up(self.piece_cells, 16 * self.period)
+            self.offsets = allocate_rows[int64_t](self, self.places.shape[0], self.places.shape[1])
         self.staged = allocate[uint8_t](self, self.piece_cells * turn_bytes * streaming)
         cdef Raster interleaved = spatial if channels_first else deep
         self.cover(interleaved, interleaved.width)
@@ -190,7 +187,7 @@ cdef class DepthMove(Kernel):
         plane = (plane - channel) * block * block + channel + y % block * block * step
         return Rows(plane, y // block, x * size, cells * size, block, step, 0)
 
-    cdef void move_piece(self, Rows to, Rows at, Py_ssize_t cells) noexcept nogil:
+    cdef inline void move_piece(self, Rows to, Rows at, Py_ssize_t cells) noexcept nogil:
         cdef const uint8_t[:, ::1] source = const_borrow_rows(
             &self.source.pixels[at.plane, at.y, at.start],
             at.count, at.length, stride_of(self.source, at),
@@ -208,7 +205,7 @@ cdef class DepthMove(Kernel):
         for i in range(to.count):
             stream_bytes(target[i], staged[i])
 
-    cdef void move_rows(
+    cdef inline void move_rows(
         self, uint8_t[:, ::1] target, const uint8_t[:, ::1] source, Py_ssize_t cells
     ) noexcept nogil:
         if not self.period:
@@ -221,18 +218,24 @@ cdef class DepthMove(Kernel):
             target.shape[1] // cells * self.period,
             source.shape[1] // cells * self.period,
         )
-        cdef Py_ssize_t i, terms = orders.shape[1]
-        for i in range(orders.shape[0]):
-            if terms == 1:
-                shuffle_piece(target, source, places[i], orders[i], along, 1)
-            elif terms == 2:
-                shuffle_piece(target, source, places[i], orders[i], along, 2)
-            elif terms == 3:
-                shuffle_piece(target, source, places[i], orders[i], along, 3)
-            elif terms == 4:
-                shuffle_piece(target, source, places[i], orders[i], along, 4)
-            else:
-                shuffle_piece(target, source, places[i], orders[i], along, terms)
+        cdef int64_t[:, ::1] offsets = self.offsets
+        cdef Py_ssize_t piece, i, row, start, terms = orders.shape[1]
+        for piece in range(places.shape[0]):
+            for i in range(terms + 1):
+                row, start = places[piece, i, 0], places[piece, i, 1]
+                offsets[piece, i] = row * (source.strides[0] if i else target.strides[0]) + start
+                if along.count and i:
+                    <void>&source[row, (along.count - 1) * along.source_step + start + 15]
+                elif along.count:
+                    <void>&target[row, (along.count - 1) * along.target_step + start + 15]
+        if terms == 2:
+            shuffle_periods(target, source, offsets, orders, along, 2)
+        elif terms == 3:
+            shuffle_periods(target, source, offsets, orders, along, 3)
+        elif terms == 4:
+            shuffle_periods(target, source, offsets, orders, along, 4)
+        else:
+            shuffle_periods(target, source, offsets, orders, along, terms)
         if cells % self.period:
             move_any_samples(
                 self,

@@ -24,18 +24,18 @@ from libc.string cimport memmove
 
 from imgops._core.kernels.simd cimport (
     GROUP_TAPS, GROUP_VECTORS, VECTOR_BYTES, LaneSums, WeightGroup, add_group, add_product,
-    lane_sums, lane_totals, make_group, pack_bytes, quads_of_triples, splat, transpose,
-    transpose_bytes, vec, with_byte
+    lane_sums, lane_totals, make_group, pack_bytes, premultiplied, quads_of_triples, splat,
+    transpose, transpose_bytes, vec, with_byte
 )
 from imgops._core.kernels.simd.memory cimport load, load_up_to, prefetch, store_up_to
-from imgops._core.kernels.tiles cimport Kernel, allocate
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, allocate
 from imgops._core.kernels.views cimport (
-    RowList, WritableRowList, const_view_as, from_item, listed_rows, listed_writable_rows, row_of
+    RowList, WritableRowList, borrow, const_view_as, from_item, listed_rows, listed_writable_rows,
+    row_of
 )
 from imgops._core.kernels.watch cimport Watch
 
-from .pixel_sums cimport PIXEL_ROWS, sum_pixels
-from .vertical cimport work_t
+from .vertical cimport counts_at_all, work_t
 from .weights cimport Taps
 
 
@@ -43,7 +43,6 @@ cdef enum:
     MOST_ROWS = 32
     HELD_BYTES = 8192  # spare room for transposed samples, so that they seldom have to slide back
     PREFETCH_BYTES = 256
-    MOST_PIXEL_TAPS = 8  # a shorter sum does not repay transposing
 
 
 cdef inline int square_side(Py_ssize_t work_bytes) noexcept nogil:
@@ -63,11 +62,6 @@ cdef inline Py_ssize_t block_pixels(Py_ssize_t pixel_bytes) noexcept nogil:
     return max(VECTOR_BYTES // (pixel_bytes & -pixel_bytes), 4)
 
 
-cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Py_ssize_t step, work_t _) noexcept nogil:
-    """`step` vectors hold a pixel or, of bytes, a group of pixels."""
-    return (<size_t>pixels // GROUP_TAPS if work_t is uint8_t else pixels) * step
-
-
 @cython.final
 @cython.internal
 cdef class Strip:
@@ -76,7 +70,8 @@ cdef class Strip:
     cdef Py_ssize_t source_left, source_width, left, width  # of the rows below, in pixels
     cdef const uint8_t* sources[MOST_ROWS]
     cdef uint8_t* targets[MOST_ROWS]
-    cdef Py_ssize_t capacity  # pixels
+    cdef bint premultiplies  # bytes, as they are read
+    cdef Py_ssize_t capacity, held_from, held_to  # pixels
     cdef vec[::1] held, transposed, totals
 
     def __init__(self, Kernel owner, Taps taps, Py_ssize_t channels, Py_ssize_t work_bytes):
@@ -123,6 +118,7 @@ cdef inline void read_block(
     Py_ssize_t channels,
     Py_ssize_t bands,
     bint is_common,
+    bint premultiplies,
     work_t _,
 ) noexcept nogil:
     """Read a block of one square's rows, from pixel x on. Past their end come zeros."""
@@ -137,13 +133,18 @@ cdef inline void read_block(
         if offset + VECTOR_BYTES <= row_bytes:
             for row in range(side):
                 square[row] = load(rows[row], offset)
-                prefetch(rows[row], offset + PREFETCH_BYTES)
+            if offset & (CACHE_LINE - 1) < taken:
+                for row in range(side):
+                    prefetch(rows[row], offset + PREFETCH_BYTES)
         elif offset < row_bytes:
             for row in range(side):
                 square[row] = load_up_to(rows[row], offset, row_bytes - offset)
         else:
             for row in range(side):
                 square[row] = splat(0, 4)
+        if shuffles and bands == 4 and premultiplies:
+            for row in range(side):
+                square[row] = premultiplied(square[row])
         for row in range(side if shuffles else 0):
             if channels == 3:
                 square[row] = quads_of_triples(square[row])
@@ -173,7 +174,7 @@ cdef inline void write_block(
     cdef vec square[16]
     while offset < stop:
         for row in range(side):
-            if work_t is uint8_t:
+            if work_t is uint8_t and pixel_bytes != 4:
                 <void>&totals[done + 4 * row + 3]
                 square[row] = pack_bytes(&totals[done + 4 * row])
             else:
@@ -196,6 +197,7 @@ cdef inline void sum_bands(
     Py_ssize_t step,
     const uint8_t[::1] weights,
     Py_ssize_t taps,
+    int most_taps,
     int bands,
     work_t _,
 ) noexcept nogil:
@@ -208,7 +210,9 @@ cdef inline void sum_bands(
     if work_t is uint8_t:
         for band in range(bands):
             sums[band] = lane_sums()
-        for tap in range(<Py_ssize_t>(<size_t>taps // GROUP_TAPS)):
+        for tap in range(<Py_ssize_t>(<size_t>(most_taps or taps) // GROUP_TAPS)):
+            if GROUP_VECTORS > 1 and tap and (tap + 1) * GROUP_TAPS == most_taps > taps:
+                break
             for band in range(bands):
                 add_group(
                     &sums[band],
@@ -221,7 +225,7 @@ cdef inline void sum_bands(
         for band in range(bands):
             real_sums[band] = splat(0, 4)
         for tap in range(taps):
-            if reals[tap] != 0:
+            if counts_at_all(reals, tap):
                 for band in range(bands):
                     real_sums[band] = add_product(
                         real_sums[band], held[tap * step + band], &reals[tap], sizeof(work_t)
@@ -230,68 +234,127 @@ cdef inline void sum_bands(
             totals[band * totals_step] = real_sums[band]
 
 
-cdef inline void resample_strip(
-    Strip strip, Py_ssize_t channels, Py_ssize_t bands, int together, work_t work
+cdef struct Layout:  # of a pixel. Its first `bands` channels are summed, `together` at a time.
+    Py_ssize_t channels, bands, together
+
+
+cdef inline Py_ssize_t held_step(Layout pixel, work_t _) noexcept nogil:
+    """The vectors that hold a pixel or, of bytes, a group of pixels."""
+    if work_t is uint8_t:
+        return pixel.bands * squares(pixel.channels) * GROUP_VECTORS
+    else:
+        return pixel.channels * squares(pixel.channels)
+
+
+cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Layout pixel, work_t work) noexcept nogil:
+    return (<size_t>pixels // GROUP_TAPS if work_t is uint8_t else pixels) * held_step(pixel, work)
+
+
+cdef inline void read_up_to(
+    Strip strip, Py_ssize_t first, Py_ssize_t stop, Layout pixel, work_t work
 ) noexcept nogil:
-    """Resample the first `bands` channels, `together` at a time, and clear any others."""
+    """Hold the pixels from `first` to `stop`, or as many as there is room for."""
+    cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t held_from = strip.held_from, held_to = strip.held_to, kept = min(first, held_to)
+    cdef Py_ssize_t start, left = strip.source_left, length = strip.source_width * pixel_bytes
+    cdef int square, side = square_side(sizeof(work_t))
+    cdef vec[::1] held = strip.held
+    if stop + block - held_from > strip.capacity:
+        slide_back(
+            held,
+            held_vectors(kept - held_from, pixel, work),
+            held_vectors(held_to - held_from, pixel, work),
+        )
+        strip.held_from = held_from = kept
+        stop = min(stop, held_from + strip.capacity - block)
+    while held_to < stop:
+        start = held_vectors(held_to - held_from, pixel, work)
+        for square in range(squares(pixel.channels)):
+            read_block(
+                from_item(held, start + square * (GROUP_VECTORS if work_t is uint8_t else 1)),
+                strip.transposed,
+                listed_rows(&strip.sources[square * side], side, length),
+                held_to - left,
+                pixel.channels,
+                pixel.bands,
+                pixel.together == pixel.bands,
+                strip.premultiplies,
+                work,
+            )
+        held_to += block
+    strip.held_to = held_to
+
+
+cdef inline Py_ssize_t sum_outputs(
+    Strip strip, Py_ssize_t left, Py_ssize_t x, Py_ssize_t stop, int taps, Layout pixel, work_t work
+) noexcept nogil:
+    """Sum a block's outputs from x on while their pixels are held, and return the next.
+
+    `taps` is 0, or the most that they have, and then none has over a group fewer.
+    """
     cdef int64_t[::1] firsts = strip.taps.first, counts = strip.taps.count
     cdef uint8_t[:, ::1] weights = strip.taps.weights
     cdef vec[::1] held = strip.held, totals = strip.totals
-    cdef Py_ssize_t pixel_bytes = channels * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t each = GROUP_VECTORS if work_t is uint8_t else 1
-    cdef Py_ssize_t step = (bands if work_t is uint8_t else channels) * squares(channels) * each
-    cdef Py_ssize_t left = strip.left, width = strip.width
-    cdef Py_ssize_t held_from = strip.source_left, held_to = held_from
-    cdef Py_ssize_t x, output, first, kept, band, start, done = 0
+    cdef Py_ssize_t held_from = strip.held_from, held_to = strip.held_to
+    cdef Py_ssize_t channels = pixel.channels, together = pixel.together
+    cdef Py_ssize_t band, start, count, each = GROUP_VECTORS if work_t is uint8_t else 1
+    cdef vec room[4]
+    cdef bint packs = work_t is uint8_t and channels == 4
+    while x < stop:
+        count = counts[left + x]
+        if firsts[left + x] + count > held_to:
+            break
+        start = held_vectors(firsts[left + x] - held_from, pixel, work)
+        for band in range(pixel.bands // together):
+            sum_bands(
+                borrow(&room[0], 4) if packs else from_item(totals, x * channels + band * together),
+                block_pixels(sizeof(work_t)) if channels == 1 else 1,
+                from_item(held, start + band * together * each),
+                held_step(pixel, work),
+                row_of(weights, left + x),
+                count,
+                taps,
+                together * squares(channels),
+                work,
+            )
+        if pixel.bands < channels:
+            room[3] = splat(0, 4)
+            if not packs:
+                totals[4 * x + 3] = room[3]
+        if packs:
+            totals[x] = pack_bytes(room)
+        x += 1
+    return x
+
+
+cdef inline void resample_strip(Strip strip, Layout pixel, work_t work) noexcept nogil:
+    cdef int64_t[::1] firsts = strip.taps.first, counts = strip.taps.count
+    cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t x, left, last, outputs, taps = strip.taps.longest, done = 0
     cdef int square, side = square_side(sizeof(work_t))
-    while done < width:
-        for x in range(min(block, width - done)):
-            output = left + done + x
-            first = firsts[output]
-            while held_to < first + counts[output]:
-                if strip.watch.interrupted(side * block * pixel_bytes):
-                    return
-                if held_to + block - held_from > strip.capacity:
-                    kept = min(first, held_to)
-                    slide_back(
-                        held,
-                        held_vectors(kept - held_from, step, work),
-                        held_vectors(held_to - held_from, step, work),
-                    )
-                    held_from = kept
-                start = held_vectors(held_to - held_from, step, work)
-                for square in range(squares(channels)):
-                    read_block(
-                        from_item(held, start + square * each),
-                        strip.transposed,
-                        listed_rows(
-                            &strip.sources[square * side], side, strip.source_width * pixel_bytes
-                        ),
-                        held_to - strip.source_left,
-                        channels,
-                        bands,
-                        together == bands,
-                        work,
-                    )
-                held_to += block
-            start = held_vectors(first - held_from, step, work)
-            for band in range(bands // together):
-                sum_bands(
-                    from_item(totals, x * channels + band * together),
-                    block if channels == 1 else 1,
-                    from_item(held, start + band * together * each),
-                    step,
-                    row_of(weights, output),
-                    counts[output],
-                    together * squares(channels),
-                    work,
-                )
-            for band in range(bands, channels):
-                totals[x * channels + band] = splat(0, 4)
-        for square in range(squares(channels)):
+    cdef bint unrolls = work_t is uint8_t and pixel.together == pixel.bands
+    strip.held_from = strip.held_to = strip.source_left
+    while done < strip.width:
+        left, x, outputs = strip.left + done, 0, min(block, strip.width - done)
+        last = left + outputs - 1
+        while x < outputs:
+            if strip.watch.interrupted(side * outputs * taps * pixel_bytes):
+                return
+            read_up_to(strip, firsts[left + x], firsts[last] + counts[last], pixel, work)
+            if unrolls and taps == 4:
+                x = sum_outputs(strip, left, x, outputs, 4, pixel, work)
+            elif unrolls and taps == 8:
+                x = sum_outputs(strip, left, x, outputs, 8, pixel, work)
+            elif unrolls and taps == 12:
+                x = sum_outputs(strip, left, x, outputs, 12, pixel, work)
+            else:
+                x = sum_outputs(strip, left, x, outputs, 0, pixel, work)
+        for square in range(squares(pixel.channels)):
             write_block(
-                listed_writable_rows(&strip.targets[square * side], side, width * pixel_bytes),
-                from_item(totals, square * block),
+                listed_writable_rows(
+                    &strip.targets[square * side], side, strip.width * pixel_bytes
+                ),
+                from_item(strip.totals, square * block),
                 done,
                 pixel_bytes,
                 work,
@@ -305,33 +368,17 @@ cdef inline void slide_back(vec[::1] held, Py_ssize_t start, Py_ssize_t stop) no
         memmove(&held[0], &held[start], (stop - start) * sizeof(vec))
 
 
-cdef void resample_pixels(Strip strip, Py_ssize_t channels) noexcept nogil:
-    cdef Py_ssize_t i, pixel_bytes = 4 * channels
-    for i in range(square_side(4) // PIXEL_ROWS):
-        sum_pixels(
-            listed_writable_rows(
-                &strip.targets[i * PIXEL_ROWS], PIXEL_ROWS, strip.width * pixel_bytes
-            ),
-            listed_rows(
-                &strip.sources[i * PIXEL_ROWS], PIXEL_ROWS, strip.source_width * pixel_bytes
-            ),
-            strip.taps, strip.left, strip.source_left, channels,
-        )
-
-
 cdef void horizontal_pass(
     Strip strip, Py_ssize_t channels, Py_ssize_t bands, work_t work
 ) noexcept nogil:
     """The common pixels get their own unrolled copy."""
-    if work_t is float and channels in (3, 4) and strip.taps.longest <= MOST_PIXEL_TAPS:
-        resample_pixels(strip, channels)
-    elif channels == 1:
-        resample_strip(strip, 1, 1, 1, work)
+    if channels == 1:
+        resample_strip(strip, Layout(1, 1, 1), work)
     elif channels == 3:
-        resample_strip(strip, 3, 3, 3, work)
+        resample_strip(strip, Layout(3, 3, 3), work)
     elif channels == 4 and bands == 3:
-        resample_strip(strip, 4, 3, 3, work)
+        resample_strip(strip, Layout(4, 3, 3), work)
     elif channels == 4:
-        resample_strip(strip, 4, 4, 4, work)
+        resample_strip(strip, Layout(4, 4, 4), work)
     else:
-        resample_strip(strip, channels, channels, 1, work)
+        resample_strip(strip, Layout(channels, channels, 1), work)

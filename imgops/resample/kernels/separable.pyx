@@ -71,9 +71,12 @@ cdef class Separable(Kernel):
         self.work_bytes = 8 if down.form == FLOAT64 else 4 if down.form == FLOAT32 else 1
         self.pixel_bytes = source.channels * self.work_bytes
         self.converts_target = self.work_bytes > 1 or unpremultiply
+        cdef bint strip_premultiplies = (
+            premultiply and self.work_bytes == 1 and not vertical_first and source.bands == 4
+        )
         self.converts_source = (
             linear
-            or premultiply
+            or (premultiply and not strip_premultiplies)
             or self.work_bytes != source.sample_bytes
             or (self.work_bytes > 1 and source.kind != FLOAT)
         )
@@ -86,6 +89,7 @@ cdef class Separable(Kernel):
             tabulate_light(borrow(<double*>&self.light[0], levels), source)
         cdef Py_ssize_t panel = self.panel_width()
         self.allocate_buffers(panel)
+        self.strip.premultiplies = strip_premultiplies
         self.cover(target, panel)
 
     cdef Py_ssize_t span_of(self, Py_ssize_t left, Py_ssize_t width) noexcept nogil:
@@ -150,6 +154,7 @@ cdef class Separable(Kernel):
         cdef Py_ssize_t y, slot, ready = 0, length = self.ring.shape[0]
         cdef int i, rows = self.strip_height()
         cdef uint8_t* row
+        cdef const uint8_t* final_row
         for y in range(tile.top, tile.top + tile.height):
             ready = max(ready, self.down.first[y])
             while ready < self.down.first[y] + self.down.count[y]:
@@ -170,7 +175,8 @@ cdef class Separable(Kernel):
             if self.watch.interrupted(self.down.count[y] * tile.width * self.pixel_bytes):
                 return
             row = self.target_row(tile, y, 0)
-            self.vertical_pass(row, tile.width, y, NULL, 0, work)
+            final_row = &self.target.row(tile.plane, y, tile.left, tile.width)[0]
+            self.vertical_pass(row, tile.width, y, &final_row, self.converts_target, work)
             self.finish_row(tile, y, 0, work)
 
     cdef void down_then_across(self, Tile tile, work_t work) noexcept nogil:
@@ -278,7 +284,7 @@ cdef class Separable(Kernel):
             self.pack_row(room, tile, y, jump)
         return &room[0]
 
-    cdef void pack_row(
+    cdef inline void pack_row(
         self, uint8_t[::1] room, Tile tile, Py_ssize_t y, Py_ssize_t jump
     ) noexcept nogil:
         cdef Py_ssize_t run = self.across.run, width = self.source.width

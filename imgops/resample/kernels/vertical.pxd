@@ -1,17 +1,19 @@
 # The vertical pass of a resize: one row as the weighted sum of several.
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
 
 from imgops._core.kernels.simd cimport (
     VECTOR_BYTES, ByteSums, WeightPair, add_product, add_rows, byte_sums, byte_totals, splat, vec
 )
 from imgops._core.kernels.simd.memory cimport load_up_to, prefetch, store_up_to
-from imgops._core.kernels.tiles cimport CACHE_LINE
-from imgops._core.kernels.views cimport RowList, const_view_as
+from imgops._core.kernels.tiles cimport CACHE_LINE, ceil_div
+from imgops._core.kernels.views cimport RowList, const_borrow, const_view_as, listed_rows
 from imgops._core.kernels.watch cimport Watch
 
 
 cdef enum:
+    FEW_ROWS = 4
     MANY_ROWS = 32  # a sum of more may read much of the picture, so it can be interrupted
 
 
@@ -21,6 +23,13 @@ ctypedef fused work_t:  # bytes use Pillow's fixed point, and take their rows in
     double
 
 
+cdef inline bint counts_at_all(const work_t[::1] weights, Py_ssize_t tap) noexcept nogil:
+    """A weight of 0 must not spread a NaN or an infinity. Its bits are the quicker to test."""
+    cdef uint64_t bits = 0
+    memcpy(&bits, &weights[tap], sizeof(work_t))
+    return bits << (65 - 8 * sizeof(work_t)) != 0
+
+
 cdef inline void sum_vectors(
     uint8_t[::1] target,
     RowList rows,
@@ -28,6 +37,7 @@ cdef inline void sum_vectors(
     Py_ssize_t x,
     int vectors,
     Py_ssize_t count,
+    bint has_zeros,
     work_t _,
 ) noexcept nogil:
     """Sum up to four vectors from byte x on, using `count` bytes of each."""
@@ -49,7 +59,7 @@ cdef inline void sum_vectors(
         for i in range(vectors):
             totals[i] = splat(0, 4)
         for tap in range(rows.shape[0]):
-            if reals[tap] != 0:  # or it would spread a NaN or an infinity
+            if not has_zeros or counts_at_all(reals, tap):
                 for i in range(vectors):
                     totals[i] = add_product(
                         totals[i],
@@ -61,6 +71,67 @@ cdef inline void sum_vectors(
         store_up_to(target, x + i * VECTOR_BYTES, totals[i], count)
 
 
+cdef inline void sum_long_rows(
+    uint8_t[::1] target,
+    RowList rows,
+    const uint8_t[::1] weights,
+    RowList upcoming,
+    Py_ssize_t upcoming_sample_bytes,
+    bint has_zeros,
+    Watch watch,
+    work_t work,
+) noexcept nogil:
+    """The last step overlaps the one before."""
+    cdef Py_ssize_t i, x = 0, fetched = 0, step = step_bytes(work)
+    while x < target.shape[0]:
+        if rows.shape[0] > MANY_ROWS and watch.interrupted(rows.shape[0] * VECTOR_BYTES):
+            return
+        x = min(x, target.shape[0] - step)
+        sum_vectors(target, rows, weights, x, step // VECTOR_BYTES, VECTOR_BYTES, has_zeros, work)
+        x += step
+        if upcoming.shape[0] and fetched * sizeof(work_t) < <size_t>(x * upcoming_sample_bytes):
+            for i in range(upcoming.shape[0]):
+                prefetch_lines(upcoming[i], fetched, step)
+            fetched += max(step, <Py_ssize_t>CACHE_LINE)
+
+
+cdef inline void prefetch_lines(
+    const uint8_t[::1] row, Py_ssize_t start, Py_ssize_t length
+) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(ceil_div(length, CACHE_LINE)):
+        prefetch(row, start + line * CACHE_LINE)
+
+
+cdef inline Py_ssize_t step_bytes(work_t _) noexcept nogil:
+    """Bytes keep six sums going in one vector; floats need four to hide an addition's delay."""
+    return VECTOR_BYTES * (1 if work_t is uint8_t else 4)
+
+
+cdef inline void sum_few_rows(
+    uint8_t[::1] target,
+    RowList rows,
+    const uint8_t[::1] weights,
+    RowList upcoming,
+    Py_ssize_t upcoming_sample_bytes,
+    int count,
+    Watch watch,
+    work_t work,
+) noexcept nogil:
+    """Local copies, which a store cannot change, stay in registers."""
+    cdef const uint8_t* starts[FEW_ROWS]
+    cdef work_t room[4 * FEW_ROWS]
+    cdef Py_ssize_t i, length = count * max(sizeof(work_t), 4)
+    for i in range(count):
+        starts[i] = &rows[i, 0]
+    <void>&weights[length - 1]
+    memcpy(room, &weights[0], length)
+    sum_long_rows(
+        target, listed_rows(starts, count, rows.shape[1]), const_borrow(<uint8_t*>room, length),
+        upcoming, upcoming_sample_bytes, False, watch, work,
+    )
+
+
 cdef inline void sum_rows(
     uint8_t[::1] target,
     RowList rows,
@@ -70,19 +141,18 @@ cdef inline void sum_rows(
     Watch watch,
     work_t work,
 ) noexcept nogil:
-    """Meanwhile, fetch the upcoming rows of the source into the cache."""
-    # Bytes keep six sums going in one vector; floats need four vectors to hide an addition's delay.
-    cdef int vectors = 1 if work_t is uint8_t else 4
-    cdef Py_ssize_t i, x = 0, fetched = 0
-    while x + vectors * VECTOR_BYTES <= target.shape[0]:
-        if rows.shape[0] > MANY_ROWS and watch.interrupted(rows.shape[0] * VECTOR_BYTES):
-            return
-        sum_vectors(target, rows, weights, x, vectors, VECTOR_BYTES, work)
-        x += vectors * VECTOR_BYTES
-        while upcoming.shape[0] and fetched * sizeof(work_t) < <size_t>(x * upcoming_sample_bytes):
-            for i in range(upcoming.shape[0]):
-                prefetch(upcoming[i], fetched)
-            fetched += CACHE_LINE
-    while x < target.shape[0]:
-        sum_vectors(target, rows, weights, x, 1, target.shape[0] - x, work)
-        x += VECTOR_BYTES
+    """Meanwhile, fetch the upcoming rows into the cache."""
+    cdef Py_ssize_t i, x, count = rows.shape[0]
+    cdef bint has_zeros = False
+    for i in range(0 if work_t is uint8_t or count > FEW_ROWS else count):
+        has_zeros |= not counts_at_all(const_view_as[work_t](weights), i)
+    if target.shape[0] < step_bytes(work):
+        for i in range(ceil_div(target.shape[0], VECTOR_BYTES)):
+            x = i * VECTOR_BYTES
+            sum_vectors(target, rows, weights, x, 1, target.shape[0] - x, True, work)
+    elif count == 2 and not has_zeros:
+        sum_few_rows(target, rows, weights, upcoming, upcoming_sample_bytes, 2, watch, work)
+    elif count == 4 and not has_zeros:
+        sum_few_rows(target, rows, weights, upcoming, upcoming_sample_bytes, 4, watch, work)
+    else:
+        sum_long_rows(target, rows, weights, upcoming, upcoming_sample_bytes, True, watch, work)

@@ -153,10 +153,14 @@ cdef void align_runs(Taps taps, Py_ssize_t length) noexcept nogil:
     for output in range(taps.first.shape[0]):
         stop = round_up(taps.first[output] + taps.count[output], unit)
         taps.first[output] &= -unit
-        taps.longest = max(taps.longest, stop - taps.first[output])
+        taps.count[output] = stop - taps.first[output]
+        taps.longest = max(taps.longest, taps.count[output])
     for output in range(taps.first.shape[0]):
-        taps.first[output] = min(taps.first[output], round_up(length, unit) - taps.longest)
-        taps.count[output] = taps.longest
+        # Equal runs keep the branches predictable, but a split quad costs more than a wrong guess.
+        if taps.form != SPLIT_QUADS:
+            taps.count[output] = taps.longest
+        taps.count[output] = max(taps.count[output], taps.longest - unit)
+        taps.first[output] = min(taps.first[output], round_up(length, unit) - taps.count[output])
 
 
 cdef void fill_weights(

@@ -6,7 +6,6 @@ from libc.stdint cimport uint8_t, uint16_t, uint64_t
 
 cdef extern from "simd/vector.h" nogil:
     enum: VECTOR_BYTES
-    enum: BLOCKS  # of 16 bytes, in a vector
     enum: HAS_SHUFFLES  # or they are imitated, slowly
 
     ctypedef struct vec:

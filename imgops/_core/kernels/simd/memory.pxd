@@ -3,8 +3,8 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 
-from imgops._core.kernels.simd cimport BLOCKS, VECTOR_BYTES, vec
-from imgops._core.kernels.views cimport RowList, WritableRowList, item_t
+from imgops._core.kernels.simd cimport VECTOR_BYTES, vec
+from imgops._core.kernels.views cimport item_t
 
 
 cdef extern from "simd/vector.h" nogil:
@@ -13,17 +13,16 @@ cdef extern from "simd/vector.h" nogil:
     vec _load_part "load_part"(const void* source, size_t nbytes)
     vec _load_halves "load_halves"(const void* source)
     vec _load_bytes_as_floats "load_bytes_as_floats"(const void* source)
-    vec _load_blocks "load_blocks"(const uint8_t** rows, Py_ssize_t at)
     void _store "store"(void* target, vec v)
     void _store_part "store_part"(void* target, vec v, size_t nbytes)
     void _store_halves "store_halves"(void* target, vec floats)
     void _store_streaming "store_streaming"(void* target, vec v)
-    void _store_blocks "store_blocks"(uint8_t** rows, Py_ssize_t at, vec v)
-    void _shuffle_16 "shuffle_16"(
-        void* target, const uint8_t* source, const int64_t* starts, const uint8_t* orders, int terms
-    )
     void _prefetch "prefetch"(const void* address)
     void streaming_fence()
+    # Join several shuffles of 16 bytes, each from its own start. An order of 128 gives no byte.
+    void gather_16 "shuffle_16"(
+        void* target, const uint8_t* source, const int64_t* starts, const uint8_t* orders, int terms
+    )
 
 
 cdef inline vec load(const item_t[::1] items, Py_ssize_t i) noexcept nogil:
@@ -83,27 +82,6 @@ cdef inline vec load_bytes_as_floats(const uint8_t[::1] data, Py_ssize_t i) noex
     return _load_bytes_as_floats(&data[i])
 
 
-cdef inline vec load_blocks(RowList rows, Py_ssize_t first, Py_ssize_t i) noexcept nogil:
-    """Each block from a row of its own."""
-    cdef const uint8_t* starts[BLOCKS]
-    cdef Py_ssize_t block
-    for block in range(<int>BLOCKS):
-        <void>&rows[first + block, i + 15]
-        starts[block] = &rows[first + block, 0]
-    return _load_blocks(starts, i)
-
-
-cdef inline void store_blocks(
-    WritableRowList rows, Py_ssize_t first, Py_ssize_t i, vec v
-) noexcept nogil:
-    cdef uint8_t* starts[BLOCKS]
-    cdef Py_ssize_t block
-    for block in range(<int>BLOCKS):
-        <void>&rows[first + block, i + 15]
-        starts[block] = &rows[first + block, 0]
-    _store_blocks(starts, i, v)
-
-
 cdef inline void shuffle_16(
     uint8_t[::1] target,
     Py_ssize_t to,
@@ -115,27 +93,7 @@ cdef inline void shuffle_16(
     cdef int64_t start = 0
     <void>&target[to + 15]
     <void>&source[at + 15]
-    _shuffle_16(&target[to], &source[at], &start, order, 1)
-
-
-cdef inline void gather_16(
-    uint8_t[::1] target,
-    Py_ssize_t to,
-    const uint8_t[:, ::1] source,
-    Py_ssize_t at,
-    const int64_t* rows,
-    const int64_t* starts,
-    const uint8_t* orders,
-    int terms,
-) noexcept nogil:
-    """Join several shuffles, each from its own row and start. An order of 128 gives no byte."""
-    cdef int64_t offsets[16]
-    cdef int i
-    <void>&target[to + 15]
-    for i in range(terms):
-        <void>&source[rows[i], at + starts[i] + 15]
-        offsets[i] = rows[i] * source.strides[0] + starts[i]
-    _shuffle_16(&target[to], &source[0, at], offsets, orders, terms)
+    gather_16(&target[to], &source[at], &start, order, 1)
 
 
 cdef inline void prefetch(const uint8_t[::1] data, Py_ssize_t i) noexcept nogil:

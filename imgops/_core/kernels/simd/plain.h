@@ -43,10 +43,6 @@ PRIMITIVE vec quads_of_triples(vec v) {
     return (vec)(vec_u8){b[0], b[3], b[6], b[9], b[1], b[4], b[7], b[10], b[2], b[5], b[8], b[11]};
 }
 
-PRIMITIVE vec load_blocks(const uint8_t *const *rows, ptrdiff_t at) { return load(rows[0] + at); }
-
-PRIMITIVE void store_blocks(uint8_t *const *rows, ptrdiff_t at, vec v) { store(rows[0] + at, v); }
-
 PRIMITIVE void prepare_table(uint8_t *table) {}
 
 PRIMITIVE vec times_alpha(vec pixel) {

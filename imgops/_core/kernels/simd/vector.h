@@ -17,8 +17,6 @@
 #define VECTOR_BYTES 16
 #endif
 
-#define BLOCKS (VECTOR_BYTES / 16)
-
 #define PRIMITIVE static inline __attribute__((always_inline, unused))
 #define VECTOR_OF(type, name) typedef type name __attribute__((vector_size(VECTOR_BYTES), may_alias))
 

@@ -218,26 +218,6 @@ PRIMITIVE vec splat_block(const void *from) { return EVERY_128(_mm_loadu_si128(f
 
 PRIMITIVE vec shuffle_blocks(vec v, vec order) { return MM(shuffle_epi8)(v, order); }
 
-PRIMITIVE vec load_blocks(const uint8_t *const *rows, ptrdiff_t at) {
-#define BLOCK(i) _mm_loadu_si128((const void *)(rows[i] + at))
-#ifdef __AVX512BW__
-    vec v = _mm512_inserti32x4(_mm512_castsi128_si512(BLOCK(0)), BLOCK(1), 1);
-    return _mm512_inserti32x4(_mm512_inserti32x4(v, BLOCK(2), 2), BLOCK(3), 3);
-#else
-    return _mm256_inserti128_si256(_mm256_castsi128_si256(BLOCK(0)), BLOCK(1), 1);
-#endif
-}
-
-PRIMITIVE void store_blocks(uint8_t *const *rows, ptrdiff_t at, vec v) {
-#ifdef __AVX512BW__
-    __m128i blocks[] = {_mm512_castsi512_si128(v), _mm512_extracti32x4_epi32(v, 1),
-                        _mm512_extracti32x4_epi32(v, 2), _mm512_extracti32x4_epi32(v, 3)};
-#else
-    __m128i blocks[] = {_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1)};
-#endif
-    for (int i = 0; i < BLOCKS; i++) _mm_storeu_si128((void *)(rows[i] + at), blocks[i]);
-}
-
 /* Dividing by 255 is multiplying by 257 / 65536. */
 PRIMITIVE vec over_255(vec words) { return MM(mulhi_epu16)(words, splat(257, 2)); }
 
