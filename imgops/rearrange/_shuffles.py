@@ -14,7 +14,7 @@ NO_BYTE = 128
 
 class Shuffles(NamedTuple):
     cells: int  # of each split row, after which the pieces repeat
-    places: Array  # [piece, 1 + term]: the row and start of the target, then of each source
+    places: Array  # [piece, term]: the row and start of a source. The pieces are in the target's order.
     orders: Array  # [piece, term]: where each byte lies in that source
 
 
@@ -26,11 +26,9 @@ def shuffles(
     cells = PIECE // math.gcd(math.prod(cell), PIECE)
     split = np.arange(block * cells * math.prod(cell)).reshape(block, cells, *cell)
     origins = split.transpose((1, 3, 0, 2, 4) if channel_major else (1, 0, 2, 3, 4)).ravel()
-    source_row, target_row = split[0].size, split.size
-    if not interleaves:
-        origins, source_row, target_row = np.argsort(origins), target_row, source_row
-    pieces = origins.reshape(-1, PIECE)
-    places, orders = [np.divmod(PIECE * np.arange(len(pieces)), target_row)], []
+    source_row = split[0].size if interleaves else split.size
+    pieces = (origins if interleaves else np.argsort(origins)).reshape(-1, PIECE)
+    places, orders = [], []
     missing = np.ones(pieces.shape, bool)
     while missing.any():
         rows, starts = np.divmod(np.where(missing, pieces, split.size - 1).min(1), source_row)

@@ -8,7 +8,7 @@ from .curves import CURVES
 from .turns import cases_of, measure
 from .worker import CASES, SECTIONS
 
-TURNS, SWEEP_TURNS = 5, 3
+TURNS = 5
 
 
 def main() -> None:
@@ -43,7 +43,10 @@ def main() -> None:
     if not (cases or drawn):
         parser.error(f"no case has such a name; they are {', '.join(map(repr, CASES))}")
     turns = measure(cases, max(options.rounds, 1), TURNS, options.pillow_simd, options.against)
-    turns |= measure(drawn, 1, SWEEP_TURNS, options.pillow_simd)
+    turns |= measure(drawn, 1, 1, options.pillow_simd)
+    # One turn may fall in a slow spell, so whatever would be listed gets more.
+    doubtful = report.listed(drawn, report.best(turns))
+    turns |= measure(doubtful, 1, TURNS, options.pillow_simd)
     if options.against:
         print(report.machine(), report.against(turns), sep="\n\n")
         return

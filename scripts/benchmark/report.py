@@ -90,6 +90,12 @@ def sweep_jumps(cases: list[Case], times: Times) -> dict[tuple[str, str], float]
     }
 
 
+def listed(cases: list[Case], times: Times) -> list[Case]:
+    names = {name for name, ratio in sweep_ratios(cases, times).items() if ratio < SLOW_RATIO}
+    names |= {name for (name, _), jump in sweep_jumps(cases, times).items() if jump > STEEP_JUMP}
+    return [case for case in cases if case.name in names]
+
+
 def sweep(cases: list[Case], times: Times) -> str:
     """The worst ratios, and the largest jumps."""
     ratios, jumps = sweep_ratios(cases, times), sweep_jumps(cases, times)
@@ -182,6 +188,7 @@ The sweep draws the operation, type, channels, layout, picture (64×64 to 24 MP)
 rank, footprint, border and scale. Each case runs beside the fastest of OpenCV, cykooz.resizer,
 Pillow-SIMD, libvips, NumPy and SciPy that can do it. SciPy is timed on some of the rows, and
 scaled. Each case also runs one step further in window size (two for a disk), rank and channels.
+Each has one turn, and five new ones if it would be listed below.
 
 ![The distribution of the ratios and of the steps](sweep.png)
 

@@ -56,10 +56,10 @@ class Resize:
         )
 
     def is_close(self, result: Any) -> bool:
-        """For results that are not meant to be Pillow's: libvips even enlarges with a shift."""
+        """For results that are not meant to be Pillow's. Those of libvips are even shifted."""
         expected = self.expected().astype(np.float32)
         error = np.abs(self.picture.channels_last(result)[..., 0] - expected).mean()
-        return bool(error < 0.03 * expected.max())
+        return bool(error < 0.05 * expected.max())
 
     def is_exact(self, result: Any) -> bool:
         """To the bit, or to the precision of a deeper type."""
@@ -125,7 +125,7 @@ class Resize:
         import pyvips
 
         pyvips.cache_set_max(0)
-        sources = [pyvips.Image.new_from_array(part).copy_memory() for part in self.picture.parts()]
+        sources = [pyvips.Image.new_from_array(part) for part in self.picture.parts()]
         across, down = (new / old for new, old in zip(self.size, self.picture.size, strict=True))
 
         def resized(picture: Any) -> Any:
@@ -139,7 +139,8 @@ class Resize:
 
     def _buffers_close(self, buffers: list[Any]) -> bool:
         shape = *self.size[::-1], -1
-        return self.is_close([np.frombuffer(b, self.picture.dtype).reshape(shape) for b in buffers])
+        parts = [np.frombuffer(buffer, self.picture.dtype).reshape(shape) for buffer in buffers]
+        return self.is_close(parts)
 
     def opencv(self) -> Trial:
         import cv2

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from random import Random
 
-from .case import Case, Prepare
+from .case import Case, Prepare, Trial
 from .inputs import MODES, Picture, Size
 from .memory import DepthMove, Product, Upsample
 from .rank import PAD_MODES, Filter
@@ -34,7 +34,7 @@ def named(name: str) -> Case:
 
 
 def _per_sample(neighbour: _Job, job: _Job) -> Prepare:
-    return lambda: neighbour.imgops()._replace(share=_channels(neighbour) / _channels(job))
+    return lambda: Trial(neighbour.imgops().call, None, _channels(neighbour) / _channels(job))
 
 
 def _channels(job: _Job) -> int:

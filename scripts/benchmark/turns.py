@@ -14,7 +14,7 @@ import imgops
 from .case import OURS, Case
 from .report import AVX2, OTHER, TWO_THREADS, Turns
 
-PATIENCE_SECONDS = 1  # a longer call is timed once a round
+PATIENCE_SECONDS = 0.5  # a longer call is timed once a round
 
 _ONE_THREAD = dict.fromkeys(
     ("IMGOPS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "OPENBLAS_NUM_THREADS", "VIPS_CONCURRENCY"),
@@ -49,7 +49,7 @@ class Workers(ExitStack):
         assert process.stdin and process.stdout
         print(case.name, file=process.stdin, flush=True)
         if not (answer := process.stdout.readline()):
-            sys.exit(f"the benchmark stopped at {contender}")
+            sys.exit(f"the benchmark stopped at {contender}, on {case.name}")
         return float(answer)
 
     def _start(self, contender: str) -> subprocess.Popen[str]:

@@ -99,15 +99,18 @@ cdef inline void shuffle_periods(
     Repeats along,
     int terms,
 ) noexcept nogil:
-    """The offsets are from a period's start in the first row."""
-    cdef Py_ssize_t period, piece
+    """The offsets are from a period's start in the first source row."""
+    cdef Py_ssize_t period, row, i, piece, to, at
     for period in range(along.count):
-        for piece in range(orders.shape[0]):
-            gather_16(
-                &target[0, period * along.target_step] + offsets[piece, 0],
-                &source[0, period * along.source_step],
-                &offsets[piece, 1], &orders[piece, 0, 0], terms,
-            )
+        at, piece = period * along.source_step, 0
+        for row in range(target.shape[0]):
+            for i in range(along.target_step >> 4):
+                to = period * along.target_step + 16 * i
+                <void>&target[row, to + 15]
+                gather_16(
+                    &target[row, to], &source[0, at], &offsets[piece, 0], &orders[piece, 0, 0], terms
+                )
+                piece += 1
 
 
 @cython.final
@@ -221,13 +224,11 @@ cdef class DepthMove(Kernel):
         cdef int64_t[:, ::1] offsets = self.offsets
         cdef Py_ssize_t piece, i, row, start, terms = orders.shape[1]
         for piece in range(places.shape[0]):
-            for i in range(terms + 1):
+            for i in range(terms):
                 row, start = places[piece, i, 0], places[piece, i, 1]
-                offsets[piece, i] = row * (source.strides[0] if i else target.strides[0]) + start
-                if along.count and i:
+                offsets[piece, i] = row * source.strides[0] + start
+                if along.count:
                     <void>&source[row, (along.count - 1) * along.source_step + start + 15]
-                elif along.count:
-                    <void>&target[row, (along.count - 1) * along.target_step + start + 15]
         if terms == 2:
             shuffle_periods(target, source, offsets, orders, along, 2)
         elif terms == 3:
