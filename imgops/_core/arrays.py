@@ -92,6 +92,12 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
     return out
 
 
+def fresh_result(shape: tuple[int, ...], dtype: DType, grid: Grid) -> Result[Array]:
+    array = np.empty(shape, dtype)
+    rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
+    return Result(writable_raster(rows, grid[3], grid[3]), array)
+
+
 def result_in(
     out: Array, grid: Grid, inputs: tuple[Array, ...], axes: tuple[int, ...] | None = None
 ) -> Result[Array]:
@@ -152,15 +158,16 @@ class ArraySource:
     def new_result_of_shape(
         self, out: object, shape: tuple[int, ...], dtype: DType
     ) -> Result[Array]:
-        array, grid = output(out, shape, dtype), self._grid(shape)
+        grid = self._grid(shape)
         if out is None and self.axes is None:
-            rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
-            return Result(writable_raster(rows, grid[3], grid[3]), array)
-        return result_in(array, grid, (self.array,), self.axes)
+            return fresh_result(shape, dtype, grid)
+        return result_in(output(out, shape, dtype), grid, (self.array,), self.axes)
 
     def _grid(self, shape: tuple[int, ...]) -> Grid:
         if len(shape) == 2:
             return 1, shape[0], shape[1], 1
+        if self.layout == "HWC":
+            return 1, shape[0], shape[1], shape[2]
         at = self.layout.index("H")
         if self.axes is not None:
             shape, at = tuple(shape[axis] for axis in self.axes), self.axes.index(at)

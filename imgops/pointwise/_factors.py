@@ -1,6 +1,7 @@
 """Turn multiply's `b` into samples that kernels take, lined up with the axes of `a`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from math import prod
 
@@ -23,6 +24,14 @@ def natural_scale(dtype: DType) -> float:
 
 def read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
     """Return the factors, and their scale if the caller gives none."""
+    if type(b) is np.ndarray and b.ndim and b.dtype in TYPES:
+        return b, natural_scale(b.dtype)
+    if type(b) in (int, float) and b:  # 0.0 and -0.0 would share an entry
+        return _read_number(b, a_type, result_type)
+    return _read(b, a_type, result_type)
+
+
+def _read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
     if isinstance(b, Image.Image):
         b = b if b.mode == "1" else in_colours(b)
     elif isinstance(b, int) and not -(2**63) <= b < 2**63:
@@ -42,6 +51,9 @@ def read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
                 factors = factors.astype(np.float32)  # as the kernel would
         return _narrowest(factors, a_type), scale
     return factors, scale
+
+
+_read_number = lru_cache(maxsize=16, typed=True)(_read)
 
 
 def _narrowest(factors: Array, *candidates: DType) -> Array:

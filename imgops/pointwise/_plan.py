@@ -46,12 +46,15 @@ def array_operands(
     a_type = sample_types.check("a", a.dtype, TYPES)
     dtype = a_type if dtype is None else dtype
     factors, scale = _factors.read(b, a_type, dtype)
-    factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
-    products = arrays.output(out, a.shape, dtype)
+    if layout is not None or isinstance(b, Image.Image) or factors.shape not in ((), a.shape):
+        factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
     grid, factor_grid, factors = _factors.grids(a.shape, factors)
-    # Each sample is read before it is written, so `out` may be exactly `a`.
-    at_risk = () if out is None else (factors,) if out is a else (a, factors)
-    result = arrays.result_in(products, grid, at_risk)
+    if out is None:
+        result = arrays.fresh_result(a.shape, dtype, grid)
+    else:
+        # Each sample is read before it is written, so `out` may be exactly `a`.
+        at_risk = (factors,) if out is a else (a, factors)
+        result = arrays.result_in(arrays.output(out, a.shape, dtype), grid, at_risk)
     return Operands(raster_of(a, grid), raster_of(factors, factor_grid), result, scale)
 
 

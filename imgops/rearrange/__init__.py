@@ -22,6 +22,7 @@ _Order = Literal["DCR", "CRD"]
 
 _ORDERS = get_args(_Order)
 _LARGEST_FACTOR = 2**31 - 1
+_LONGEST_SHUFFLED_BYTES = 512  # of a deep pixel
 # Streaming stores win once an output outgrows the cache, but not on memory that has just been
 # cleared, and so is cached: Pillow's, and any block too large for malloc to reuse.
 _STREAMING_BYTES = 16 << 20
@@ -155,11 +156,12 @@ def _streams(nbytes: int, out: Array | None) -> bool:
 def _plan_shuffles(
     block: int, cell: tuple[int, int, int], channel_major: bool, interleaves: bool
 ) -> Shuffles | None:
-    """None where plain moves are the faster: of long runs, or of two planes."""
+    """None where plain moves are the faster: of long runs, or that the compiler has shuffled."""
     pixels, channels, sample_bytes = cell
     cell_bytes = pixels * channels * sample_bytes
     run = sample_bytes if channel_major and channels > 1 else cell_bytes
-    if run >= 32 or run in (8, 16) or block * cell_bytes > 512 or (block, pixels) == (2, 1):
+    is_compiled = block == 2 and (channels == 1 or sample_bytes == 4)
+    if run > 4 or is_compiled or block * cell_bytes > _LONGEST_SHUFFLED_BYTES:
         return None
     return shuffles(block, cell, channel_major, interleaves)
 

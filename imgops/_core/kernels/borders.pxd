@@ -24,7 +24,7 @@ cdef enum:
 
 cdef struct Stretch:  # of a padded row: neighbouring pixels of the picture, or one repeated
     Py_ssize_t first, count
-    bint repeats
+    int step  # from one to the next: 1, -1 or 0
 
 
 cdef inline Py_ssize_t border_index(
@@ -38,7 +38,9 @@ cdef inline Py_ssize_t border_index(
     if mode == REPLICATE or length == 1:
         return 0 if index < 0 else length - 1
     cdef Py_ssize_t period = length if mode == WRAP else 2 * (length - (mode == MIRROR))
-    index = (index % period + period) % period
+    if not 0 <= index + period < 2 * period:  # seldom, and dividing is slow
+        index %= period
+    index += period if index < 0 else 0
     return index if index < length else period - index - (mode == REFLECT)
 
 
@@ -47,11 +49,13 @@ cdef inline Stretch next_stretch(
 ) noexcept nogil:
     """The start of the pixels from x to stop of a padded row. Walk on by its count."""
     if 0 <= x < length:
-        return Stretch(x, min(stop, length) - x, False)
+        return Stretch(x, min(stop, length) - x, 1)
     cdef Py_ssize_t count = (min(stop, 0) if x < 0 else stop) - x
-    if mode != REPLICATE and mode != CONSTANT:
-        count = 1
-    return Stretch(border_index(x, length, mode), count, True)
+    cdef Py_ssize_t first = border_index(x, length, mode)
+    if mode == REPLICATE or mode == CONSTANT or length == 1:
+        return Stretch(first, count, 0)
+    cdef Py_ssize_t step = 1 if mode == WRAP else border_index(x + 1, length, mode) - first
+    return Stretch(first, min(count, length - first if step > 0 else first + 1 if step else 1), step)
 
 
 cdef inline void repeat_first_pixel(item_t[::1] samples, Py_ssize_t channels) noexcept nogil:

@@ -71,6 +71,16 @@ cdef inline bint encode(
     return True
 
 
+cdef inline bint encode_in_place(key_t[::1] keys, Coding coding) noexcept nogil:
+    cdef bint found_nan = False
+    cdef key_t sample
+    cdef Py_ssize_t i
+    for i in range(keys.shape[0]):
+        sample = keys[i]
+        found_nan |= encode(borrow(&keys[i], 1), const_borrow(&sample, 1), 0, 1, coding)
+    return found_nan
+
+
 cdef inline void decode(
     key_t[::1] samples, Py_ssize_t first, Py_ssize_t step, const key_t[::1] keys, Coding coding
 ) noexcept nogil:
@@ -136,19 +146,19 @@ cdef inline bint read_columns(
     An empty row is one of the constant border.
     """
     cdef Py_ssize_t width = job.source.width, channels = job.source.channels
-    cdef Py_ssize_t i, done = 0, taken = channels if channel == ALL_CHANNELS else 1
+    cdef Py_ssize_t i, own, first, done = 0, taken = channels if channel == ALL_CHANNELS else 1
     cdef key_t sample
     cdef key_t[::1] part = borrow(&keys[0], 0)
     cdef Stretch stretch
     cdef bint found_nan = False
     while x < stop:
         if not row.shape[0]:
-            stretch = Stretch(FILL, stop - x, True)
+            stretch = Stretch(FILL, stop - x, 0)
         else:
             stretch = next_stretch(x, stop, width, job.border.mode)
         <void>&keys[done + stretch.count * taken - 1]
         part = borrow(&keys[done], stretch.count * taken)
-        if stretch.repeats:
+        if not stretch.step:
             for i in range(taken):
                 if stretch.first == FILL:
                     sample = job.border.fill
@@ -157,6 +167,13 @@ cdef inline bint read_columns(
                 found_nan |= encode(borrow(&part[i], 1), const_borrow(&sample, 1), 0, 1, coding)
             if stretch.count > 1:
                 repeat_first_pixel(part, taken)
+        elif stretch.step < 0:
+            first = stretch.first * channels + max(channel, 0)
+            for i in range(stretch.count):
+                for own in range(taken):
+                    part[i * taken + own] = row[first - i * channels + own]
+            if coding.flip:
+                found_nan |= encode_in_place(part, coding)
         else:
             found_nan |= encode_pixels(part, row, stretch.first, channel, channels, coding)
         done += part.shape[0]

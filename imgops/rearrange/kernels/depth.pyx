@@ -71,6 +71,24 @@ cdef inline void move_cells(
             move(target, source, (x * block + i) * size, i, x * size, size, interleaves)
 
 
+cdef inline void move_cells_roughly(
+    uint8_t[:, ::1] target,
+    const uint8_t[:, ::1] source,
+    Py_ssize_t cells,
+    Py_ssize_t block,
+    Py_ssize_t size,
+    Py_ssize_t moved,
+    bint interleaves,
+) noexcept nogil:
+    """Move a constant number of bytes, up to twice too many, which the next cell overwrites."""
+    cdef Py_ssize_t x, i, last = cells - 1
+    for x in range(last):
+        for i in range(block):
+            move(target, source, (x * block + i) * size, i, x * size, moved, interleaves)
+    for i in range(block):
+        move(target, source, (last * block + i) * size, i, last * size, size, interleaves)
+
+
 cdef inline void move_channels(
     uint8_t[:, ::1] target,
     const uint8_t[:, ::1] source,
@@ -294,7 +312,17 @@ cdef inline void move_samples(
         move_cells(target, source, cells, block, size, interleaves)
     elif kernel.channels == 1:
         move_cells(target, source, cells, block, block * size, interleaves)
+    elif kernel.channel_major and kernel.channels == 3:
+        move_channels(target, source, cells, 3, block, size, interleaves)
     elif kernel.channel_major:
         move_channels(target, source, cells, kernel.channels, block, size, interleaves)
+    elif kernel.cell_bytes > 32:
+        move_cells(target, source, cells, block, kernel.cell_bytes, interleaves)
+    elif kernel.cell_bytes > 16:
+        move_cells_roughly(target, source, cells, block, kernel.cell_bytes, 32, interleaves)
+    elif kernel.cell_bytes > 8:
+        move_cells_roughly(target, source, cells, block, kernel.cell_bytes, 16, interleaves)
+    elif kernel.cell_bytes >= 4:
+        move_cells_roughly(target, source, cells, block, kernel.cell_bytes, 8, interleaves)
     else:
         move_cells(target, source, cells, block, kernel.cell_bytes, interleaves)
