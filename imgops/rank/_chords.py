@@ -15,6 +15,7 @@ from ._footprints import Footprint
 
 # Of a stage, of its pass down the columns, and of each row that is kept, in loads.
 _STAGE_COST, _COLUMN_COST, _ROW_COST = 2, 3, 0.02
+_FEWEST_TERMS = 4  # the kernel pads a stage to so many
 
 _Box = tuple[int, int, int, int]  # left, top, width, height
 _Term = tuple[int, int, int]  # an earlier stage, how many rows ago, and pixels to the right
@@ -29,7 +30,8 @@ class Stages(NamedTuple):
     def cost(self) -> float:
         columns = np.count_nonzero(self.shapes[:, 2] > 1)
         passes = _STAGE_COST * len(self.shapes) + _COLUMN_COST * columns
-        return float(len(self.terms) + passes + _ROW_COST * self.rows())
+        loads = np.maximum(self.shapes[1:, 0], _FEWEST_TERMS).sum()
+        return float(loads + passes + _ROW_COST * self.rows())
 
     def rows(self) -> int:
         return int(self.shapes[:, 2:].sum())

@@ -14,7 +14,7 @@ from ._footprints import Footprint
 from .kernels.job import RankJob
 
 # The crossovers, measured on photographs. Selection's time is its plan's cost, at 8 ps for each
-# byte of a sample. The others take a nearly fixed time, and are the faster beyond this many such steps.
+# byte of a sample, and more for the slow 64-bit comparisons. The others take a nearly fixed time, and are the faster beyond this many such steps.
 MOST_SELECTION_STEPS = {
     "network": 0,
     "extrema": 0,
@@ -57,10 +57,10 @@ def choose(window: Footprint, rank: int, sample_bytes: int, pairs_rows: bool = T
         names.remove("extrema")
     if names[0] == "bitset" and window.shape == "box" and window.cells > MOST_BITSET_CELLS:
         names.remove("bitset")
-    limit: float = MOST_SELECTION_STEPS[names[0]] / sample_bytes
+    limit: float = MOST_SELECTION_STEPS[names[0]] / (14 if sample_bytes == 8 else sample_bytes)
     if window.shape == "custom":  # the others also pay for each gap in a mask
         limit *= 1.2 * window.mask.size / window.cells
-    elif window.shape == "cross" or not pairs_rows:
+    elif window.shape == "cross":
         limit *= 1.4
     if "selection" not in names or window.cells > limit:
         return names[0]

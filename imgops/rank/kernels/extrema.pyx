@@ -24,6 +24,7 @@ from .keys cimport ALL_CHANNELS, Coding, ascending, key_t, read_keys, source_y, 
 
 cdef enum:
     STRIP_BYTES = 4096
+    FEW_TERMS = 4
     TOGETHER = 4  # vectors, which share the fetching of each term's address
 
 
@@ -45,7 +46,15 @@ cdef enum:  # the columns of Stages.terms
 cdef struct Decoding:  # for a stage that writes to the target
     bint is_wanted, is_float
     vec flip
-    const uint8_t* upcoming  # source samples, to fetch into the cache meanwhile
+    const uint8_t* upcoming[2]  # the next rows of source and target, to fetch meanwhile
+
+
+cdef inline RowList padded(const uint8_t** room, RowList terms) noexcept nogil:
+    """A repeated term changes no minimum, and a constant number of them stay in registers."""
+    cdef Py_ssize_t i
+    for i in range(<int>FEW_TERMS):
+        room[i] = &terms[min(i, terms.shape[0] - 1), 0]
+    return listed_rows(room, FEW_TERMS, terms.shape[1])
 
 
 cdef inline void least_of(vec* least, RowList terms, Py_ssize_t at, int size) noexcept nogil:
@@ -64,7 +73,8 @@ cdef inline void put(
     if how.is_wanted:
         for i in range(<int>TOGETHER):
             if i * VECTOR_BYTES % CACHE_LINE == 0:
-                prefetch(const_borrow(how.upcoming, results.shape[0]), x + i * VECTOR_BYTES)
+                prefetch(const_borrow(how.upcoming[0], results.shape[0]), x + i * VECTOR_BYTES)
+                prefetch(const_borrow(how.upcoming[1], results.shape[0]), x + i * VECTOR_BYTES)
             least[i] = bit_xor(least[i], how.flip)
         if size > 1 and how.is_float:
             for i in range(<int>TOGETHER):
@@ -172,29 +182,40 @@ cdef class Extrema(Kernel):
     cdef void filter(self, Tile tile, key_t _) noexcept nogil:
         cdef Coding coding = least_first(self.job)
         cdef int size = sizeof(key_t)
-        cdef Decoding how = Decoding(False, coding.infinity != 0, splat(coding.flip, size), NULL)
+        cdef Decoding how
+        how.is_float, how.flip = coding.infinity != 0, splat(coding.flip, size)
         cdef Py_ssize_t row, stage, term, y, result = self.stages.shape[0] - 1
-        cdef Py_ssize_t last = self.job.window.height - 1, first_without_nan = last
+        cdef Py_ssize_t last = self.job.window.height - 1, first_direct = last
         cdef uint8_t[::1] line
+        cdef RowList terms
+        cdef const uint8_t* few[FEW_TERMS]
+        if not coding.flip and self.stages[result, HEIGHT] > 1:
+            first_direct += tile.height  # that stage stores enough, and a plain copy is quick
         for row in range(tile.height + last):
             if self.watch.interrupted(self.terms.shape[0] * self.lines.shape[1] * 8):
                 return
             line = bytes_of(self.next_line(0))
             if read_keys(view_as[key_t](line), self.job, coding, tile, row, ALL_CHANNELS):
-                first_without_nan = row + last + 1
+                first_direct = row + last + 1  # NaN needs a decoding of its own
             term = 0
             for stage in range(1, result + (row >= last or self.stages[result, HEIGHT] > 1)):
-                how.is_wanted = stage == result and row >= first_without_nan
+                how.is_wanted = stage == result and row >= first_direct
                 if how.is_wanted:
                     y = max(source_y(self.job, tile, row + 1), 0)
-                    how.upcoming = &self.job.source.row(tile.plane, y, tile.left, tile.width)[0]
+                    how.upcoming[0] = &self.job.source.row(tile.plane, y, tile.left, tile.width)[0]
+                    y = min(tile.top + row - last + 1, self.job.target.height - 1)
+                    how.upcoming[1] = &self.job.target.row(tile.plane, y, tile.left, tile.width)[0]
                     y = tile.top + row - last
                     line = self.job.target.writable_row(tile.plane, y, tile.left, tile.width)
                 else:
                     line = bytes_of(self.next_line(stage))
-                self.make_line(line, stage, self.list_terms(stage, term, tile), row, how, size)
+                terms = self.list_terms(stage, term, tile)
+                if terms.shape[0] > FEW_TERMS:
+                    self.make_line(line, stage, terms, row, how, size)
+                else:
+                    self.make_line(line, stage, padded(few, terms), row, how, size)
                 term += self.stages[stage, TERM_COUNT]
-            if last <= row < first_without_nan:
+            if last <= row < first_direct:
                 write_keys(view_as[key_t](line), self.job, coding, tile, row - last, ALL_CHANNELS)
 
     cdef inline vec[::1] line(self, Py_ssize_t stage, Py_ssize_t ago) noexcept nogil:

@@ -95,7 +95,7 @@ cdef inline sums_t slide(
     return plus(sums, subtract_bins(columns[x + side - 1], columns[x - 1]))
 
 
-cdef void find_segments(
+cdef inline void find_segments(
     uint8_t[::1] segments,
     uint32_t[::1] ranks_in_segment,
     const Bins[::1] coarse,

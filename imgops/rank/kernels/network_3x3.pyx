@@ -21,9 +21,11 @@ from .keys cimport source_y
 
 cdef enum:  # the ranks that have a 3×3 network
     LOWEST = 0
-    CROSS_MEDIAN = 2
     MEDIAN = 4
     HIGHEST = 8
+    CROSS_LOWEST = 10  # a cross's ranks count from here
+    CROSS_MEDIAN = 12
+    CROSS_HIGHEST = 14
 
 
 cdef enum:
@@ -66,6 +68,10 @@ cdef inline vec select(Sorted a, Sorted b, Sorted c, int rank, int size) noexcep
         order(&b.centre, &c.centre, size)
         a.high = minimum(a.high, maximum(a.middle, b.centre, size), size)
         return minimum(a.high, maximum(a.low, c.centre, size), size)
+    if rank == CROSS_LOWEST:
+        return minimum(minimum(a.low, b.centre, size), c.centre, size)
+    if rank == CROSS_HIGHEST:
+        return maximum(maximum(a.high, b.centre, size), c.centre, size)
     if rank == LOWEST:
         return minimum(minimum(a.low, b.low, size), c.low, size)
     if rank == HIGHEST:
@@ -146,11 +152,16 @@ cdef inline void filter_rows(
 
 
 cdef inline void filter_sized(RankJob job, Watch watch, Tile tile, int size) noexcept nogil:
-    if job.rank == LOWEST:
-        filter_rows(job, watch, tile, LOWEST, size)
-    elif job.rank == CROSS_MEDIAN:
+    cdef Py_ssize_t rank = job.rank + (CROSS_LOWEST if job.window.cells == 5 else 0)
+    if rank == CROSS_LOWEST:
+        filter_rows(job, watch, tile, CROSS_LOWEST, size)
+    elif rank == CROSS_MEDIAN:
         filter_rows(job, watch, tile, CROSS_MEDIAN, size)
-    elif job.rank == MEDIAN:
+    elif rank == CROSS_HIGHEST:
+        filter_rows(job, watch, tile, CROSS_HIGHEST, size)
+    elif rank == LOWEST:
+        filter_rows(job, watch, tile, LOWEST, size)
+    elif rank == MEDIAN:
         filter_rows(job, watch, tile, MEDIAN, size)
     else:
         filter_rows(job, watch, tile, HIGHEST, size)

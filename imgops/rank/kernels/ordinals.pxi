@@ -56,6 +56,21 @@ cdef inline void sort_by_digits(
         target[place] = position
 
 
+cdef inline bint finish_sort(uint32_t[::1] positions, const key_t[::1] keys) noexcept nogil:
+    """An insertion sort, which gives up and returns False unless they are nearly in order."""
+    cdef Py_ssize_t i, place, moves_left = positions.shape[0] // 4
+    cdef uint32_t position
+    for i in range(1, positions.shape[0]):
+        place, position = i, positions[i]
+        while place and keys[position] < keys[positions[place - 1]]:
+            positions[place], positions[place - 1] = positions[place - 1], position
+            place -= 1
+        moves_left -= i - place
+        if moves_left < 0:
+            return False
+    return True
+
+
 @cython.final
 @cython.internal
 cdef class Ordinals:
@@ -71,6 +86,7 @@ cdef class Ordinals:
     cdef uint32_t[::1] positions  # by ordinal, padded to a multiple of 64
     cdef uint16_t[::1] digits
     cdef uint32_t[::1] digit_starts
+    cdef int leading_digits
     cdef uint32_t[:, ::1] runs
     cdef Py_ssize_t run_count
     # One for each window in a row, padded to whole vectors:
@@ -79,6 +95,7 @@ cdef class Ordinals:
 
     def __init__(self, Kernel owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
         self.job, self.watch, self.width = job, owner.watch, width
+        self.leading_digits = 2
         self.stride = width + job.window.width - 1
         self.capacity = self.stride * (height + job.window.height - 1)
         self.keys = allocate[uint8_t](owner, self.capacity * job.source.sample_bytes)
@@ -134,14 +151,14 @@ cdef class Ordinals:
             varying |= keys[i] ^ keys[0]
         cdef int shift = max(bit_length(<key_t>(varying & -varying)) - 1, 0)
         cdef int bits = max(bit_length(<key_t>(most - least)) - shift, 1)
-        cdef int done, passes = ceil_div(bits, DIGIT_BITS), digit_bits = ceil_div(bits, passes)
-        for done in range(passes):
-            if self.watch.interrupted(count):
+        # The first digits of a long key nearly always decide. If not, later tiles take more.
+        cdef int leading = self.leading_digits * DIGIT_BITS
+        if bits > leading + DIGIT_BITS:
+            sort_bits(self, keys, least, shift + bits - leading, leading)
+            if self.watch.interrupted(count) or finish_sort(self.positions[:count], keys):
                 return
-            for i in range(count):
-                self.digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
-            self.sort_positions(digit_bits, done == 0)
-            shift += digit_bits
+            self.leading_digits += 1
+        sort_bits(self, keys, least, shift, bits)
 
     cdef void sort_positions(self, int digit_bits, bint is_first) noexcept nogil:
         cdef uint32_t[::1] source = self.positions, target = self.of_position
@@ -213,3 +230,19 @@ cdef class Ordinals:
         for x in range(tile.width):
             results[x] = keys[self.positions[self.found[x]]]
         write_keys(results, self.job, ascending(self.job.source), tile, row, channel)
+
+
+cdef void sort_bits(
+    Ordinals tile, const key_t[::1] keys, key_t least, int shift, int bits
+) noexcept nogil:
+    """Sort the positions by so many bits of each key's distance from the least."""
+    cdef int done, passes = ceil_div(bits, DIGIT_BITS), digit_bits = ceil_div(bits, passes)
+    cdef uint16_t[::1] digits = tile.digits
+    cdef Py_ssize_t i, count = tile.count
+    for done in range(passes):
+        if tile.watch.interrupted(count):
+            return
+        for i in range(count):
+            digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
+        tile.sort_positions(digit_bits, done == 0)
+        shift += digit_bits

@@ -116,8 +116,8 @@ def _box(side: int, rank: int) -> Network:
     return Network("box", side, rank, upper, lower, remembers=True)
 
 
-def _cross(side: int) -> Network:
-    goal, middle = Goal(2 * side - 1, side - 1), side // 2
+def _cross(side: int, rank: int) -> Network:
+    goal, middle = Goal(2 * side - 1, rank), side // 2
     upper_cells = {cell for i in range(side) for cell in ((i, middle), (middle, i))}
     lower_cells = {(y + 1, x) for y, x in upper_cells}
     common = _sort(sorted(upper_cells & lower_cells), goal)
@@ -147,7 +147,6 @@ def all_networks() -> list[Network]:
     return [
         *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11, 13)),
         *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
-        _cross(3),
-        _cross(5),
+        *(_cross(side, rank) for side in (3, 5) for rank in (0, side - 1, 2 * side - 2)),
         _disk5(),
     ]
