@@ -13,8 +13,9 @@ from ._chords import stages
 from ._footprints import Footprint
 from .kernels.job import RankJob
 
-# The crossovers, measured on photographs. Selection's time is its plan's cost, at 8 ps for each
-# byte of a sample, and more for the slow 64-bit comparisons. The others take a nearly fixed time, and are the faster beyond this many such steps.
+# The crossovers, measured on photographs with AVX2. Selection takes about 8 ps for each unit of its
+# plan's cost and each byte of a sample. The others take a nearly fixed time, and are the faster
+# beyond this many such steps.
 MOST_SELECTION_STEPS = {
     "network": 0,
     "extrema": 0,
@@ -49,15 +50,19 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def choose(window: Footprint, rank: int, sample_bytes: int, pairs_rows: bool = True) -> str:
+def choose(window: Footprint, rank: int, sample_bytes: int, channels: int, pairs_rows: bool) -> str:
     names = capable(window, rank, sample_bytes)
     if names[0] == "network" and sample_bytes == 8 and window.width > WIDEST_64_BIT_NETWORK:
         names.remove("network")
-    if names[0] == "extrema" and _chord_bytes(window, sample_bytes) > MOST_CHORD_BYTES:
+    if (
+        names[0] == "extrema"
+        and _chord_samples(window) * channels * sample_bytes > MOST_CHORD_BYTES
+    ):
         names.remove("extrema")
     if names[0] == "bitset" and window.shape == "box" and window.cells > MOST_BITSET_CELLS:
         names.remove("bitset")
-    limit: float = MOST_SELECTION_STEPS[names[0]] / (14 if sample_bytes == 8 else sample_bytes)
+    weight = 14 if sample_bytes == 8 else sample_bytes  # few CPUs have a 64-bit minimum
+    limit = MOST_SELECTION_STEPS[names[0]] / weight
     if window.shape == "custom":  # the others also pay for each gap in a mask
         limit *= 1.2 * window.mask.size / window.cells
     elif window.shape == "cross":
@@ -67,9 +72,10 @@ def choose(window: Footprint, rank: int, sample_bytes: int, pairs_rows: bool = T
     return "selection" if blocks(window, rank, pairs_rows).cost <= limit else names[0]
 
 
-def _chord_bytes(window: Footprint, sample_bytes: int) -> int:
-    """For a strip of the least width, which reads as much again beside it."""
-    return 0 if window.shape != "custom" else stages(window).rows() * 2 * window.width * sample_bytes
+def _chord_samples(window: Footprint) -> int:
+    """What extrema keeps of a channel in its narrowest strip, if that is more than for a box."""
+    rows = stages(window).rows()
+    return rows * 2 * window.width if rows > 2 * window.height else 0
 
 
 def run(job: RankJob, window: Footprint) -> None:
@@ -78,7 +84,7 @@ def run(job: RankJob, window: Footprint) -> None:
     if window.width == window.height == 1:
         tiles.run(threads, Identity, source, job.target)
         return
-    match choose(window, job.rank, source.sample_bytes, source.height > 1):
+    match choose(window, job.rank, source.sample_bytes, source.channels, source.height > 1):
         case "network" if kernels.network_3x3.accepts(job):
             tiles.run(threads, kernels.network_3x3.Network3x3, job)
         case "network":

@@ -14,7 +14,9 @@ NO_BYTE = 128
 
 class Shuffles(NamedTuple):
     cells: int  # of each split row, after which the pieces repeat
-    places: Array  # [piece, term]: the row and start of a source. The pieces are in the target's order.
+    places: (
+        Array  # [piece, term]: the row and start of a source. The pieces are in the target's order.
+    )
     orders: Array  # [piece, term]: where each byte lies in that source
 
 
@@ -39,5 +41,7 @@ def shuffles(
         orders.append(np.where(found, order, NO_BYTE))
         missing &= ~found
     return Shuffles(
-        cells, np.array(places, np.int64).transpose(2, 0, 1).copy(), np.stack(orders, 1).astype("u1")
+        cells,
+        np.array(places, np.int64).transpose(2, 0, 1).copy(),
+        np.stack(orders, 1).astype("u1"),
     )

@@ -1,5 +1,7 @@
 """Resize pictures."""
 
+from functools import lru_cache
+
 from PIL import Image
 
 from imgops._core import arguments, pictures, sample_types
@@ -108,7 +110,7 @@ def resize(
     if box is not None and not _geometry.is_inside(area, pixels.size, in_float32=like_pillow):
         raise ValueError(arguments.refusal("box", _boxes_within(pixels.size), box))
     gap = reducing_gap if antialias and not picks else None
-    across, down = _geometry.spans(pixels.size, size, area, filter, gap, in_float32=like_pillow)
+    across, down = _spans(pixels.size, size, area, filter, gap, in_float32=like_pillow)
 
     result = source.new_result(out, size)
     target = result.raster
@@ -134,6 +136,9 @@ def resize(
             linear=linear,
         )
     return result.finish()
+
+
+_spans = lru_cache(maxsize=16)(_geometry.spans)
 
 
 def _filter_number(filter: object) -> int:

@@ -5,7 +5,6 @@ Where the bytes must be Pillow's, `in_float32` also rounds the box as Pillow doe
 
 import math
 import struct
-from functools import lru_cache
 from typing import NamedTuple
 
 from .kernels.weights import support
@@ -56,7 +55,6 @@ def _span(
     return Span(first, stop, factor, start, end, _rounded(end - start, 0)[0], outputs)
 
 
-@lru_cache(maxsize=16)
 def spans(
     source: Size, size: Size, box: Box, filter: int, gap: float | None, *, in_float32: bool
 ) -> tuple[Span, Span]:

@@ -70,7 +70,9 @@ def output_sizes(times: Times, path: Path) -> None:
     for axes, move in zip(figure.subplots(1, 3, sharey=True), MOVES, strict=True):
         for label, reused in [("fresh", False), ("reused", True)]:
             cases = [CASES[output_name(move, size, reused)] for size in MEBIBYTES]
-            axes.plot(MEBIBYTES, [fastest_peer(case, times)[1] for case in cases], ".-", label=label)
+            axes.plot(
+                MEBIBYTES, [fastest_peer(case, times)[1] for case in cases], ".-", label=label
+            )
         axes.set(title=move, xlabel="MiB of output", xscale="log")
         axes.set_xticks(ticks := (1, 4, 16, 64, 256, 1024), map(str, ticks))
         axes.axhline(1, color="black", linewidth=0.8)
@@ -93,10 +95,18 @@ def sweep(cases: list[Case], times: Times, path: Path) -> None:
         by_step.setdefault(step, []).append(jump)
     for axes, groups, ticks, limit, label in [
         (left, by_peer, (0.25, 1, 4, 16, 64), report.SLOW_RATIO, "the peer's time over imgops's"),
-        (right, by_step, (0.25, 0.5, 1, 2, 4, 16), report.STEEP_JUMP, "time after a step, over before"),
+        (
+            right,
+            by_step,
+            (0.25, 0.5, 1, 2, 4, 16),
+            report.STEEP_JUMP,
+            "time after a step, over before",
+        ),
     ]:
         values = [np.clip(group, ticks[0], ticks[-1]) for group in groups.values()]
-        axes.hist(values, np.geomspace(ticks[0], ticks[-1], 41).tolist(), stacked=True, label=[*groups])
+        axes.hist(
+            values, np.geomspace(ticks[0], ticks[-1], 41).tolist(), stacked=True, label=[*groups]
+        )
         axes.set(xscale="log", xlabel=f"{label}; the end bars hold all beyond", ylabel="cases")
         axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()

@@ -38,5 +38,10 @@ def _output(move: str, mebibytes: int, reused: bool) -> Case:
 
 CURVES = [
     *(_window(dtype, content, size) for dtype in TYPES for content in CONTENTS for size in WINDOWS),
-    *(_output(move, size, reused) for move in MOVES for reused in (False, True) for size in MEBIBYTES),
+    *(
+        _output(move, size, reused)
+        for move in MOVES
+        for reused in (False, True)
+        for size in MEBIBYTES
+    ),
 ]

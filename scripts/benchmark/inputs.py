@@ -41,8 +41,8 @@ class Picture:
             return Image.fromarray(self.parts()[0]).copy()
         return np.moveaxis(self.samples(), 2, 0).copy() if self.layout == "CHW" else self.parts()[0]
 
-    def options(self) -> dict[str, Any]:
-        return {} if self.layout != "CHW" and self.channels in MODES else {"layout": self.layout}
+    def options(self, **others: Any) -> dict[str, Any]:
+        return others | ({"layout": "CHW"} if self.layout == "CHW" else {})
 
     def parts(self) -> list[Array]:
         """As a library takes it that knows only channels last."""
@@ -66,7 +66,7 @@ def _tiled(size: Size, channels: int, dtype: str, content: str) -> Array:
 @lru_cache(maxsize=32)
 def _tile(channels: int, dtype: str, content: str) -> Array:
     with Image.open(PHOTO) as photo:
-        bands = np.atleast_3d(photo.convert("L" if channels == 1 else "RGB"))
+        bands = np.atleast_3d(np.asarray(photo.convert("L" if channels == 1 else "RGB")))
     levels = np.dstack([bands, bands[::-1], bands[:, ::-1]])[..., :channels]
     levels = np.pad(levels, [(0, len(levels)), (0, levels.shape[1]), (0, 0)], "symmetric")
     rng = np.random.default_rng(0)

@@ -39,7 +39,9 @@ class Product:
             first, second, made = (np.ravel(side)[::11] for side in (a, b, result))
             if "float" in dtype:
                 work = np.result_type(dtype, np.float32)
-                return np.array_equal((first.astype(work) * second.astype(work)).astype(dtype), made)
+                return np.array_equal(
+                    (first.astype(work) * second.astype(work)).astype(dtype), made
+                )
             product = np.rint(first.astype(float) * second * self.scale())
             return np.array_equal(product.clip(max=np.iinfo(dtype).max), made)
 
@@ -210,14 +212,14 @@ _UPSAMPLES = [
 _MOVES = {
     f"{move.name()} {layout} {order}{note}": move
     for to_space in (True, False)
-    for layout, note, options in [
-        ("NCHW", "", ()),
-        ("NHWC", "", ()),
-        ("NHWC", ", 3 channels", ((640, 540), 3)),
-        ("NHWC", ", 3 channels of uint8", ((1280, 1080), 3, "uint8")),
+    for layout, note, size, channels, dtype in [
+        ("NCHW", "", (256, 256), 16, "float32"),
+        ("NHWC", "", (256, 256), 16, "float32"),
+        ("NHWC", ", 3 channels", (640, 540), 3, "float32"),
+        ("NHWC", ", 3 channels of uint8", (1280, 1080), 3, "uint8"),
     ]
     for order in ("DCR", "CRD")
-    for move in [DepthMove(to_space, layout, order, *options)]
+    for move in [DepthMove(to_space, layout, order, size, channels, dtype)]
 }
 
 MEMORY = Section(

@@ -71,7 +71,7 @@ class Filter:
 
         source, size, rank = self.picture.given(), self.window, self.rank()
         footprint = self.mask() if self.shape == "ring" else self.shape
-        options = self.picture.options() | {"footprint": footprint, "border": self.border}
+        options = self.picture.options(footprint=footprint, border=self.border)
         return Trial(lambda: imgops.rank_filter(source, size, rank, **options), self.is_ranked)
 
     def opencv(self) -> Trial:

@@ -104,7 +104,12 @@ def sweep(cases: list[Case], times: Times) -> str:
     steep = sorted((key for key in jumps if jumps[key] > STEEP_JUMP), key=lambda key: -jumps[key])
     slow_rows = [(case.name.partition(": ")[2], *_row(case, times)[1:]) for case in slow]
     steep_rows: list[tuple[str, ...]] = [
-        (name.partition(": ")[2], rounded(1000 * times[name][OURS]), step, rounded(jumps[name, step]))
+        (
+            name.partition(": ")[2],
+            rounded(1000 * times[name][OURS]),
+            step,
+            rounded(jumps[name, step]),
+        )
         for name, step in steep
     ]
     return f"""The median ratio is {rounded(median(ratios.values()))}. \

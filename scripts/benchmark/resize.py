@@ -80,7 +80,7 @@ class Resize:
             return Trial(
                 lambda: imgops.pil.resize(source, self.size, self.pillows_filter()), self.is_exact
             )
-        options = self.picture.options() | {"antialias": self.antialias, "linear": self.linear}
+        options = self.picture.options(antialias=self.antialias, linear=self.linear)
         is_plain = self.antialias and not (self.has_alpha() or self.linear)
         return Trial(
             lambda: imgops.resize(source, self.size, self.filter, **options),

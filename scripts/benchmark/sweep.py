@@ -39,7 +39,7 @@ def _per_sample(neighbour: _Job, job: _Job) -> Prepare:
 
 def _channels(job: _Job) -> int:
     if isinstance(job, Upsample):
-        return job.shape[job.layout.index("C")]
+        return job.shape[int(job.layout.index("C"))]
     return job.channels if isinstance(job, DepthMove) else job.picture.channels
 
 

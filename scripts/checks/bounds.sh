@@ -17,7 +17,8 @@ plant() { # FILE OLD NEW TESTS
     cp "$work/sound" "$1"
 }
 
-# A sample past a picture's row, and a vector past a scratch buffer.
+# A sample past a picture's row, and a row past a list of them.
 plant imgops/resample/kernels/reduce.pyx \
     "range(lines.shape\[1\])" "range(lines.shape[1] + 1)" tests/resample
-plant imgops/rank/kernels/extrema.pyx "range(vectors)" "range(vectors + 1)" tests/rank
+plant imgops/rank/kernels/extrema.pyx \
+    "range(1, terms.shape\[0\])" "range(1, terms.shape[0] + 1)" tests/rank

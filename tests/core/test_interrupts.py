@@ -92,7 +92,7 @@ LONG_CALLS = {
     "Selection": same_size(imgops.rank_filter, 4, 5, rows=1 << 21),
     "Histogram": median(41, rows=1 << 21, width=512),
     "ThresholdDecomposition": median(footprint=SIEVE, rows=1200, width=16),
-    "Bitset": median(2001, rows=3000, width=200, dtype="f8"),
+    "Bitset": median(999, rows=30000, width=200, dtype="f8"),
     "Pivot": median(footprint=SIEVE, rows=1000, width=256, dtype="f4"),
     "Upsample": new_size(imgops.upsample, (1, 1), (TALL, 16384), (16384, TALL)),
     "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),

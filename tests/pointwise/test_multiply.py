@@ -79,3 +79,19 @@ def test_the_default_scale_follows_the_type_of_b():
     a = np.full((2, 2), 200, "u1")
     for b_type, b, expected in [("u1", 51, 40), ("u2", 13107, 40), ("?", 1, 200), ("i1", 2, 255)]:
         assert (imgops.multiply(a, np.full((2, 2), b, b_type)) == expected).all()
+
+
+@pytest.mark.parametrize(("source", "dtype"), [("u1", "u1"), ("i1", "i1"), ("u1", "i1")])
+def test_every_byte_times_one_factor(every_build, rng, source, dtype):
+    a = rng.permutation(np.arange(2011)).astype(source).reshape(1, -1)
+    for factor, policy in product((1.1, 0.5, -2.5, 1e9, np.nan), POLICIES):
+        check(a, np.full((1, 1), factor, pick(rng, ("f4", "f8"))), 1, *policy, dtype)
+
+
+def test_a_remembered_number_keeps_its_sign_and_type():
+    a = np.ones((2, 2), "f4")
+    assert [np.signbit(imgops.multiply(a, zero)[0, 0]) for zero in (0.0, -0.0)] == [False, True]
+    big = np.full((1, 1), 2**31 - 1, "i4")
+    for factor in (2**22 + 1, float(2**22 + 1), 2**22 + 1):
+        expected = imgops.multiply(big, np.array(factor), overflow="wrap")
+        assert_same_bits(imgops.multiply(big, factor, overflow="wrap"), expected)

@@ -170,3 +170,25 @@ def test_disks(size, cells):
 def test_size_one_copies_every_bit(rng):
     image = np.frombuffer(rng.bytes(4000), "f2").reshape(40, 50)
     assert_same_bits(imgops.median_filter(image, 1), image)
+
+
+@pytest.mark.parametrize("border", PAD_MODES)
+def test_repeated_rows_under_a_window_of_over_16_bits(isa, monkeypatch, rng, border):
+    mask = np.ones((301, 240), bool)
+    for shape in ((1, 40), (5, 12), (20, 1)):
+        rank = int(rng.integers(mask.size))
+        check_every_algorithm(monkeypatch, noise(rng, shape, "u1"), mask, rank, border=border)
+
+
+@pytest.mark.parametrize("spread", [1, 1e-5, 1e-9, 1e-14])
+def test_long_keys_that_their_first_digits_do_not_order(isa, monkeypatch, rng, spread):
+    image = 1 + spread * rng.random((30, 400))
+    image[::9, ::50] = -1e300
+    check_every_algorithm(monkeypatch, image, np.ones((5, 7), bool), 11)
+
+
+def test_pixels_wider_than_a_strip(isa, rng):
+    image = noise(rng, (4, 3, 1100), "f4")
+    for rank in (0, 3):
+        expected = reference.rank_filter(image, np.ones((2, 4)), rank)
+        assert_gives(expected, imgops.rank_filter, image, (4, 2), rank, layout="HWC")

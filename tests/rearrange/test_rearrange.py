@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,14 @@ def slow_depth_to_space(deep, block, order):
         k = (i * block + j) * channels + c if order == "DCR" else (c * block + i) * block + j
         spatial[:, c, i::block, j::block] = deep[:, k]
     return spatial
+
+
+def check_both_ways(deep, block, order):
+    spatial = slow_depth_to_space(deep, block, order)
+    for layout, axes in [("NCHW", (0, 1, 2, 3)), ("NHWC", (0, 2, 3, 1))]:
+        a, b, options = deep.transpose(axes), spatial.transpose(axes), {"layout": layout}
+        assert_gives(b, imgops.depth_to_space, a, block, order=order, **options)
+        assert_gives(a, imgops.space_to_depth, b, block, order=order, **options)
 
 
 @pytest.fixture(params=["cached", "streaming"])
@@ -42,11 +52,15 @@ def test_depth_to_space_and_back(every_build, stores, rng, dtype, order):
     for width in (*VECTOR_WIDTHS, 700):
         block, channels = pick(rng, (1, 2, 2, 3, 4)), pick(rng, (1, 2, 3, 4, 16, 33))
         deep = noise(rng, (2, channels * block**2, 3, width), dtype)
-        spatial = slow_depth_to_space(deep, block, order)
-        for layout, axes in [("NCHW", (0, 1, 2, 3)), ("NHWC", (0, 2, 3, 1))]:
-            a, b, options = deep.transpose(axes), spatial.transpose(axes), {"layout": layout}
-            assert_gives(b, imgops.depth_to_space, a, block, order=order, **options)
-            assert_gives(a, imgops.space_to_depth, b, block, order=order, **options)
+        check_both_ways(deep, block, order)
+
+
+@pytest.mark.parametrize("order", ["DCR", "CRD"])
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_every_small_cell(isa, stores, rng, dtype, order):
+    for block, channels in product(range(1, 6), range(1, 10)):
+        deep = noise(rng, (1, channels * block**2, 2, pick(rng, (1, 16, 37, 400))), dtype)
+        check_both_ways(deep, block, order)
 
 
 @pytest.mark.parametrize("order", ["DCR", "CRD"])

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import imgops
-from imgops.resample import _SRGB_TYPES, _TYPES
+from imgops.resample import _SRGB_TYPES, _TYPES, _plan
 
 from ..support.buffers import assert_gives, assert_same_bits, call_padded
 from ..support.samples import VECTOR_WIDTHS, awkward, noise, pick, random_box
@@ -164,3 +164,26 @@ def test_nearest_copies_any_type(every_build, rng, dtype):
 def test_the_same_size_is_a_copy(rng, dtype):
     image = awkward(rng, (9, 7, 4), dtype)
     assert_same_bits(imgops.resize(image, (7, 9), "mks2021", alpha=True), image)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "f8"])
+def test_packing_sparse_rows_changes_no_bit(every_build, monkeypatch, rng, dtype):
+    for width in VECTOR_WIDTHS:
+        channels = pick(rng, (1, 2, 3, 4, 5))
+        shape = rng.integers(1, 40), width * rng.integers(1, 30) + rng.integers(9), channels
+        image, size = awkward(rng, shape, dtype), (width, int(rng.integers(1, 30)))
+        options = {"antialias": False, "box": random_box(rng, shape[1::-1])}
+        filter = pick(rng, FILTERS)
+        monkeypatch.setattr(_plan, "MOST_SKIPPED_SAMPLES", np.inf)
+        expected = imgops.resize(image, size, filter, **options)
+        monkeypatch.setattr(_plan, "MOST_SKIPPED_SAMPLES", -np.inf)
+        assert_gives(expected, imgops.resize, image, size, filter, **options)
+
+
+@pytest.mark.parametrize("alpha", [False, True])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_a_table_of_light_changes_no_bit(every_build, rng, dtype, alpha):
+    """Only a large picture gets one."""
+    image, options = noise(rng, (20_001, 5, 4), dtype), {"linear": True, "alpha": alpha}
+    expected = imgops.resize(image[:20], (3, 20), "bicubic", **options)
+    assert_same_bits(imgops.resize(image, (3, len(image)), "bicubic", **options)[:20], expected)

@@ -55,7 +55,8 @@ cdef inline Stretch next_stretch(
     if mode == REPLICATE or mode == CONSTANT or length == 1:
         return Stretch(first, count, 0)
     cdef Py_ssize_t step = 1 if mode == WRAP else border_index(x + 1, length, mode) - first
-    return Stretch(first, min(count, length - first if step > 0 else first + 1 if step else 1), step)
+    cdef Py_ssize_t to_edge = length - first if step > 0 else first + 1 if step else 1
+    return Stretch(first, min(count, to_edge), step)
 
 
 cdef inline void repeat_first_pixel(item_t[::1] samples, Py_ssize_t channels) noexcept nogil:

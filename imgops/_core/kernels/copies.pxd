@@ -44,13 +44,14 @@ cdef inline void copy_ends(
 
 cdef inline void stream_bytes(uint8_t[::1] target, const uint8_t[::1] source) noexcept nogil:
     """A copy that writes past the cache. The tile must end with streaming_fence."""
-    # Only whole lines are streamed: plain stores to the rest of one would make it ten times slower.
-    cdef Py_ssize_t i, done = min(<Py_ssize_t>(-<uintptr_t>&target[0] % CACHE_LINE), source.shape[0])
+    # Only whole lines are streamed: mixing plain stores into one is several times slower.
+    cdef int _vector
+    cdef Py_ssize_t done = min(<Py_ssize_t>(-<uintptr_t>&target[0] % CACHE_LINE), source.shape[0])
     # The ends wait for their lines. The next run is often adjacent.
     prefetch(target, 2 * source.shape[0] - 1)
     copy(target, source[:done])
     while done + CACHE_LINE <= source.shape[0]:
-        for i in range(CACHE_LINE // VECTOR_BYTES):
+        for _vector in range(CACHE_LINE // VECTOR_BYTES):
             store_streaming(target, done, load(source, done))
             done += VECTOR_BYTES
     copy(target[done:], source[done:])

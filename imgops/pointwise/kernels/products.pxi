@@ -152,7 +152,9 @@ cdef inline void blend_bytes(
         exact_products_by(out[i:], a[i:], b[i:], how, False, 255)
 
 
-cdef inline void look_up(uint8_t[::1] out, const uint8_t[::1] a, const uint8_t* table) noexcept nogil:
+cdef inline void look_up(
+    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t* table
+) noexcept nogil:
     cdef Py_ssize_t left, i = 0
     while i < a.shape[0]:
         left = a.shape[0] - i

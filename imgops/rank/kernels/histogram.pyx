@@ -207,13 +207,14 @@ cdef class Histogram(Kernel):
 
     cdef void take_first_rows(self, Tile tile, Py_ssize_t channel) noexcept nogil:
         """A row that the border repeats is taken once, with a greater weight."""
-        cdef Py_ssize_t row, weight = 0, tall = self.job.window.height
+        cdef Py_ssize_t row, y, weight = 0, tall = self.job.window.height
         cdef Py_ssize_t count = tile.width + self.job.window.width - 1
         clear(self.coarse)
         clear(self.fine)
         for row in range(tall):
             weight += 1
-            if row + 1 < tall and source_y(self.job, tile, row + 1) == source_y(self.job, tile, row):
+            y = source_y(self.job, tile, row)
+            if row + 1 < tall and source_y(self.job, tile, row + 1) == y:
                 continue
             if self.watch.interrupted(count):
                 return

@@ -126,7 +126,8 @@ cdef inline void shuffle_periods(
                 to = period * along.target_step + 16 * i
                 <void>&target[row, to + 15]
                 gather_16(
-                    &target[row, to], &source[0, at], &offsets[piece, 0], &orders[piece, 0, 0], terms
+                    &target[row, to], &source[0, at],
+                    &offsets[piece, 0], &orders[piece, 0, 0], terms,
                 )
                 piece += 1
 

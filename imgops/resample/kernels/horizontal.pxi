@@ -85,7 +85,12 @@ cdef class Strip:
 
 
 cdef inline void hold_quads(
-    vec[::1] held, vec quads, Py_ssize_t four, Py_ssize_t band, Py_ssize_t channels, Py_ssize_t bands
+    vec[::1] held,
+    vec quads,
+    Py_ssize_t four,
+    Py_ssize_t band,
+    Py_ssize_t channels,
+    Py_ssize_t bands,
 ) noexcept nogil:
     """Each lane has one band of four pixels, which are a block's from 4 * four on."""
     cdef Py_ssize_t part, at, parts = 4 // GROUP_TAPS

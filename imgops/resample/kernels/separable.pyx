@@ -80,7 +80,7 @@ cdef class Separable(Kernel):
             or self.work_bytes != source.sample_bytes
             or (self.work_bytes > 1 and source.kind != FLOAT)
         )
-        self.copies_source = self.converts_source or across.run
+        self.copies_source = self.converts_source or across.run > 0
         cdef Py_ssize_t levels = light_levels(source) if linear else 0
         self.light = allocate[uint8_t](self, max(levels, 1) * self.work_bytes)
         if self.work_bytes == 4:
@@ -126,7 +126,8 @@ cdef class Separable(Kernel):
         for i in range(self.ring.shape[0]):
             self.ring_list[i] = self.ring_list[i + self.ring.shape[0]] = &self.ring[i, 0]
         self.spare = allocate[uint8_t](self, max(span, panel) * self.work_bytes)
-        self.packed = allocate[uint8_t](self, span * self.source.pixel_bytes * (self.across.run > 0))
+        cdef bint packs = self.across.run > 0
+        self.packed = allocate[uint8_t](self, span * self.source.pixel_bytes * packs)
 
     cdef uint8_t[:, ::1] allocate_pixels(self, Py_ssize_t height, Py_ssize_t width):
         # An odd number of cache lines keeps the rows from competing for the same cache sets.
