@@ -34,7 +34,7 @@ class Blocks(NamedTuple):
     cost: float  # for a window
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def blocks(window: Footprint, rank: int, pairs_rows: bool = True) -> Blocks:
     cells = np.argwhere(window.mask)
     half = max(round(window.cells / (2 * BLOCK)), 1) * BLOCK

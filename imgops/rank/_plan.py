@@ -49,7 +49,7 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     return [name for name, can in able.items() if can]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def choose(window: Footprint, rank: int, sample_bytes: int, channels: int, pairs_rows: bool) -> str:
     names = capable(window, rank, sample_bytes)
     if names[0] == "network" and sample_bytes == 8 and window.width > WIDEST_64_BIT_NETWORK:
