@@ -96,7 +96,7 @@ LONG_CALLS = {
     "Pivot": median(footprint=SIEVE, rows=1000, width=256, dtype="f4"),
     "Upsample": new_size(imgops.upsample, (1, 1), (TALL, 16384), (16384, TALL)),
     "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),
-    "Nearest": resize((9, 9), (1 << 21, 1 << 17), "nearest"),
+    "Nearest": resize((1 << 21, 9), (1 << 21, 1 << 17), "nearest"),
     "Reduce": resize((1 << 26, 8192), (1 << 15, 4), "box", reducing_gap=1),
     "Separable, across first": resize((1 << 17, 1 << 19), (1 << 17, 64), "box"),
     "Separable, down first": resize((1 << 16, 1 << 18), (1, 1 << 18), "box", dtype="f4"),
