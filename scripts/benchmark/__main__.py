@@ -8,7 +8,7 @@ from .curves import CURVES
 from .turns import cases_of, measure
 from .worker import CASES, SECTIONS
 
-TURNS = 5
+TURNS, CURVE_TURNS = 5, 3
 
 
 def main() -> None:
@@ -42,7 +42,10 @@ def main() -> None:
         cases, drawn = [case for case in cases if case.name in shared], []
     if not (cases or drawn):
         parser.error(f"no case has such a name; they are {', '.join(map(repr, CASES))}")
-    turns = measure(cases, max(options.rounds, 1), TURNS, options.pillow_simd, options.against)
+    curves = [case for case in cases if options.write and case in CURVES]
+    rows = [case for case in cases if case not in curves]
+    turns = measure(rows, max(options.rounds, 1), TURNS, options.pillow_simd, options.against)
+    turns |= measure(curves, 1, CURVE_TURNS, options.pillow_simd)
     turns |= measure(drawn, 1, 1, options.pillow_simd)
     # One turn may fall in a slow spell, so whatever would be listed gets more.
     doubtful = report.listed(drawn, report.best(turns))
