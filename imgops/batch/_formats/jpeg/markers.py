@@ -14,6 +14,7 @@ LONGEST_BODY = 65533
 
 SCAN, _FIRST_RESTART, _RESTART_INTERVAL = 0xDA, 0xD0, 0xDD
 _PROGRESSIVE_FRAMES = (0xC2, 0xCA)
+_PIECE_BYTES = 1 << 19
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # like libjpeg, pass over stray bytes
 
 
@@ -67,8 +68,13 @@ def _markers_from(data: bytes, start: int) -> Array:
 
 
 def _escapes(data: bytes | memoryview) -> tuple[Array, Array]:
+    """The places and codes of all but the stuffed bytes, found a cached piece at a time."""
     samples = np.frombuffer(data, np.uint8)
-    places = np.flatnonzero(samples[:-1] == 0xFF)
+    found = []
+    for start in range(0, samples.size or 1, _PIECE_BYTES):
+        piece = samples[start : start + _PIECE_BYTES + 1]
+        found.append(start + np.flatnonzero((piece[:-1] == 0xFF) & (piece[1:] != 0)))
+    places = np.concatenate(found)
     return places, samples[places + 1]
 
 
