@@ -14,9 +14,7 @@ NO_BYTE = 128
 
 class Shuffles(NamedTuple):
     cells: int  # of each split row, after which the pieces repeat
-    places: (
-        Array  # [piece, term]: the row and start of a source. The pieces are in the target's order.
-    )
+    places: Array  # [piece, in the target's order; term]: the row and start of a source
     orders: Array  # [piece, term]: where each byte lies in that source
 
 

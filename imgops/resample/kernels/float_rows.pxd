@@ -124,8 +124,9 @@ cdef inline void to_floats(
     bint has_alpha,
 ) noexcept nogil:
     cdef Py_ssize_t done = 0, lanes = VECTOR_BYTES // 4
-    if real_t is float and has_alpha and like.pixel_bytes == like.channels == 4 and not linear:
-        while like.kind == UNSIGNED and done + lanes <= samples.shape[0]:
+    cdef bint is_four_bytes = like.kind == UNSIGNED and like.pixel_bytes == like.channels == 4
+    if real_t is float and is_four_bytes and has_alpha and not linear:
+        while done + lanes <= samples.shape[0]:
             store(values, done, times_alpha(load_bytes_as_floats(samples, done)))
             done += lanes
         if done == samples.shape[0]:

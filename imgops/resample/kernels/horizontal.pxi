@@ -305,6 +305,7 @@ cdef inline Py_ssize_t sum_outputs(
     cdef Py_ssize_t band, start, count, each = GROUP_VECTORS if work_t is uint8_t else 1
     cdef vec room[4]
     cdef bint packs = work_t is uint8_t and channels == 4
+    room[3] = splat(0, 4)  # and stays so, with three bands
     while x < stop:
         count = counts[left + x]
         if firsts[left + x] + count > held_to:
@@ -322,12 +323,10 @@ cdef inline Py_ssize_t sum_outputs(
                 together * squares(channels),
                 work,
             )
-        if pixel.bands < channels:
-            room[3] = splat(0, 4)
-            if not packs:
-                totals[4 * x + 3] = room[3]
         if packs:
             totals[x] = pack_bytes(room)
+        elif pixel.bands < channels:
+            totals[4 * x + 3] = splat(0, 4)
         x += 1
     return x
 

@@ -38,5 +38,5 @@ class Taps(Scratch):
         antialias: bool,
         form: Form,
         fused: bool,
-        packs: bool = False,
+        packs: bool,
     ) -> None: ...

@@ -85,7 +85,7 @@ cdef class Taps(Scratch):
         bint antialias,
         Form form,
         bint fused,
-        bint packs=False,
+        bint packs,
     ):
         cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
