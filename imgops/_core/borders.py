@@ -14,6 +14,7 @@ from .sample_types import DType
 BorderName = Literal["replicate", "reflect", "mirror", "wrap", "constant"]
 Border = tuple[BorderMode, int]  # and the bits of the constant sample
 
+LONGEST_WINDOW = 2001
 MODES = {name: BorderMode[name.upper()] for name in get_args(BorderName)}
 REPLICATE: Border = BorderMode.REPLICATE, 0
 

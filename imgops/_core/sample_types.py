@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .arguments import listing
+from .arguments import listing, refusal
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 DType: TypeAlias = np.dtype[Any]
@@ -24,3 +24,11 @@ def check(name: str, dtype: DType, accepted: Types | None) -> DType:
     elif native not in accepted:
         raise TypeError(f"{name} must have samples of type {listing(accepted)}, not {native}")
     return native
+
+
+def chosen(dtype: Any, accepted: Types) -> DType:
+    """Check a `dtype` argument."""
+    try:
+        return check("dtype", np.dtype(dtype), accepted)
+    except (TypeError, ValueError, SyntaxError):
+        raise TypeError(refusal("dtype", listing(accepted), dtype)) from None

@@ -2,14 +2,12 @@
 
 from functools import lru_cache
 
-from PIL import Image
-
-from imgops._core import arguments, pictures, sample_types
+from imgops._core import arguments, averaging, pictures
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.kernels.raster import Raster
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture, Source
+from imgops._core.pictures import Picture
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
 
@@ -22,9 +20,6 @@ __all__ = ["resize"]
 
 _LONGEST_SIDE = 1 << 26  # the weights for one axis then take a few gigabytes
 _LAST_FILTER = int(max(Filter))
-_TYPES = sample_types.named("uint8 uint16 int16 int32 float16 float32 float64")
-_SRGB_TYPES = sample_types.named("uint8 uint16 float16 float32 float64")
-_NOT_SRGB_MODES = ("La", "RGBa", "CMYK", "YCbCr", "HSV", "LAB")
 
 
 def resize(
@@ -91,16 +86,16 @@ def resize(
         reducing_gap = arguments.number("reducing_gap", reducing_gap, 1)
 
     picks = not support(filter)
-    types = None if picks else _TYPES
+    types = None if picks else averaging.TYPES
     source = pictures.read(image, layout, types, interleave=bool(alpha) and not picks)
     pixels: Raster = source.raster
     if not pixels.nbytes:
         raise ValueError("image must have at least one sample to be resized, not be empty")
     whole: Box = (0, 0, *pixels.size)
     area = whole if box is None else _four_numbers(box, pixels.size)
-    alpha = not picks and _premultiplies(source, alpha)
+    alpha = not picks and averaging.premultiplies(source, alpha)
     if linear and not picks:
-        _check_srgb(source)
+        averaging.check_srgb(source)
     is_plain = source.dtype == "u1" and not (alpha or linear)
     in_fixed_point = is_plain and (antialias or not has_negative_lobes(filter))
     if picks:
@@ -162,19 +157,3 @@ def _four_numbers(box: object, source: Size) -> Box:
 def _shrinks_neither_side(box: Box, size: Size) -> bool:
     """If so, `antialias` makes no difference."""
     return box[2] - box[0] <= size[0] and box[3] - box[1] <= size[1]
-
-
-def _premultiplies(source: Source[object], alpha: bool | None) -> bool:
-    if alpha and source.mode and Image.getmodebands(source.mode) % 2:
-        raise ValueError(f"alpha=True needs an alpha band, which mode {source.mode} lacks")
-    if alpha and source.raster.bands < 2:
-        raise ValueError("alpha=True needs at least two channels, not one")
-    return source.mode in ("LA", "RGBA") if alpha is None else alpha
-
-
-def _check_srgb(source: Source[object]) -> None:
-    sample_types.check("with linear=True, image", source.dtype, _SRGB_TYPES)
-    if source.mode in _NOT_SRGB_MODES:
-        raise ValueError(
-            f"linear=True needs sRGB values: convert mode {source.mode} to RGB or RGBA"
-        )

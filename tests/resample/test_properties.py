@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import imgops
-from imgops.resample import _TYPES
+from imgops._core.averaging import TYPES
 
 from ..support.buffers import assert_same_bits
 from ..support.circumstances import choose, circumstances, generators, shapes, sides
@@ -22,7 +22,7 @@ def boxes(draw, shape):
 
 @given(circumstances, generators, shapes, st.tuples(sides, st.integers(1, 40)), st.data())
 def test_resize(when, rng, shape, size, data):
-    image = noise(rng, shape, choose(data, _TYPES))
+    image = noise(rng, shape, choose(data, TYPES))
     filter, box = choose(data, reference.FILTERS), data.draw(boxes(shape))
     options = {"box": box, "antialias": data.draw(st.booleans())}
     like = np.empty((size[1], size[0], shape[2]), image.dtype)

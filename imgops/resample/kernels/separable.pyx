@@ -8,15 +8,17 @@ The weights are any Taps. Floats have no limits. In fixed point, a weight is Pil
 fractional bits, and each pair of neighbouring weights must add up to less than 2 in magnitude.
 """
 
+from imgops._core.kernels.float_rows cimport (
+    light_levels, store_reals, straighten, tabulate_light, to_floats
+)
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport borrow, const_borrow, view_as
 
 from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
-from .float_rows cimport from_floats, light_levels, tabulate_light, to_floats
 from .picks cimport pick
 from .vertical cimport sum_rows
-from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, SPLIT_QUADS
+from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, HEADROOM, SPLIT_QUADS
 
 include "horizontal.pxi"
 
@@ -309,13 +311,15 @@ cdef class Separable(Kernel):
             return
         cdef uint8_t[::1] samples = self.target.writable_row(tile.plane, y, tile.left, tile.width)
         cdef uint8_t[::1] staged = row_of(self.staged, slot)[:tile.width * self.pixel_bytes]
+        cdef work_t gain = HEADROOM * HEADROOM
         if work_t is uint8_t:
             unpremultiply_bytes(samples, staged)
         else:
-            from_floats(
-                samples, view_as[work_t](staged), view_as[work_t](self.spare),
-                self.target, self.linear, self.unpremultiplies,
+            gain = straighten(
+                view_as[work_t](staged), view_as[work_t](self.spare), gain,
+                self.source, self.target, self.linear, self.unpremultiplies,
             )
+            store_reals(samples, self.target, view_as[work_t](staged), gain)
 
 
 cdef void convert_row(

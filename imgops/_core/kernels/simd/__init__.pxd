@@ -15,6 +15,11 @@ cdef extern from "simd/vector.h" nogil:
     vec splat(uint64_t value, int size)
     vec add(vec a, vec b, int size)
     vec subtract(vec a, vec b, int size)
+    vec multiply(vec a, vec b, int size)
+    vec shift_left(vec v, int count)  # these three shift 32-bit lanes
+    vec shift_right(vec v, int count)
+    vec shift_signed(vec v, int count)  # to the right
+    vec pair_products(vec a, vec b)  # of int16, each two neighbours' added into an int32
     vec bit_and(vec a, vec b)
     vec bit_or(vec a, vec b)
     vec bit_xor(vec a, vec b)
@@ -27,15 +32,26 @@ cdef extern from "simd/vector.h" nogil:
     vec maximum_given(vec a, vec b, vec least, int size)  # where least = minimum(a, b)
     vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size)
     vec count_below(vec counts, vec a, vec b, int size)  # counts + (a < b)
-    vec add_product(vec total, vec samples, const void* weight, int size)  # floats, not fused
-    vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
     vec byte_fractions(vec a, vec b, int bias)  # (a * b + bias) // 255, for bias up to 127
     vec premultiplied(vec pixels)  # of four bytes each, rounded; the last is the alpha, and stays
     vec with_byte(vec quads, int place, vec v, int byte)  # into a zero byte of each 32-bit lane
     void prepare_table(uint8_t* table)  # of 256 bytes, for this:
     vec look_up_bytes(vec v, const uint8_t* table)
 
-    # Across lanes.
+    # Lane by lane, on float32 or float64.
+    vec splat_real(double value, int size)
+    vec add_reals(vec a, vec b, int size)
+    vec subtract_reals(vec a, vec b, int size)
+    vec multiply_reals(vec a, vec b, int size)
+    vec equal_reals(vec a, vec b, int size)  # all ones, or zero
+    vec add_product(vec total, vec samples, const void* weight, int size)  # not fused
+    vec add_fused_product(vec total, vec samples, float weight)
+    vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
+
+    # Across lanes. A block is 16 bytes.
+    vec bytes_of_floats(const vec* four, bint truncates)  # in order, clamped; NaN is not allowed
+    vec clamp_to_bytes(const vec* four)  # of int32: a block of the result holds that block of each
+    vec spread_lane(vec v, int lane)  # each block is filled with this one of its 32-bit lanes
     bint any_bit(vec v)
     int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
     void transpose(vec* square, int size)  # size 4 or 8

@@ -1,7 +1,7 @@
 # Vectors from and to memoryviews. Each function takes the index of the vector's first item, at any
 # alignment, and a debug build checks both its first and its last.
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
 
 from imgops._core.kernels.simd cimport VECTOR_BYTES, vec
 from imgops._core.kernels.views cimport item_t
@@ -13,6 +13,7 @@ cdef extern from "simd/vector.h" nogil:
     vec _load_part "load_part"(const void* source, size_t nbytes)
     vec _load_halves "load_halves"(const void* source)
     vec _load_bytes_as_floats "load_bytes_as_floats"(const void* source)
+    vec _gather_blocks "gather_blocks"(const uint8_t* source, const uint32_t* offsets)
     void _store "store"(void* target, vec v)
     void _store_part "store_part"(void* target, vec v, size_t nbytes)
     void _store_halves "store_halves"(void* target, vec floats)
@@ -80,6 +81,16 @@ cdef inline void store_streaming(uint8_t[::1] data, Py_ssize_t i, vec v) noexcep
 cdef inline vec load_bytes_as_floats(const uint8_t[::1] data, Py_ssize_t i) noexcept nogil:
     <void>&data[i + VECTOR_BYTES // 4 - 1]
     return _load_bytes_as_floats(&data[i])
+
+
+cdef inline vec gather_blocks(
+    const uint8_t[::1] data, const uint32_t[::1] offsets, Py_ssize_t i
+) noexcept nogil:
+    """The 16 bytes at offsets[i], then those at offsets[i + 4], and so on."""
+    cdef Py_ssize_t block
+    for block in range(VECTOR_BYTES // 16):
+        <void>&data[offsets[i + 4 * block] + 15]
+    return _gather_blocks(&data[0], &offsets[i])
 
 
 cdef inline void shuffle_16(

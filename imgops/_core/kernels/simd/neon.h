@@ -97,13 +97,25 @@ PRIMITIVE vec lane_totals(const LaneSums *sums) {
     return (vec)vshrq_n_s32(vaddq_s32(sums->low, vshlq_n_s32(sums->high, 16)), WEIGHT_BITS);
 }
 
-PRIMITIVE uint8x16_t clamp_to_bytes(const vec *totals) {
+PRIMITIVE vec clamp_to_bytes(const vec *totals) {
     uint16x8_t first = vqmovun_high_s32(vqmovun_s32((int32x4_t)totals[0]), (int32x4_t)totals[1]);
     uint16x8_t second = vqmovun_high_s32(vqmovun_s32((int32x4_t)totals[2]), (int32x4_t)totals[3]);
-    return vqmovn_high_u16(vqmovn_u16(first), second);
+    return (vec)vqmovn_high_u16(vqmovn_u16(first), second);
 }
 
-PRIMITIVE vec pack_bytes(const vec *totals) { return transpose_bytes((vec)clamp_to_bytes(totals)); }
+PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
+    vec whole[4];
+    for (int i = 0; i < 4; i++) {
+        float32x4_t v = (float32x4_t)floats[i];
+        whole[i] = (vec)(truncates ? vcvtq_s32_f32(v) : vcvtnq_s32_f32(v));
+    }
+    return clamp_to_bytes(whole);
+}
+
+PRIMITIVE vec pair_products(vec a, vec b) {
+    int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
+    return (vec)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
+}
 
 typedef struct {
     LaneSums quarters[4];
@@ -126,5 +138,5 @@ PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {
     vec totals[4];
     for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->quarters[i]);
-    return (vec)clamp_to_bytes(totals);
+    return clamp_to_bytes(totals);
 }

@@ -43,6 +43,12 @@ PRIMITIVE vec quads_of_triples(vec v) {
     return (vec)(vec_u8){b[0], b[3], b[6], b[9], b[1], b[4], b[7], b[10], b[2], b[5], b[8], b[11]};
 }
 
+PRIMITIVE vec spread_lane(vec v, int lane) { return splat(((vec_u32)v)[lane], 4); }
+
+PRIMITIVE vec gather_blocks(const uint8_t *from, const uint32_t *offsets) {
+    return load(from + offsets[0]);
+}
+
 PRIMITIVE void prepare_table(uint8_t *table) {}
 
 PRIMITIVE vec times_alpha(vec pixel) {

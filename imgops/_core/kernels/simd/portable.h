@@ -116,13 +116,38 @@ PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *wei
 
 PRIMITIVE vec lane_totals(const LaneSums *sums) { return (vec)(sums->lanes >> WEIGHT_BITS); }
 
-PRIMITIVE vec pack_bytes(const vec *totals) {
-    vec_u32 bytes = {0};
-    for (int i = 0; i < 4; i++) {
-        vec_i32 total = (vec_i32)totals[i];
-        bytes |= (vec_u32)(((total & (total > 0)) | (total > 255)) & 0xFF) << 8 * i;
+PRIMITIVE vec clamp_to_bytes(const vec *totals) {
+#ifdef __SSE2__
+    return _mm_packus_epi16(_mm_packs_epi32(totals[0], totals[1]), _mm_packs_epi32(totals[2], totals[3]));
+#else
+    vec_u8 bytes;
+    for (int i = 0; i < 16; i++) {
+        int32_t total = ((vec_i32)totals[i / 4])[i % 4];
+        bytes[i] = total < 0 ? 0 : total > 255 ? 255 : total;
     }
     return (vec)bytes;
+#endif
+}
+
+PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
+    vec whole[4];
+    for (int i = 0; i < 4; i++) {
+        vec_f32 v = (vec_f32)floats[i];
+        vec is_high = (vec)(v > 255);
+        v = (vec_f32)(((vec)v & (vec)(v > 0) & ~is_high) | (splat_real(255, 4) & is_high));
+        if (!truncates) v = v + 0x1p23f - 0x1p23f;
+        whole[i] = (vec)__builtin_convertvector(v, vec_i32);
+    }
+    return clamp_to_bytes(whole);
+}
+
+PRIMITIVE vec pair_products(vec a, vec b) {
+#ifdef __SSE2__
+    return _mm_madd_epi16(a, b);
+#else
+    vec_i32 lows = ((vec_i32)shift_left(a, 16) >> 16) * ((vec_i32)shift_left(b, 16) >> 16);
+    return add((vec)lows, (vec)(((vec_i32)a >> 16) * ((vec_i32)b >> 16)), 4);
+#endif
 }
 
 typedef struct {
@@ -143,5 +168,5 @@ PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {
     vec totals[4];
     for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->bytes[i]);
-    return pack_bytes(totals);
+    return transpose_bytes(clamp_to_bytes(totals));
 }

@@ -102,6 +102,15 @@ PRIMITIVE vec subtract(vec a, vec b, int size) {
     BY_SIZE(size, SUBTRACT)
 }
 
+PRIMITIVE vec multiply(vec a, vec b, int size) {
+#define MULTIPLY(bits) (vec_u##bits)a * (vec_u##bits)b
+    BY_SIZE(size, MULTIPLY)
+}
+
+PRIMITIVE vec shift_left(vec v, int count) { return (vec)((vec_u32)v << count); }
+PRIMITIVE vec shift_right(vec v, int count) { return (vec)((vec_u32)v >> count); }
+PRIMITIVE vec shift_signed(vec v, int count) { return (vec)((vec_i32)v >> count); }
+
 PRIMITIVE vec bit_and(vec a, vec b) { return a & b; }
 PRIMITIVE vec bit_or(vec a, vec b) { return a | b; }
 PRIMITIVE vec bit_xor(vec a, vec b) { return a ^ b; }
@@ -133,9 +142,29 @@ PRIMITIVE vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size) {
     return (if_below & below) | (otherwise & ~below);
 }
 
+#define BY_REAL(size, a, operator, b) \
+    return size == 4 ? (vec)((vec_f32)a operator (vec_f32)b) : (vec)((vec_f64)a operator (vec_f64)b);
+
+PRIMITIVE vec add_reals(vec a, vec b, int size) { BY_REAL(size, a, +, b) }
+PRIMITIVE vec subtract_reals(vec a, vec b, int size) { BY_REAL(size, a, -, b) }
+PRIMITIVE vec multiply_reals(vec a, vec b, int size) { BY_REAL(size, a, *, b) }
+PRIMITIVE vec equal_reals(vec a, vec b, int size) { BY_REAL(size, a, ==, b) }
+
+PRIMITIVE vec splat_real(double value, int size) {
+    return size == 4 ? (vec)((float)value - (vec_f32){0}) : (vec)(value - (vec_f64){0});
+}
+
 PRIMITIVE vec add_product(vec sum, vec samples, const void *weight, int size) {
     if (size == 4) return (vec)((vec_f32)sum + (vec_f32)samples * *(const float *)weight);
     return (vec)((vec_f64)sum + (vec_f64)samples * *(const double *)weight);
+}
+
+/* Only to imitate another library's compiler. It is one instruction where that would use it. */
+PRIMITIVE vec add_fused_product(vec sum, vec samples, float weight) {
+    vec_f32 sums = (vec_f32)sum;
+    for (int i = 0; i < VECTOR_BYTES / 4; i++)
+        sums[i] = __builtin_fmaf(((vec_f32)samples)[i], weight, sums[i]);
+    return (vec)sums;
 }
 
 PRIMITIVE vec scaled_product(vec a, vec b, float scale) {
@@ -158,6 +187,8 @@ PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
 #else
 #include "portable.h"
 #endif
+
+PRIMITIVE vec pack_bytes(const vec *totals) { return transpose_bytes(clamp_to_bytes(totals)); }
 
 /* Of products that already hold their bias and 1, in the even bytes and in the odd. */
 PRIMITIVE vec bytes_over_255(vec_u16 even, vec_u16 odd) {

@@ -337,9 +337,42 @@ PRIMITIVE vec transpose_bytes(vec v) {
     return MM(shuffle_epi8)(v, EVERY_128(order));
 }
 
-PRIMITIVE vec pack_bytes(const vec *totals) {
-    return transpose_bytes(MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
-                                            MM(packs_epi32)(totals[2], totals[3])));
+PRIMITIVE vec clamp_to_bytes(const vec *totals) {
+    return MM(packus_epi16)(MM(packs_epi32)(totals[0], totals[1]),
+                            MM(packs_epi32)(totals[2], totals[3]));
+}
+
+PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
+    vec whole[4];
+    for (int i = 0; i < 4; i++) {
+        vec_f32 capped = MM(min_ps)((vec_f32)floats[i], (vec_f32)splat_real(255, 4));
+        whole[i] = truncates ? MM(cvttps_epi32)(capped) : MM(cvtps_epi32)(capped);
+    }
+#ifdef __AVX512BW__
+    vec_i32 order = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    return _mm512_permutexvar_epi32((vec)order, clamp_to_bytes(whole));
+#else
+    return _mm256_permutevar8x32_epi32(clamp_to_bytes(whole), (vec)(vec_i32){0, 4, 1, 5, 2, 6, 3, 7});
+#endif
+}
+
+PRIMITIVE vec pair_products(vec a, vec b) { return MM(madd_epi16)(a, b); }
+
+PRIMITIVE vec spread_lane(vec v, int lane) {
+    return shuffle_blocks(v, splat(0x03020100 + 0x04040404 * lane, 4));
+}
+
+PRIMITIVE vec gather_blocks(const uint8_t *from, const uint32_t *offsets) {
+    vec v = splat_block(from + offsets[0]);
+#ifdef __AVX512BW__
+    for (int i = 1; i < 4; i++) {
+        __m128i block = _mm_loadu_si128((const void *)(from + offsets[4 * i]));
+        v = _mm512_mask_broadcast_i32x4(v, 15 << 4 * i, block);
+    }
+    return v;
+#else
+    return _mm256_inserti128_si256(v, _mm_loadu_si128((const void *)(from + offsets[4])), 1);
+#endif
 }
 
 /* The high halves of the weights only reach the top 16 bits of a sum, so their products go in

@@ -1,18 +1,21 @@
-# Between stored samples and the floats that a resize sums: widened, in linear light, and
+# Between stored samples and the floats that a resize or a blur sums: widened, in linear light, and
 # premultiplied by alpha, which is the last channel.
 
-from libc.math cimport rint, rintf
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t
 
-from imgops._core.kernels.convert cimport highest, lowest, narrow, widen
-from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
-from imgops._core.kernels.simd cimport VECTOR_BYTES, times_alpha
-from imgops._core.kernels.simd.memory cimport load, load_bytes_as_floats, store
-from imgops._core.kernels.views cimport const_view_as
-
+from .convert cimport highest, lowest, widen
 from .finite cimport in_range, magnitude, store_floats
+from .raster cimport FLOAT, UNSIGNED, Raster
+from .simd cimport VECTOR_BYTES, bytes_of_floats, multiply_reals, splat_real, times_alpha, vec
+from .simd.memory cimport load, load_bytes_as_floats, store
 from .srgb cimport from_linear, real_t, to_linear
-from .weights cimport HEADROOM
+from .views cimport const_view_as, view_as
+
+
+ctypedef fused integer_t:  # the bits of one, signed or not
+    uint8_t
+    uint16_t
+    int32_t
 
 
 ctypedef fused level_t:
@@ -125,13 +128,17 @@ cdef inline void to_floats(
 ) noexcept nogil:
     cdef Py_ssize_t done = 0, lanes = VECTOR_BYTES // 4
     cdef bint is_four_bytes = like.kind == UNSIGNED and like.pixel_bytes == like.channels == 4
-    if real_t is float and is_four_bytes and has_alpha and not linear:
+    if real_t is float and like.sample_bytes == 1 and not (has_alpha or linear):
+        while done + lanes <= samples.shape[0]:
+            store(values, done, load_bytes_as_floats(samples, done))
+            done += lanes
+    elif real_t is float and is_four_bytes and has_alpha and not linear:
         while done + lanes <= samples.shape[0]:
             store(values, done, times_alpha(load_bytes_as_floats(samples, done)))
             done += lanes
-        if done == samples.shape[0]:
-            return
-        values, samples = values[done:], samples[done:]
+    if done == samples.shape[0]:
+        return
+    values, samples = values[done:], samples[done:]
     if light.shape[0] == 256:
         look_up_light(values, samples, light, like.channels, has_alpha)
     elif light.shape[0] > 256:
@@ -146,30 +153,58 @@ cdef inline void to_floats(
         premultiply(values, like.channels, like)
 
 
-cdef inline void from_floats(
-    uint8_t[::1] samples,
+cdef inline real_t straighten(
     real_t[::1] values,
     real_t[::1] spare,
-    Raster like,
+    real_t gain,
+    Raster source,
+    Raster target,
     bint linear,
     bint has_alpha,
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef real_t value, low, high, gain = HEADROOM * HEADROOM  # until a step has applied it
+    """Undo the alpha and the light of `to_floats`. Return the gain, unless a step applied it."""
     if has_alpha:
-        if like.channels == 4:
-            unpremultiply(values, gain, 4, like)
+        if target.channels == 4:
+            unpremultiply(values, gain, 4, target)
         else:
-            unpremultiply(values, gain, like.channels, like)
+            unpremultiply(values, gain, target.channels, target)
         gain = 1
     if linear:
-        change_light_of_colours(values, spare, gain, like, has_alpha, False)
+        change_light_of_colours(values, spare, gain, source, has_alpha, False)
         gain = 1
+    return gain
+
+
+cdef inline void store_integers(
+    integer_t[::1] samples, Raster like, const real_t[::1] values, real_t gain, bint truncates
+) noexcept nogil:
+    # Floats this large are whole, so adding it rounds, on CPUs that have no instruction for that.
+    cdef real_t rounder = 0 if truncates else 1.5 * 2.0 ** (23 if real_t is float else 52)
+    cdef real_t value, low = lowest(like), high = highest(like)
+    cdef vec four[4]
+    cdef Py_ssize_t i, done = 0
+    if real_t is float and integer_t is uint8_t:
+        while done + VECTOR_BYTES <= samples.shape[0]:
+            for i in range(4):
+                four[i] = multiply_reals(
+                    load(values, done + i * VECTOR_BYTES // 4), splat_real(gain, 4), 4
+                )
+            store(samples, done, bytes_of_floats(four, truncates))
+            done += VECTOR_BYTES
+    for i in range(done, samples.shape[0]):
+        value = min(max(values[i] * gain, low), high)
+        samples[i] = <integer_t><int32_t>(value + rounder - rounder)
+
+
+cdef inline void store_reals(
+    uint8_t[::1] samples, Raster like, real_t[::1] values, real_t gain
+) noexcept nogil:
+    """Store the values times the gain, rounded and clamped. An integer type cannot take NaN."""
     if like.kind == FLOAT:
         store_floats(samples, like, values, gain)
-        return
-    low, high = lowest(like), highest(like)
-    for i in range(values.shape[0]):
-        value = min(max(values[i] * gain, low), high)
-        values[i] = rintf(value) if real_t is float else rint(value)
-    narrow(samples, like, values)
+    elif like.sample_bytes == 1:
+        store_integers(samples, like, values, gain, False)
+    elif like.sample_bytes == 2:
+        store_integers(view_as[uint16_t](samples), like, values, gain, False)
+    elif real_t is double:
+        store_integers(view_as[int32_t](samples), like, values, gain, False)

@@ -4,12 +4,11 @@ from libc.float cimport DBL_MAX, FLT_MAX
 from libc.math cimport INFINITY, NAN, fabs, fabsf
 from libc.stdint cimport uint8_t, uint16_t
 
-from imgops._core.kernels.convert cimport narrow
-from imgops._core.kernels.halves cimport narrow_to_halves
-from imgops._core.kernels.raster cimport Raster
-from imgops._core.kernels.views cimport view_as
-
+from .convert cimport narrow
+from .halves cimport narrow_to_halves
+from .raster cimport Raster
 from .srgb cimport real_t
+from .views cimport view_as
 
 
 cdef inline real_t magnitude(real_t value) noexcept nogil:

@@ -1,0 +1,27 @@
+"""What the operations that average pixels share: their types, `alpha` and `linear`."""
+
+from PIL import Image
+
+from . import sample_types
+from .pictures import Source
+
+TYPES = sample_types.named("uint8 uint16 int16 int32 float16 float32 float64")
+
+_SRGB_TYPES = sample_types.named("uint8 uint16 float16 float32 float64")
+_NOT_SRGB_MODES = ("La", "RGBa", "CMYK", "YCbCr", "HSV", "LAB")
+
+
+def premultiplies(source: Source[object], alpha: bool | None) -> bool:
+    if alpha and source.mode and Image.getmodebands(source.mode) % 2:
+        raise ValueError(f"alpha=True needs an alpha band, which mode {source.mode} lacks")
+    if alpha and source.raster.bands < 2:
+        raise ValueError("alpha=True needs at least two channels, not one")
+    return source.mode in ("LA", "RGBA") if alpha is None else alpha
+
+
+def check_srgb(source: Source[object]) -> None:
+    sample_types.check("with linear=True, image", source.dtype, _SRGB_TYPES)
+    if source.mode in _NOT_SRGB_MODES:
+        raise ValueError(
+            f"linear=True needs sRGB values: convert mode {source.mode} to RGB or RGBA"
+        )
