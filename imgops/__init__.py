@@ -1,4 +1,4 @@
-"""Fast, exact rank filters, resize and pixel arithmetic for Pillow images and NumPy arrays."""
+"""Fast, exact rank filters, blurs, resize and pixel arithmetic for Pillow and NumPy."""
 
 import sys as _sys
 import typing as _typing
@@ -10,6 +10,7 @@ from ._core import threads as _threads
 from ._core.dispatch import info as info
 from ._core.threads import get_num_threads as get_num_threads
 from ._core.threads import set_num_threads as set_num_threads
+from .convolve import *
 from .pointwise import *
 from .rank import *
 from .rearrange import *

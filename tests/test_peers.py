@@ -89,3 +89,20 @@ def test_depth_to_space_equals_onnx_runtime(isa, rng, order, block):
     options = {"order": order, "layout": "NCHW"}
     np.testing.assert_array_equal(imgops.depth_to_space(deep, block, **options), spatial)
     np.testing.assert_array_equal(imgops.space_to_depth(spatial, block, **options), deep)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_blurs_agree_with_opencv(rng, dtype):
+    image, weights = noise(rng, (40, 50, 3), dtype), rng.random((3, 4), "f4") / 6
+    across, down = weights[0], weights[:, 0].copy()
+    pairs = [
+        (imgops.mean_filter, (4, 7), cv2.blur(image, (4, 7))),
+        (imgops.correlate, weights, cv2.filter2D(image, -1, weights)),
+        (imgops.correlate, (across, down), cv2.sepFilter2D(image, -1, across, down)),
+    ]
+    if dtype == "f4":
+        pairs.append((imgops.gaussian_filter, 2, cv2.GaussianBlur(image, (0, 0), 2)))
+    tolerance = 1e-5 * abs(image).max() if dtype == "f4" else 1
+    for function, argument, expected in pairs:
+        actual = function(image, argument, border="mirror")
+        np.testing.assert_allclose(actual.astype("f8"), expected, 0, tolerance)

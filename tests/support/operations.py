@@ -8,6 +8,10 @@ OPERATIONS = {
     "min": lambda image, **options: imgops.min_filter(image, 4, **options),
     "resize": lambda image, **options: imgops.resize(image, (11, 6), **options),
     "nearest": lambda image, **options: imgops.resize(image, (11, 6), "nearest", **options),
+    "gaussian": lambda image, **options: imgops.gaussian_filter(image, (1, 2), **options),
+    "mean": lambda image, **options: imgops.mean_filter(image, 4, **options),
+    "correlate": lambda image, **options: imgops.correlate(image, [[0.5, 1, -0.5]], **options),
+    "sharpen": lambda image, **options: imgops.sharpen(image, **options),
     "multiply": lambda image, **options: imgops.multiply(image, 0.7, **options),
     "upsample": lambda image, **options: imgops.upsample(image, (2, 3), **options),
 }

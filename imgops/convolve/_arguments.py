@@ -1,0 +1,61 @@
+"""Check `sigma` and `weights`."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from imgops._core import arguments
+from imgops._core.arrays import as_array
+from imgops._core.sample_types import Array
+
+from .kernels.taps import absolute_sum
+
+LARGEST_SIGMA = 250
+LONGEST_SIDE = 101
+LARGEST_SUM = 1e150  # of magnitudes; that of a row times that of a column is then still finite
+
+
+def sigmas(sigma: Any) -> tuple[float, float]:
+    if isinstance(sigma, (float, int, numbers.Real)):
+        both = arguments.number("sigma", sigma, 0, LARGEST_SIGMA)
+        return both, both
+    across, down = (
+        arguments.number(f"sigma[{i}]", value, 0, LARGEST_SIGMA)
+        for i, value in enumerate(
+            arguments.sequence("sigma", sigma, 2, "a number or two numbers (across, down)")
+        )
+    )
+    return across, down
+
+
+def windows(weights: Any) -> list[Array]:
+    """One window in float64, or a row and a column."""
+    if isinstance(weights, tuple) and len(weights) == 2:
+        return [
+            _checked("weights[0]", weights[0], 1)[None, :],
+            _checked("weights[1]", weights[1], 1)[:, None],
+        ]
+    return [_checked("weights", weights, 2)]
+
+
+def _checked(name: str, value: Any, dimensions: int) -> Array:
+    accepted = f"a {dimensions}-D array of real numbers"
+    if dimensions == 2:
+        accepted += ", or a tuple of two 1-D arrays (across, down)"
+    if value is None or np.isscalar(value):
+        raise TypeError(arguments.refusal(name, accepted, value))
+    array = as_array(name, value)
+    if array.dtype.kind not in "buif":
+        raise TypeError(f"{name} must be {accepted}, not an array of {array.dtype}")
+    if array.ndim != dimensions:
+        raise ValueError(f"{name} must be {accepted}, not of shape {array.shape}")
+    if not array.size or max(array.shape) > LONGEST_SIDE:
+        raise ValueError(
+            f"{name} must have sides from 1 to {LONGEST_SIDE}, not shape {array.shape}"
+        )
+    array = array.astype(np.float64)
+    if not (total := absolute_sum(np.atleast_2d(array))) <= LARGEST_SUM:
+        accepted = f"finite, with magnitudes that add up to at most {LARGEST_SUM}"
+        raise ValueError(arguments.refusal(name, accepted, total))
+    return array

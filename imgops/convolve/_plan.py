@@ -1,0 +1,142 @@
+"""Plan a blur or a correlation: its kernel, its taps and the precision of its sums."""
+
+import math
+from typing import NamedTuple
+
+from imgops._core.borders import Border
+from imgops._core.kernels import tiles
+from imgops._core.kernels.identity import Identity
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for, threads_for_bytes
+
+from . import kernels
+from .kernels import taps
+from .kernels.taps import Form, Taps
+
+MOST_FLOAT32_ROUNDINGS = 160  # of 2⁻²⁴ each, which keeps a float32 result within 1e-5
+LARGEST_INTEGER_ERROR = 0.45  # before rounding, so that a flat picture keeps its value
+FLOAT32_GAINS = 2.0**-60, 2.0**60
+HEADROOM = 4  # for the sum of two samples, less twice a third
+
+
+class Job(NamedTuple):
+    source: Raster
+    target: WritableRaster
+    source_type: DType
+    target_type: DType
+    border: Border
+    alpha: bool = False
+    linear: bool = False
+
+
+class Sharpening(NamedTuple):
+    amount: float
+    threshold: float
+
+
+def gaussian(job: Job, sigmas: tuple[float, float], sharpening: Sharpening | None = None) -> None:
+    shows_rounding = job.target_type.kind == "f" and job.target.sample_bytes > 2
+    form = Form.DIFFERENCES if shows_rounding else Form.FOLDED
+    across, down = taps.gaussian(sigmas[0], False, form), taps.gaussian(sigmas[1], True, form)
+    if not (across.count or down.count) and job.source_type == job.target_type:
+        _copy(job)
+        return
+    # The small weights come first, so most additions round a sum of under half the total.
+    roundings = (across.roundings + down.roundings) / 2
+    weight = abs(sharpening.amount) + 1 if sharpening else 1
+    passes = (across, down) if across.count and down.count else (down if down.count else across,)
+    _correlate(job, passes, _work_bytes(job, roundings, weight), 1, sharpening)
+
+
+def correlate(job: Job, windows: list[Array]) -> None:
+    """One window of float64 weights, or a row and a column."""
+    passes, gain, weight = [], 1.0, 1.0
+    for window in windows:
+        total = taps.absolute_sum(window)
+        # With weights that add up to at most 1, only the last step can overflow, and it saturates.
+        power = 2.0 ** max(math.frexp(total)[1], -500)
+        passes.append(taps.of_weights(window, 1 / power))
+        gain, weight = gain * power, weight * total
+    work_bytes = _work_bytes(job, sum(each.roundings for each in passes), weight)
+    fits = FLOAT32_GAINS[0] <= gain <= FLOAT32_GAINS[1]
+    _correlate(job, tuple(passes), work_bytes if fits else 8, gain)
+
+
+def mean(job: Job, size: tuple[int, int]) -> None:
+    keeps_type = job.source_type == job.target_type
+    if size == (1, 1) and keeps_type:
+        _copy(job)
+        return
+    is_short = job.source_type.kind != "f" and job.source.sample_bytes <= 2
+    threads = threads_for(_samples(job))
+    if is_short and keeps_type and not job.alpha:
+        tiles.run(threads, kernels.integer_mean.IntegerMean, job, *size)
+    else:
+        tiles.run(threads, kernels.real_mean.RealMean, job, *size)
+
+
+def kernel_as_pillow(job: Job, weights: Array, offset: float, fused: bool) -> None:
+    window = taps.as_pillow(weights, offset, fused)
+    threads = threads_for(_samples(job) * window.count / 20)
+    tiles.run(threads, kernels.correlation.Correlation, job, None, window, 4, 1, 1, None, True)
+
+
+def blur_as_pillow(
+    source: Raster,
+    target: WritableRaster,
+    radii: tuple[float, float],
+    is_gaussian: bool,
+    sharpening: tuple[Raster, int, int] | None = None,
+) -> None:
+    """The radii are of the boxes, and not both 0."""
+    threads, blur = threads_for(source.nbytes / 2), kernels.box_blur.BoxBlur
+    if radii[0]:
+        tiles.run(threads, blur, source, target, radii[0], False, is_gaussian, None)
+        source = target
+    if radii[1]:
+        tiles.run(threads, blur, source, target, radii[1], True, is_gaussian, sharpening)
+
+
+def _samples(job: Job) -> int:
+    return job.source.nbytes // job.source.sample_bytes
+
+
+def _copy(job: Job) -> None:
+    tiles.run(threads_for_bytes(job.source.nbytes), Identity, job.source, job.target)
+
+
+def _work_bytes(job: Job, roundings: float, weight: float) -> int:
+    """4 if float32 sums keep the result within its tolerance, and otherwise 8."""
+    source, target = job.source_type.char, job.target_type.char
+    # Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve.
+    if (job.alpha or job.linear) and (source not in "Be" or target in "hH"):
+        return 8
+    if source not in "BhHef" or target not in "BhHef":
+        return 8
+    if target in "ef":
+        return 4 if target == "e" or roundings <= MOST_FLOAT32_ROUNDINGS else 8
+    largest = math.inf if source in "ef" else 256**job.source.sample_bytes
+    return 4 if roundings * 2**-24 * largest * weight <= LARGEST_INTEGER_ERROR else 8
+
+
+def _correlate(
+    job: Job,
+    passes: tuple[Taps, ...],
+    work_bytes: int,
+    gain: float,
+    sharpening: Sharpening | None = None,
+) -> None:
+    headroom = HEADROOM if job.source.sample_bytes == work_bytes else 1
+    tiles.run(
+        threads_for(_samples(job) * work_bytes * sum(each.count + 4 for each in passes) / 80),
+        kernels.correlation.Correlation,
+        job,
+        passes[0] if len(passes) == 2 else None,
+        passes[-1],
+        work_bytes,
+        1 / headroom,
+        gain * headroom,
+        sharpening,
+        False,
+    )

@@ -1,0 +1,243 @@
+"""Weighted sums over a window, in float32 or float64: a Gaussian, a sharpening or any weights.
+
+Each source row is converted, padded, summed across if the weights are separable, and kept in a ring.
+A few rows of results at a time are then summed from the ring.
+"""
+
+from imgops._core.kernels.borders cimport WRAP, border_index
+from imgops._core.kernels.finite cimport magnitude, saturated
+from imgops._core.kernels.float_rows cimport store_integers
+from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
+from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows, row_of
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.stdint cimport int64_t
+
+from .taps cimport Taps
+from .weighted_sums cimport Upcoming, chunk_bytes, sum_windows
+
+include "real_rows.pxi"
+
+import os
+
+
+cdef enum:
+    MOST_ROWS = 16  # of results at a time
+    NO_ROW = -2
+
+
+@cython.final
+cdef class Correlation(RealKernel):
+    """`across` may be None. The sums are multiplied by `gain`.
+
+    `sharpening` is None, or an amount and a threshold. `as_pillow` truncates bytes, and copies the
+    pixels whose windows would cross an edge.
+    """
+
+    cdef Taps across, window
+    cdef double gain, amount, threshold
+    cdef bint sharpens, as_pillow
+    cdef Py_ssize_t reach, pixel_bytes, block  # to each side; of floats; rows of results at a time
+    cdef Py_ssize_t length  # the rows under a block's windows
+    cdef uint8_t[::1] padded
+    cdef uint8_t[:, ::1] ring, sums  # the ring's last row is for a constant border
+    cdef int64_t[::1] held  # which row each of the ring's holds
+    cdef const uint8_t** listed  # twice over, so that any run of rows is contiguous
+
+    def __init__(
+        self,
+        job,
+        Taps across,
+        Taps window not None,
+        Py_ssize_t work_bytes,
+        double scale,
+        double gain,
+        sharpening,
+        bint as_pillow,
+    ):
+        self.describe(job, work_bytes)
+        self.across, self.window, self.gain, self.as_pillow = across, window, gain, as_pillow
+        self.sharpens = sharpening is not None
+        self.amount, self.threshold = sharpening or (0, 0)
+        self.reach = (window if across is None else across).reach_across
+        self.pixel_bytes = self.channels * work_bytes
+        self.block = min(int(os.environ.get("B", 8)), self.source.height)
+        self.length = self.block + 2 * window.reach_down
+
+        cdef Py_ssize_t rows = min(self.length, self.source.height)
+        cdef Py_ssize_t panel = self.panel_width(rows + self.block)
+        cdef Py_ssize_t row_bytes = round_up(panel * self.pixel_bytes, chunk_bytes())
+        cdef Py_ssize_t padded_bytes = row_bytes + 2 * self.reach * self.pixel_bytes + CACHE_LINE
+        self.prepare_rows(panel + 2 * self.reach, scale)
+        self.padded = row_of(self.allocate_cleared(1, padded_bytes), 0)
+        self.ring = self.allocate_cleared(rows + 1, padded_bytes if across is None else row_bytes)
+        self.sums = self.allocate_cleared(self.block, row_bytes)
+        self.held = allocate[int64_t](self, rows + 1)
+        self.listed = <const uint8_t**>self.reserve(2 * self.length * sizeof(uint8_t*))
+        self.cover(self.target, panel)
+
+    cdef Py_ssize_t panel_width(self, Py_ssize_t rows):
+        """Whole chunks, if it is not the picture's."""
+        cdef Py_ssize_t step = max(chunk_bytes() // (self.pixel_bytes & -self.pixel_bytes), 1)
+        cdef Py_ssize_t widest = (int(os.environ.get("R", 384)) << 10) // (rows * self.pixel_bytes)
+        return min(round_up(even_part(self.source.width, widest), step), self.source.width)
+
+    cdef uint8_t[:, ::1] allocate_cleared(self, Py_ssize_t count, Py_ssize_t length):
+        # An odd number of cache lines keeps the rows from competing for the same cache sets.
+        cdef uint8_t[:, ::1] rows = allocate_rows[uint8_t](
+            self, count, (ceil_div(length, CACHE_LINE) | 1) * CACHE_LINE
+        )
+        cdef Py_ssize_t y
+        for y in range(count):  # the ends of chunks are summed too, and subnormals would be slow
+            clear(row_of(rows, y))
+        return rows
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        if self.work_bytes == 4:
+            self.fill_as(tile, <float>0)
+        else:
+            self.fill_as(tile, <double>0)
+
+    cdef void fill_as(self, Tile tile, real_t work) noexcept nogil:
+        cdef Py_ssize_t i, count, slot = 0, reach = self.window.reach_down
+        cdef Py_ssize_t y = tile.top, ready = y - reach, height = self.source.height
+        cdef Span span = span_under(
+            tile.left, tile.width, self.reach, self.source.width, self.border.mode
+        )
+        # Converted samples are stored from the start of a cache line.
+        cdef Py_ssize_t start = (span.start - span.read_from) * self.pixel_bytes & CACHE_LINE - 1
+        cdef uint8_t* sums[MOST_ROWS]
+        cdef const uint8_t* reads[MOST_ROWS]
+        cdef const uint8_t* writes[MOST_ROWS]
+        self.held[:] = NO_ROW
+        while y < tile.top + tile.height:
+            count = min(self.block, tile.top + tile.height - y)
+            while ready < y + count + reach:
+                if self.watch.interrupted(self.padded.shape[0]):
+                    return
+                self.listed[slot] = self.ring_row(tile, ready, span, start, work)
+                self.listed[slot + self.length] = self.listed[slot]
+                slot = slot + 1 if slot + 1 < self.length else 0
+                ready += 1
+            for i in range(count):
+                sums[i] = &self.sums[i, 0]
+                reads[i] = &self.source.row(tile.plane, min(ready + i, height - 1), tile.left, 1)[0]
+                writes[i] = &self.target.row(tile.plane, y + i, tile.left, 1)[0]
+            self.sum_rows(
+                sums,
+                count,
+                tile.width,
+                &self.listed[slot + self.block - count],
+                self.ring.shape[1],
+                start + self.reach * self.pixel_bytes if self.across is None else 0,
+                self.window,
+                Upcoming(&reads[0], self.source.sample_bytes),
+                Upcoming(&writes[0], self.target.sample_bytes),
+                work,
+            )
+            for i in range(count):
+                self.finish_row(tile, y + i, i, work)
+            y += count
+
+    cdef inline const uint8_t* ring_row(
+        self, Tile tile, Py_ssize_t y, Span span, Py_ssize_t start, real_t work
+    ) noexcept nogil:
+        """Row y, which may lie beyond an edge. Such a row is usually one that the ring holds."""
+        cdef Py_ssize_t source_y = border_index(y, self.source.height, self.border.mode)
+        cdef Py_ssize_t slots = self.held.shape[0] - 1, key = source_y
+        if self.border.mode == WRAP and slots < self.source.height:
+            key = y + slots
+        cdef Py_ssize_t slot = slots if key == FILL else <unsigned>key % <unsigned>slots
+        cdef uint8_t* row = &self.ring[slot, 0]
+        if self.held[slot] == key:
+            return row
+        self.held[slot] = key
+        cdef uint8_t[::1] room = row_of(self.ring, slot) if self.across is None else self.padded
+        cdef real_t[::1] values = view_as[real_t](room[start:])
+        cdef const uint8_t* padded = &room[0]
+        read_row(self, values, tile.plane, source_y, span)
+        pad_row(
+            values, span, const_view_as[real_t](self.fill_pixel), self.source.width, self.border.mode
+        )
+        if self.across is not None:
+            self.sum_rows(
+                &row, 1, tile.width, &padded, room.shape[0], start + self.reach * self.pixel_bytes,
+                self.across, Upcoming(NULL, 0), Upcoming(NULL, 0), work,
+            )
+        return row
+
+    cdef void sum_rows(
+        self,
+        uint8_t** targets,
+        Py_ssize_t count,
+        Py_ssize_t width,
+        const uint8_t** rows,
+        Py_ssize_t row_bytes,
+        Py_ssize_t origin,
+        Taps taps,
+        Upcoming reads,
+        Upcoming writes,
+        real_t work,
+    ) noexcept nogil:
+        sum_windows(
+            listed_writable_rows(targets, count, round_up(width * self.pixel_bytes, chunk_bytes())),
+            listed_rows(rows, count + 2 * taps.reach_down, row_bytes),
+            origin, self.pixel_bytes, taps, reads, writes, self.watch, work,
+        )
+
+    cdef void finish_row(self, Tile tile, Py_ssize_t y, Py_ssize_t slot, real_t _) noexcept nogil:
+        cdef real_t[::1] values = borrow(<real_t*>&self.sums[slot, 0], tile.width * self.channels)
+        cdef real_t gain = self.gain
+        if self.as_pillow:
+            self.finish_as_pillow(tile, y, values)
+            return
+        if self.sharpens:
+            self.sharpen(tile, y, values)
+            gain = 1
+        else:
+            gain = straighten_row(self, values, gain)
+        write_row(self, tile, y, values, gain)
+
+    cdef inline void sharpen(self, Tile tile, Py_ssize_t y, real_t[::1] values) noexcept nogil:
+        """Turn the blurred values into the result."""
+        cdef real_t[::1] own = view_as[real_t](self.padded)
+        cdef real_t gain = self.gain, amount = self.amount, threshold = self.threshold, difference
+        cdef real_t limit = FLT_MAX if real_t is float else DBL_MAX
+        cdef Py_ssize_t i, x, last = self.channels - 1
+        widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
+        if self.has_alpha:
+            for x in range(tile.width):
+                unblur_alpha(values, own, x * self.channels, last)
+            gain = 1
+        for i in range(values.shape[0]):
+            difference = own[i] - values[i] * gain
+            values[i] = (
+                saturated(<real_t>(own[i] + amount * difference), values[i], limit)
+                if magnitude(difference) > threshold
+                else own[i]
+            )
+
+    cdef inline void finish_as_pillow(
+        self, Tile tile, Py_ssize_t y, real_t[::1] values
+    ) noexcept nogil:
+        cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+        cdef const uint8_t[::1] own = self.source.row(tile.plane, y, tile.left, tile.width)
+        cdef Py_ssize_t first = max(self.reach - tile.left, 0) * self.channels
+        cdef Py_ssize_t stop = max(self.source.width - self.reach - tile.left, 0) * self.channels
+        if not self.reach <= y < self.source.height - self.reach:
+            copy(row, own)
+            return
+        store_integers(row, self.target, values, <real_t>1, True)
+        copy(row, own[:first])
+        copy(row[stop:], own[stop:])
+
+
+cdef inline void unblur_alpha(
+    real_t[::1] blurred, const real_t[::1] own, Py_ssize_t at, Py_ssize_t last
+) noexcept nogil:
+    """Unpremultiply a pixel. Its alpha, and a colour that is hidden, then differ by nothing."""
+    cdef Py_ssize_t i
+    cdef real_t weight = blurred[at + last]
+    cdef bint shows = own[at + last] != 0 and weight != 0
+    for i in range(at, at + last):
+        blurred[i] = blurred[i] / weight if shows else own[i]
+    blurred[at + last] = own[at + last]

@@ -1,0 +1,172 @@
+"""The exactly rounded mean of 8-bit or 16-bit integers, in a time that the window does not affect.
+
+The sum of each column runs down the picture. Along a row, a window's sum is the difference of two
+prefix sums, which may wrap round.
+"""
+
+cimport cython
+from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from imgops._core.kernels.borders cimport (
+    FILL, Border, BorderMode, Span, Stretch, border_index, next_stretch, pad_row, span_under
+)
+from imgops._core.kernels.raster cimport SIGNED, Raster, WritableRaster
+from imgops._core.kernels.simd cimport VECTOR_BYTES
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, even_part
+from imgops._core.kernels.views cimport borrow, clear, const_view_as, view_as
+
+from .window_sums cimport add_runs, sum_runs
+
+import os
+
+
+ctypedef fused sample_t:  # a signed one is made unsigned, by flipping its top bit
+    uint8_t
+    uint16_t
+
+
+cdef enum:
+    PANEL_SAMPLES = 2048  # a panel's few rows of sums then stay in the first cache
+    STRIDE = 16  # pixels between the terms of a prefix sum, so that each adds whole vectors
+
+
+@cython.final
+cdef class IntegerMean(Kernel):
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Border border
+    cdef Py_ssize_t width, height, channels
+    cdef uint16_t flip
+    cdef int coarseness  # the bits to drop from a column, for the sum of a window to fit an int32
+    cdef uint32_t[::1] columns, totals, estimates, spare, prefixes, fill_column
+    cdef uint8_t[::1] fill_row
+
+    def __init__(self, job, Py_ssize_t width, Py_ssize_t height):
+        cdef (BorderMode, uint64_t) border = job.border
+        self.source, self.target, self.border = job.source, job.target, Border(border[0], border[1])
+        self.width, self.height, self.channels = width, height, self.source.channels
+        self.flip = 0x8000 if self.source.kind == SIGNED else 0
+        while (width * height << 8 * self.source.sample_bytes) >> self.coarseness > 1 << 31:
+            self.coarseness += 1
+        cdef Py_ssize_t panel = even_part(
+            self.source.width, max(int(os.environ.get("P", 2048)) // self.channels, 16 * width)
+        )
+        cdef Py_ssize_t i, length = (panel + width + 2 * STRIDE) * self.channels + 2 * VECTOR_BYTES
+        self.columns = allocate[uint32_t](self, length)
+        self.totals = allocate[uint32_t](self, length)
+        self.estimates = allocate[uint32_t](self, length)
+        self.spare = allocate[uint32_t](self, length)
+        self.prefixes = allocate[uint32_t](self, length)
+        self.fill_column = allocate[uint32_t](self, self.channels)
+        self.fill_column[:] = (self.border.fill ^ self.flip) * height
+        self.fill_row = allocate[uint8_t](self, length * self.source.sample_bytes)
+        if self.source.sample_bytes == 1:
+            self.fill_row[:] = self.border.fill
+        else:
+            view_as[uint16_t](self.fill_row)[:] = self.border.fill
+        self.cover(self.target, panel)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        if self.source.sample_bytes == 1:
+            self.fill_as(tile, <uint8_t>0)
+        else:
+            self.fill_as(tile, <uint16_t>0)
+
+    cdef void fill_as(self, Tile tile, sample_t sample) noexcept nogil:
+        cdef Py_ssize_t y, top = tile.top - self.height // 2, length = tile.width * self.channels
+        cdef Py_ssize_t i, padded = length + (self.width - 1) * self.channels
+        cdef Span span = span_under(
+            tile.left, tile.width, self.width // 2, self.source.width, self.border.mode
+        )
+        clear(self.columns)
+        for y in range(top, top + self.height - 1 + tile.height):
+            if self.watch.interrupted(padded):
+                return
+            self.slide(tile.plane, span, y, y - self.height >= top, sample)
+            if y < top + self.height - 1:
+                continue
+            pad_row(self.columns, span, self.fill_column, self.source.width, self.border.mode)
+            self.sum_across(&self.totals[0], &self.columns[0], length)
+            if self.coarseness:
+                for i in range(padded):
+                    self.estimates[i] = self.columns[i] >> self.coarseness
+                self.sum_across(&self.estimates[0], &self.estimates[0], length)
+            divide(
+                view_as[sample_t](self.target.writable_row(
+                    tile.plane, y - (self.height - 1) // 2, tile.left, tile.width
+                )),
+                self.totals,
+                self.estimates if self.coarseness else self.totals,
+                self.width * self.height,
+                self.coarseness,
+                <sample_t>self.flip,
+            )
+
+    cdef inline void slide(
+        self, Py_ssize_t plane, Span span, Py_ssize_t y, bint drops, sample_t sample
+    ) noexcept nogil:
+        """Add row y to the columns, and drop the row that leaves the window."""
+        cdef Py_ssize_t i, x = span.read_from
+        cdef sample_t flip = self.flip
+        cdef Stretch stretch
+        cdef uint32_t[::1] columns = self.columns
+        cdef const sample_t[::1] new = self.samples(plane, y, Stretch(0, 1, 1), sample), old = new
+        while x < span.read_to:
+            stretch = next_stretch(x, span.read_to, self.source.width, self.border.mode)
+            columns = self.columns[(x - span.start) * self.channels:]
+            new = self.samples(plane, y, stretch, sample)
+            if drops:
+                old = self.samples(plane, y - self.height, stretch, sample)
+                for i in range(new.shape[0]):
+                    if sample_t is uint8_t:
+                        columns[i] += <int16_t>(new[i] - old[i])
+                    else:
+                        columns[i] += <uint16_t>(new[i] ^ flip) - <uint16_t>(old[i] ^ flip)
+            else:
+                for i in range(new.shape[0]):
+                    columns[i] += <sample_t>(new[i] ^ flip)
+            x += stretch.count
+
+    cdef inline const sample_t[::1] samples(
+        self, Py_ssize_t plane, Py_ssize_t y, Stretch stretch, sample_t _
+    ) noexcept nogil:
+        y = border_index(y, self.source.height, self.border.mode)
+        if y == FILL:
+            return const_view_as[sample_t](self.fill_row[:stretch.count * self.source.pixel_bytes])
+        return const_view_as[sample_t](self.source.row(plane, y, stretch.first, stretch.count))
+
+    cdef void sum_across(self, uint32_t* target, uint32_t* row, Py_ssize_t length) noexcept nogil:
+        """The target may be the row, if the window is wide."""
+        cdef Py_ssize_t i, channels = self.channels, lag = STRIDE * channels
+        cdef Py_ssize_t reach = self.width * channels
+        cdef uint32_t[::1] totals = borrow(target, self.totals.shape[0])
+        cdef uint32_t[::1] columns = borrow(row, self.totals.shape[0])
+        cdef uint32_t[::1] prefixes = self.prefixes, fours = self.spare
+        if self.width <= STRIDE:
+            sum_runs(totals, fours, columns, self.width, channels, length)
+            return
+        prefixes[:channels] = 0
+        for i in range(channels, lag):
+            prefixes[i] = prefixes[i - channels] + columns[i - channels]
+        add_runs(fours, columns, columns, channels, channels, 3, length + reach - 4 * channels)
+        add_runs(prefixes[lag:], prefixes, fours, 0, 4 * channels, 4, length + reach - lag)
+        for i in range(length):
+            totals[i] = prefixes[i + reach] - prefixes[i]
+
+
+cdef inline void divide(
+    sample_t[::1] means,
+    const uint32_t[::1] totals,
+    const uint32_t[::1] estimates,
+    int32_t cells,
+    int coarseness,
+    sample_t flip,
+) noexcept nogil:
+    """A float gives each mean or the number below it. The remainder, which is exact, says which."""
+    cdef float inverse = <double>(1 << coarseness) / cells
+    cdef int32_t mean, remainder
+    cdef Py_ssize_t i
+    for i in range(means.shape[0]):
+        mean = <int32_t>(<float><int32_t>estimates[i] * inverse)
+        remainder = totals[i] - <uint32_t>mean * cells
+        means[i] = (mean + (2 * remainder + (mean & 1) > cells)) ^ flip

@@ -1,0 +1,128 @@
+"""The mean of any type, in float64. Nothing is subtracted, so a NaN stays within its own windows.
+
+Rows are cut into blocks as tall as the window, which then covers the end of one block and the start
+of the next (van Herk 1992; Gil and Werman 1993). The sums of those ends are made beforehand.
+"""
+
+from libc.math cimport fabs
+
+from imgops._core.kernels.borders cimport border_index
+from imgops._core.kernels.simd cimport VECTOR_BYTES
+from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, even_part, round_up
+from imgops._core.kernels.views cimport clear, row_of
+
+from .window_sums cimport add_runs, sum_runs
+
+include "real_rows.pxi"
+
+import os
+
+
+cdef enum:
+    PANEL_SAMPLES = 1024  # a panel's few rows of sums then stay in the first cache
+
+
+@cython.final
+cdef class RealMean(RealKernel):
+    cdef Py_ssize_t width, height
+    cdef double[:, ::1] ends  # for each window whose top is in a block, its sum within the block
+    cdef double[::1] row, beginning, totals, fill_column
+
+    def __init__(self, job, Py_ssize_t width, Py_ssize_t height):
+        self.describe(job, 8)
+        self.width, self.height = width, height
+        cdef Py_ssize_t channel, panel = even_part(
+            self.source.width, max(int(os.environ.get("P", 1024)) // self.channels, 8 * width)
+        )
+        cdef Py_ssize_t length = round_up((panel + width) * self.channels + VECTOR_BYTES, CACHE_LINE)
+        cdef double headroom = 1 << int(width * height).bit_length()
+        self.prepare_rows(panel + width, 1 / headroom if self.source.sample_bytes == 8 else 1)
+        self.ends = allocate_rows[double](self, min(height, self.source.height), length)
+        self.row = allocate[double](self, length)
+        self.beginning = allocate[double](self, length)
+        self.totals = allocate[double](self, length)
+        self.fill_column = allocate[double](self, self.channels)
+        for channel in range(self.channels):
+            self.fill_column[channel] = view_as[double](self.fill_pixel)[channel] * height
+        self.cover(self.target, panel)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Span span = span_under(
+            tile.left, tile.width, self.width // 2, self.source.width, self.border.mode
+        )
+        cdef Py_ssize_t y, first = tile.top, stop = tile.top + tile.height, last, next_block
+        clear(self.row)
+        while first < stop:
+            # Blocks start at the same rows in every tile, so sums round alike.
+            next_block = (first // self.height + 1) * self.height
+            last = min(next_block, stop) - 1
+            for y in range(next_block - 1, first - 1, -1):
+                if self.add_row(
+                    &self.ends[min(y, last) - first, 0],
+                    &self.ends[min(y + 1, last) - first, 0] if y + 1 < next_block else NULL,
+                    tile.plane, y, span,
+                ):
+                    return
+            clear(self.beginning)
+            for y in range(next_block - self.height, last + 1):
+                if y >= first:
+                    self.finish_row(tile, y, y - first, span)
+                if y < last and self.add_row(
+                    &self.beginning[0], &self.beginning[0], tile.plane, y + self.height, span
+                ):
+                    return
+            first = next_block
+
+    cdef bint add_row(
+        self, double* target, double* base, Py_ssize_t plane, Py_ssize_t y, Span span
+    ) noexcept nogil:
+        """Add the top row of window y to `base`, if there is one. Return whether to stop."""
+        cdef Py_ssize_t length = self.row.shape[0], channels = self.channels
+        cdef Py_ssize_t first = (span.read_from - span.start) * channels // 8 * 8
+        cdef Py_ssize_t count = (span.read_to - span.start) * channels - first
+        y = border_index(y - self.height // 2, self.source.height, self.border.mode)
+        read_row(self, self.row, plane, y, span)
+        if base:
+            add_runs(
+                borrow(target, length)[first:], borrow(base, length)[first:], self.row, first, 0, 1,
+                count,
+            )
+        else:
+            add_runs(borrow(target, length)[first:], self.row[first:], self.row, 0, 0, 0, count)
+        return self.watch.interrupted(count)
+
+    cdef void finish_row(self, Tile tile, Py_ssize_t y, Py_ssize_t slot, Span span) noexcept nogil:
+        cdef Py_ssize_t i, channels = self.channels, length = tile.width * channels
+        cdef Py_ssize_t first = (span.read_from - span.start) * channels // 8 * 8
+        cdef double[::1] row = self.row, means = self.totals[:length]
+        cdef double cells = self.width * self.height * self.scale, gain = 1 / cells
+        add_runs(
+            row[first:], self.beginning[first:], row_of(self.ends, slot), first, 0, 1,
+            (span.read_to - span.start) * channels - first,
+        )
+        pad_row(row, span, self.fill_column, self.source.width, self.border.mode)
+        sum_runs(self.totals, row, row, self.width, channels, length)
+        if self.target.sample_bytes == 8 and not self.has_alpha:
+            self.divide_exactly(tile, y, cells)
+            gain = 1
+        gain = straighten_row(self, means, gain)
+        if self.target.kind != FLOAT:
+            for i in range(length):
+                means[i] = restore_tie(means[i] * gain)
+            gain = 1
+        write_row(self, tile, y, means, gain)
+
+    cdef inline void divide_exactly(self, Tile tile, Py_ssize_t y, double cells) noexcept nogil:
+        """Only float64 shows the sums' rounding. It must not disturb a flat picture."""
+        cdef double[::1] means = self.totals, own = self.row
+        cdef double mean, rounding = (self.height + 32) * 2.0 ** -53
+        cdef Py_ssize_t i
+        widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
+        for i in range(tile.width * self.channels):
+            mean = means[i] / cells
+            means[i] = own[i] if fabs(mean - own[i]) < rounding * fabs(own[i]) else mean
+
+
+cdef inline double restore_tie(double mean) noexcept nogil:
+    """Round to 2⁻²⁴. A reciprocal's error is less, and no other mean lies that near to a half."""
+    return mean + 1.5 * 2.0 ** 28 - 1.5 * 2.0 ** 28

@@ -1,0 +1,117 @@
+# Padded rows of a picture as floats, and rows of floats back into a picture.
+
+cimport cython
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcpy
+
+from imgops._core.kernels.borders cimport (
+    FILL, Border, BorderMode, Span, Stretch, next_stretch, pad_row, repeat_first_pixel, span_under
+)
+from imgops._core.kernels.convert cimport widen
+from imgops._core.kernels.float_rows cimport (
+    light_levels, store_reals, straighten, tabulate_light, to_floats
+)
+from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
+from imgops._core.kernels.srgb cimport real_t
+from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
+from imgops._core.kernels.views cimport borrow, const_view_as, copy, view_as
+
+
+@cython.internal
+cdef class RealKernel(Kernel):
+    """Its sums start from samples times `scale`, a power of two that keeps them finite."""
+
+    cdef Raster source
+    cdef WritableRaster target
+    cdef Border border
+    cdef bint has_alpha, linear
+    cdef double scale
+    cdef Py_ssize_t channels, work_bytes
+    cdef uint8_t[::1] light, spare, fill_pixel
+
+    cdef void describe(self, job, Py_ssize_t work_bytes):
+        cdef (BorderMode, uint64_t) border = job.border
+        self.source, self.target, self.border = job.source, job.target, Border(border[0], border[1])
+        self.has_alpha, self.linear = job.alpha, job.linear
+        self.channels, self.work_bytes = self.source.channels, work_bytes
+
+    cdef void prepare_rows(self, Py_ssize_t widest, double scale):
+        cdef Py_ssize_t i, size = self.source.sample_bytes
+        cdef Py_ssize_t levels = light_levels(self.source) if self.linear else 0
+        cdef uint8_t[::1] fill = allocate[uint8_t](self, self.source.pixel_bytes)
+        self.scale = scale
+        self.light = allocate[uint8_t](self, max(levels, 1) * self.work_bytes)
+        self.spare = allocate[uint8_t](self, widest * self.work_bytes)
+        self.fill_pixel = allocate[uint8_t](self, self.channels * self.work_bytes)
+        for i in range(self.channels):
+            memcpy(&fill[i * size], &self.border.fill, size)
+        if self.work_bytes == 4:
+            tabulate_light(borrow(<float*>&self.light[0], levels), self.source)
+            convert(self, view_as[float](self.fill_pixel), fill)
+        else:
+            tabulate_light(borrow(<double*>&self.light[0], levels), self.source)
+            convert(self, view_as[double](self.fill_pixel), fill)
+
+
+cdef void convert(RealKernel kernel, real_t[::1] values, const uint8_t[::1] samples) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef real_t scale = kernel.scale
+    cdef const real_t[::1] reals = borrow(&values[0], values.shape[0])
+    if (
+        kernel.source.kind == FLOAT
+        and kernel.source.sample_bytes == sizeof(real_t)
+        and not (kernel.has_alpha or kernel.linear)
+    ):
+        reals = const_view_as[real_t](samples)
+    else:
+        to_floats(
+            values, view_as[real_t](kernel.spare), samples, kernel.source, kernel.linear,
+            view_as[real_t](kernel.light), kernel.has_alpha,
+        )
+        if scale == 1:
+            return
+    for i in range(values.shape[0]):
+        values[i] = reals[i] * scale
+
+
+cdef inline void read_row(
+    RealKernel kernel, real_t[::1] row, Py_ssize_t plane, Py_ssize_t y, Span span
+) noexcept nogil:
+    """Fill the part of a span that is read. `y` is within the picture, or FILL."""
+    cdef Py_ssize_t at, x = span.read_from, channels = kernel.channels
+    cdef Stretch stretch
+    if y == FILL:
+        at = (x - span.start) * channels
+        copy(row[at:], const_view_as[real_t](kernel.fill_pixel))
+        repeat_first_pixel(row[at:(span.read_to - span.start) * channels], channels)
+        return
+    while x < span.read_to:
+        stretch = next_stretch(x, span.read_to, kernel.source.width, kernel.border.mode)
+        at = (x - span.start) * channels
+        <void>&row[at + stretch.count * channels - 1]
+        convert(
+            kernel,
+            borrow(&row[at], stretch.count * channels),
+            kernel.source.row(plane, y, stretch.first, stretch.count),
+        )
+        x += stretch.count
+
+
+cdef inline real_t straighten_row(RealKernel kernel, real_t[::1] values, real_t gain) noexcept nogil:
+    return straighten(
+        values, view_as[real_t](kernel.spare), gain, kernel.source, kernel.target, kernel.linear,
+        kernel.has_alpha,
+    )
+
+
+cdef inline void write_row(
+    RealKernel kernel, Tile tile, Py_ssize_t y, real_t[::1] values, real_t gain
+) noexcept nogil:
+    """In an integer, NaN becomes 0."""
+    cdef Py_ssize_t i
+    if kernel.source.kind == FLOAT and kernel.target.kind != FLOAT:
+        for i in range(values.shape[0]):
+            values[i] = values[i] if values[i] == values[i] else 0
+    store_reals(
+        kernel.target.writable_row(tile.plane, y, tile.left, tile.width), kernel.target, values, gain
+    )

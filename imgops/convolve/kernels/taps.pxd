@@ -1,0 +1,28 @@
+# The non-zero weights of a window, in the order and the groups in which they are summed.
+
+from imgops._core.kernels.tiles cimport Scratch
+
+
+cpdef enum Form:
+    PLAIN  # first + Σ w·a, where `first` is a constant
+    FUSED  # the same, each product but a group's first fused with its addition; float32 only
+    FOLDED  # first·centre + Σ w·(a + b), where b lies opposite a
+    OPPOSED  # first·centre + Σ w·(a - b); float64 only
+    DIFFERENCES  # centre + Σ w·(a + b - 2·centre), which leaves a flat picture exactly as it is
+
+
+cdef struct Tap:
+    int row, column  # from the centre
+    float single
+    double weight
+
+
+cdef class Taps(Scratch):
+    cdef Tap* taps
+    cdef readonly Py_ssize_t count
+    cdef Py_ssize_t group  # the taps that are added at a time
+    cdef readonly Py_ssize_t reach_across, reach_down  # from the centre
+    cdef readonly Form form
+    cdef double first
+
+    cdef void add(self, int row, int column, double weight) noexcept

@@ -1,0 +1,95 @@
+"""Make the taps of a correlation."""
+
+cimport cython
+from libc.math cimport fabs
+
+from imgops._core.kernels.tiles cimport allocate, ceil_div
+
+
+cdef enum:
+    GROUP = 32
+    VERTICAL_GROUP = 16  # the rows of a group then stay in the first cache
+
+
+@cython.final
+cdef class Taps(Scratch):
+    def __init__(self, Form form, Py_ssize_t width, Py_ssize_t height):
+        self.form, self.reach_across, self.reach_down = form, width // 2, height // 2
+        self.taps = <Tap*>self.reserve(width * height * sizeof(Tap))
+        self.group = VERTICAL_GROUP if width == 1 else GROUP if height == 1 else max(width, GROUP)
+
+    cdef void add(self, int row, int column, double weight) noexcept:
+        self.taps[self.count] = Tap(row, column, <float>weight, weight)
+        self.count += 1
+
+    @property
+    def roundings(self):
+        """The most that any sample goes through."""
+        return min(self.count, self.group) + ceil_div(self.count, self.group) + 3
+
+
+def of_weights(const double[:, :] weights not None, double scale):
+    """Times `scale`. A weight of 0 is left out, so it spreads no NaN."""
+    cdef Py_ssize_t i, height = weights.shape[0], width = weights.shape[1], cells = height * width
+    cdef bint is_symmetric = cells % 2 and weights[height // 2, width // 2]
+    for i in range(cells):
+        is_symmetric &= (
+            weights[i // width, i % width] == weights[height - 1 - i // width, width - 1 - i % width]
+        )
+    cdef Taps made = Taps(FOLDED if is_symmetric else PLAIN, width, height)
+    made.first = weights[height // 2, width // 2] * scale if is_symmetric else 0
+    for i in range(cells // 2 if is_symmetric else cells):
+        if weights[i // width, i % width]:
+            made.add(
+                i // width - height // 2,
+                i % width - width // 2,
+                weights[i // width, i % width] * scale,
+            )
+    return made
+
+
+def absolute_sum(const double[:, :] weights not None):
+    cdef Py_ssize_t y, x
+    cdef double total = 0
+    for y in range(weights.shape[0]):
+        for x in range(weights.shape[1]):
+            total += fabs(weights[y, x])
+    return total
+
+
+def gaussian(double sigma, bint is_vertical, Form form):
+    """Sampled out to four sigmas, and summing to 1."""
+    cdef int i, reach = <int>(4 * sigma + 0.5), side = 2 * reach + 1
+    cdef Taps made = Taps(form, 1 if is_vertical else side, side if is_vertical else 1)
+    cdef double[::1] heights = allocate[double](made, side)
+    cdef double total = 0
+    for i in range(reach):
+        heights[i] = decay(0.5 * (reach - i) * (reach - i) / (sigma * sigma))
+        total += 2 * heights[i]
+    made.first = 1 / (total + 1)
+    for i in range(reach):
+        made.add((i - reach) * is_vertical, (i - reach) * (not is_vertical), heights[i] / (total + 1))
+    return made
+
+
+cdef double decay(double x) noexcept:
+    """exp(-x) for x up to 32. The last bit of libc's varies with the CPU."""
+    cdef double power = 1
+    cdef int term, _squaring
+    for term in range(18, 0, -1):
+        power = 1 + power * x / (32 * term)
+    for _squaring in range(5):
+        power *= power
+    return 1 / power
+
+
+def as_pillow(const float[:, :] weights not None, float offset, bint fused):
+    """Pillow adds up each row alone, and its first row of weights is the window's lowest."""
+    cdef Py_ssize_t y, i, x, side = weights.shape[0]
+    cdef Taps made = Taps(FUSED if fused else PLAIN, side, side)
+    made.group, made.first = side, offset + 0.5
+    for y in range(side):
+        for i in range(side):
+            x = i ^ 1 if fused and i < 2 else i  # of a·b + c·d, a compiler rounds the second
+            made.add(side // 2 - y, x - side // 2, weights[y, x])
+    return made
