@@ -5,17 +5,33 @@ Importing this module changes nothing. `install()` makes Pillow's own calls use 
 
 from typing import Any
 
-from PIL import Image, ImageFilter
+from PIL import Image
 
-from imgops._core.pillow_memory import Core, imaging
-
-from . import _calls, _rank
+from . import _calls
+from ._filters import (
+    BoxBlur,
+    Color3DLUT,
+    GaussianBlur,
+    Kernel,
+    MaxFilter,
+    MedianFilter,
+    MinFilter,
+    ModeFilter,
+    RankFilter,
+    UnsharpMask,
+)
 
 __all__ = [
+    "BoxBlur",
+    "Color3DLUT",
+    "GaussianBlur",
+    "Kernel",
     "MaxFilter",
     "MedianFilter",
     "MinFilter",
+    "ModeFilter",
     "RankFilter",
+    "UnsharpMask",
     "install",
     "multiply",
     "reduce",
@@ -25,7 +41,7 @@ __all__ = [
 
 
 def install() -> None:
-    """Speed up Pillow's resize, reduce, rank filters and multiply, and all that is built on them.
+    """Speed up Pillow's resize, reduce, filters and multiply, and all that is built on them.
 
     No pixel changes. It is safe to call this twice.
 
@@ -147,92 +163,3 @@ def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image:
     """
     product: Image.Image = _calls.MULTIPLY.replacement(image1, image2)
     return product
-
-
-class RankFilter(ImageFilter.RankFilter, ImageFilter.MultibandFilter):
-    """Pillow's rank filter, without patching Pillow. It also takes the 16-bit modes.
-
-    Parameters
-    ----------
-    size : int
-        The window's side, which is odd.
-    rank : int
-        Which of the window's sorted values to take, from 0.
-
-    Examples
-    --------
-    >>> import imgops.pil
-    >>> from PIL import Image, ImageFilter
-    >>> photo = Image.radial_gradient("L")
-    >>> photo.filter(imgops.pil.RankFilter(3, 2)) == photo.filter(ImageFilter.RankFilter(3, 2))
-    True
-    """
-
-    def filter(self, image: Core) -> Core:
-        # Pillow refuses 16 bits, and some versions crash on a window of one or an empty image.
-        is_ours = image.mode.startswith("I;16") or self.size == 1 or 0 in image.size
-        if _calls.RANK.is_exact or is_ours:
-            result = _rank.filter_core(self, image, takes_16_bits=True)
-            if result is not None:
-                return result
-        if image.bands == 1:
-            return _calls.RANK.stock(self, image)
-        bands = [_calls.RANK.stock(self, image.getband(band)) for band in range(image.bands)]
-        return imaging.merge(image.mode, *bands)
-
-
-class MedianFilter(RankFilter, ImageFilter.MedianFilter):
-    """Pillow's filter for the median of each window. It also takes the 16-bit modes.
-
-    Parameters
-    ----------
-    size : int, default 3
-        The window's side, which is odd.
-
-    Examples
-    --------
-    >>> import imgops.pil
-    >>> from PIL import Image
-    >>> frame = Image.new("I;16", (5, 5), 100)
-    >>> frame.putpixel((2, 2), 60000)
-    >>> frame.filter(imgops.pil.MedianFilter(3)).getpixel((2, 2))
-    100
-    """
-
-
-class MinFilter(RankFilter, ImageFilter.MinFilter):
-    """Pillow's filter for the least value of each window. It also takes the 16-bit modes.
-
-    Parameters
-    ----------
-    size : int, default 3
-        The window's side, which is odd.
-
-    Examples
-    --------
-    >>> import imgops.pil
-    >>> from PIL import Image
-    >>> frame = Image.new("I;16", (5, 5), 100)
-    >>> frame.putpixel((2, 2), 60000)
-    >>> frame.filter(imgops.pil.MinFilter(3)).getpixel((2, 2))
-    100
-    """
-
-
-class MaxFilter(RankFilter, ImageFilter.MaxFilter):
-    """Pillow's filter for the greatest value of each window. It also takes the 16-bit modes.
-
-    Parameters
-    ----------
-    size : int, default 3
-        The window's side, which is odd.
-
-    Examples
-    --------
-    >>> import imgops.pil
-    >>> from PIL import Image
-    >>> frame = Image.new("I;16", (5, 5), 100)
-    >>> frame.putpixel((2, 2), 60000)
-    >>> frame.filter(imgops.pil.MaxFilter(3)).getpixel((1, 1))
-    60000
-    """

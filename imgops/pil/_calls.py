@@ -10,7 +10,7 @@ from PIL import Image, ImageChops, ImageFilter
 
 from imgops._core import pillow_memory
 
-from . import _pointwise, _probes, _rank, _resample
+from . import _convolve, _pointwise, _probes, _rank, _resample
 from ._probes import Stock
 
 
@@ -80,5 +80,11 @@ FILTER = Call(
     partial(_rank.filter_all_bands, RANK.replacement),
     _probes.filter_all_bands,
 )
+MODE = Call(ImageFilter.ModeFilter, "filter", _rank.mode_filter, _probes.mode_filter)
+GAUSSIAN = Call(ImageFilter.GaussianBlur, "filter", _convolve.gaussian_blur, _probes.gaussian_blur)
+BOX = Call(ImageFilter.BoxBlur, "filter", _convolve.box_blur, _probes.box_blur)
+UNSHARP = Call(ImageFilter.UnsharpMask, "filter", _convolve.unsharp_mask, _probes.unsharp_mask)
+KERNEL = Call(ImageFilter.BuiltinFilter, "filter", _convolve.kernel, _probes.kernel)
+LUT = Call(ImageFilter.Color3DLUT, "filter", _pointwise.colour_lut, _probes.colour_lut)
 
-CALLS = (RESIZE, REDUCE, MULTIPLY, RANK, FILTER)
+CALLS = [call for call in vars().values() if isinstance(call, Call)]

@@ -1,10 +1,29 @@
 """The ImagingCore behind an Image, as Pillow's own methods treat it."""
 
+from functools import cache
+
 from PIL import Image
 
 from imgops._core.pillow_memory import Core, ensure_room, imaging
 
 Size = tuple[int, int]
+
+# Measured: with fewer samples, Pillow's own loop ends before we could plan one of ours.
+FEWEST_SAMPLES = {
+    "filtered": 4800,
+    "picked": 100_000,
+    "reduced": 16_384,
+    "multiplied": 6000,
+    "blurred": 600,
+    "weighted": 1500,
+    "counted": 32,
+    "looked up": 1000,
+}
+
+
+def is_small(core: Core, work: str) -> bool:
+    width, height = core.size
+    return bool(width * height * core.bands < FEWEST_SAMPLES[work])
 
 
 def loaded_core(image: Image.Image, mode: str, size: Size) -> Core | None:
@@ -20,3 +39,13 @@ def blank_like(core: Core, size: Size, keep_palette: bool = False) -> Core:
     if keep_palette and mode in ("P", "PA"):
         return core.crop((-size[0], -size[1], 0, 0))  # wholly outside, so only the palette
     return imaging.new(mode, size)
+
+
+@cache
+def pillow_fuses() -> bool:
+    """Whether its compiler fused multiplications with additions, as in the wheels for aarch64.
+
+    Output 4 of this resize ends at the centre of pixel 15, so the last bit decides if that counts.
+    """
+    row = Image.frombytes("L", (92, 1), bytes(255 * (x == 15) for x in range(92)))
+    return bool(row.im.resize((50, 1), Image.Resampling.BOX, (7, 0, 92, 1)).getpixel((4, 0)))

@@ -10,7 +10,7 @@ from typing import Any
 
 from PIL import Image, ImageFilter
 
-from . import _pointwise, _rank, _resample
+from . import _convolve, _pointwise, _rank, _resample
 
 Stock = Callable[..., Any]
 
@@ -49,10 +49,51 @@ def multiply(stock: Stock) -> bool:
 
 
 def filter_band(stock: Stock) -> bool:
-    band, filter = _noise("L", 23, 7).im, ImageFilter.MedianFilter(3)
-    return list(_rank.filter_core(filter, band) or ()) == list(stock(filter, band))
+    return _filters_agree(_rank.filter_core, stock, _noise("L", 23, 7), ImageFilter.MedianFilter(3))
 
 
 def filter_all_bands(stock: Stock) -> bool:
     image, filter = _noise("RGB", 23, 7), ImageFilter.MedianFilter(3)
     return list(_rank.filter_core(filter, image.im) or ()) == list(stock(image, filter).im)
+
+
+def mode_filter(stock: Stock) -> bool:
+    image = _noise("L", 23, 7).point(lambda value: value // 32)
+    return _filters_agree(_rank.mode_filter, stock, image, ImageFilter.ModeFilter(3))
+
+
+def gaussian_blur(stock: Stock) -> bool:
+    filters = map(ImageFilter.GaussianBlur, (0.7, (2, 5.3)))
+    return _filters_agree(_convolve.gaussian_blur, stock, _noise("RGB", 41, 37), *filters)
+
+
+def box_blur(stock: Stock) -> bool:
+    filters = map(ImageFilter.BoxBlur, (0.25, (2, 5.3)))
+    return _filters_agree(_convolve.box_blur, stock, _noise("RGB", 41, 37), *filters)
+
+
+def unsharp_mask(stock: Stock) -> bool:
+    filter = ImageFilter.UnsharpMask(1.3, 77, 9)
+    return _filters_agree(_convolve.unsharp_mask, stock, _noise("RGB", 41, 37), filter)
+
+
+def kernel(stock: Stock) -> bool:
+    # One sum in six of these is a half, so its last bit decides how it rounds.
+    filters = [ImageFilter.Kernel((3, 3), [1, 2, -1, 1, 1, 0, 3, -2, 1])]
+    filters.append(ImageFilter.Kernel((5, 5), [*range(-12, 12), 18]))
+    images = _noise("RGB", 41, 37), _noise("L", 71, 67)
+    return all(_filters_agree(_convolve.kernel, stock, image, *filters) for image in images)
+
+
+def colour_lut(stock: Stock) -> bool:
+    values = [level / 200 - 0.1 for level in random.Random(0).randbytes(3 * 4 * 5 * 3)]
+    filter = ImageFilter.Color3DLUT((3, 4, 5), values)
+    return _filters_agree(_pointwise.colour_lut, stock, _noise("RGB", 41, 37), filter)
+
+
+def _filters_agree(ours: Stock, stock: Stock, image: Image.Image, *filters: object) -> bool:
+    return all(
+        (core := ours(filter, image.im)) is not None
+        and image._new(core) == image._new(stock(filter, image.im))
+        for filter in filters
+    )

@@ -1,4 +1,4 @@
-"""Pillow's rank filters on our kernels."""
+"""Pillow's rank and mode filters on our kernels."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ from imgops._core.pillow_memory import STORED_TYPES, Core, fresh_raster, imaging
 from imgops.rank import _footprints, _plan
 from imgops.rank.kernels.job import RankJob
 
-from ._cores import blank_like
+from ._cores import blank_like, is_small
 
 
 def filter_core(
@@ -24,7 +24,7 @@ def filter_core(
     if not (
         isinstance(size, (int, np.integer))
         and isinstance(rank, (int, np.integer))
-        and 0 < size <= _footprints.LONGEST_SIDE
+        and 0 < size <= borders.LONGEST_WINDOW
         and size % 2 == 1
         and 0 <= rank < int(size) ** 2
         and mode in STORED_TYPES
@@ -63,6 +63,18 @@ def filter_all_bands(
     # Pillow loses a PA image's palette in the merge.
     core = None if image.mode == "PA" else filter_core(filter, image.im)
     return None if core is None else image._new(core)
+
+
+def mode_filter(filter: ImageFilter.ModeFilter, band: Core) -> Core | None:
+    size, (width, height) = filter.size, band.size
+    if not (band.mode in ("1", "L", "P") and type(size) is int and 1 < size < 2**31):
+        return None
+    reach = min(size // 2, max(width, height))
+    if is_small(band, "counted") or reach > borders.LONGEST_WINDOW // 2:
+        return None
+    core = blank_like(band, band.size, keep_palette=True)
+    _plan.modes(raster(band), fresh_raster(core), reach)
+    return core
 
 
 def _holds_nan_or_negative_zero(image: Core) -> bool:

@@ -1,6 +1,5 @@
 """Pillow's resize and reduce on our kernels."""
 
-from functools import cache
 from typing import Any
 
 from PIL import Image
@@ -13,13 +12,10 @@ from imgops.resample import _geometry, _plan, _weights
 from imgops.resample._geometry import Box, Size, Span
 from imgops.resample.kernels.weights import Filter, support
 
-from ._cores import blank_like, loaded_core
+from ._cores import FEWEST_SAMPLES, blank_like, loaded_core, pillow_fuses
 
 LONGEST_SIDE = 1 << 24  # Pillow's float32 boxes hold no longer side exactly
 LARGEST_CELL = 1 << 23  # beyond this, Pillow's sums and reciprocals break down
-
-# Measured: with fewer samples, Pillow's own loop ends before we could plan one of ours.
-FEWEST_SAMPLES = {"filtered": 4800, "picked": 100_000, "reduced": 16_384}
 
 _NEAREST, _BICUBIC = int(Filter.NEAREST), int(Filter.BICUBIC)
 _SEQUENCES = (tuple, list)
@@ -95,16 +91,6 @@ def resize(
         unpremultiply=alpha,
     )
     return image._new(core)
-
-
-@cache
-def pillow_fuses() -> bool:
-    """Whether its compiler fused multiplications with additions, as in the wheels for aarch64.
-
-    Output 4 of this resize ends at the centre of pixel 15, so the last bit decides if that counts.
-    """
-    row = Image.frombytes("L", (92, 1), bytes(255 * (x == 15) for x in range(92)))
-    return bool(row.im.resize((50, 1), Filter.BOX, (7, 0, 92, 1)).getpixel((4, 0)))
 
 
 def _resize_down_only(

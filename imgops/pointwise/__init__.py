@@ -94,10 +94,7 @@ def multiply(
 def _result_type(dtype: DTypeLike | None, out: object) -> DType | None:
     if dtype is None:
         return sample_types.check("out", out.dtype, TYPES) if isinstance(out, np.ndarray) else None
-    try:
-        return sample_types.check("dtype", np.dtype(dtype), TYPES)
-    except (TypeError, ValueError):
-        raise TypeError(arguments.refusal("dtype", arguments.listing(TYPES), dtype)) from None
+    return sample_types.chosen(dtype, TYPES)
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:

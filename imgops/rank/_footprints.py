@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike
 
 from imgops._core import arguments
 from imgops._core.arrays import as_array
+from imgops._core.borders import LONGEST_WINDOW
 from imgops._core.sample_types import Array
 
 ShapeName = Literal["box", "cross", "disk"]
 
 SHAPES: tuple[str, ...] = get_args(ShapeName)
-LONGEST_SIDE = 2001
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -33,7 +33,7 @@ def resolve(footprint: Any, size: object) -> Footprint:
         mask = _checked_mask(footprint)
         return _from_flags(mask.tobytes(), mask.shape)
     shape = arguments.choice("footprint", footprint, SHAPES)
-    width, height = arguments.integer_pair("size", size, LONGEST_SIDE, or_one=True)
+    width, height = arguments.integer_pair("size", size, LONGEST_WINDOW, or_one=True)
     if shape == "disk" and not _can_be_disk(width, height):
         raise ValueError(arguments.refusal("size", "one odd number for a disk", size))
     return named(shape, width, height)
@@ -68,9 +68,9 @@ def _checked_mask(footprint: ArrayLike) -> Array:
     mask = as_array("footprint", footprint)
     if mask.dtype.kind not in "buif":
         raise TypeError(f"footprint must be {accepted}, not an array of {mask.dtype}")
-    if mask.ndim != 2 or max(mask.shape) > LONGEST_SIDE:
+    if mask.ndim != 2 or max(mask.shape) > LONGEST_WINDOW:
         raise ValueError(
-            f"footprint must be 2-D with sides of at most {LONGEST_SIDE}, not of shape {mask.shape}"
+            f"footprint must be 2-D with sides up to {LONGEST_WINDOW}, not of shape {mask.shape}"
         )
     if not mask.any():
         raise ValueError("footprint must have a non-zero cell, not be empty")

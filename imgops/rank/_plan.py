@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
+from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.threads import threads_for
 
 from . import kernels
@@ -105,6 +106,10 @@ def run(job: RankJob, window: Footprint) -> None:
         case "pivot":
             size = _pivot_tile(window, *source.size)
             tiles.run(threads, kernels.pivot.Pivot, job, window.shape == "disk", *size)
+
+
+def modes(source: Raster, target: WritableRaster, reach: int) -> None:
+    tiles.run(threads_for(8 * source.nbytes), kernels.mode.Mode, source, target, reach)
 
 
 def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, int]:

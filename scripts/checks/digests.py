@@ -49,8 +49,21 @@ def resizes(picture: Any, has_alpha: bool) -> Iterator[Any]:
                 yield imgops.resize(picture, target, filter, alpha=True, linear=True)
 
 
+def blurs(picture: Any) -> Iterator[Any]:
+    weights = np.random.default_rng(1).normal(size=(4, 7))
+    for size, border in zip((1, 2, 5, 18, 60), BORDERS, strict=True):
+        yield imgops.gaussian_filter(picture, (size / 3, 1.1), border=border, fill=1)
+        yield imgops.mean_filter(picture, (size, 4), border=border)
+        yield imgops.sharpen(picture, size / 3, 0.7, border=border)
+        yield imgops.correlate(picture, weights[:, :size], border=border)
+    yield imgops.correlate(picture, (weights[0], weights[1]))
+
+
 def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
     yield from ranks(picture)
+    yield from blurs(picture)
+    if picture.shape[2] > 1 and picture.dtype.kind != "i":
+        yield imgops.gaussian_filter(picture, 2, alpha=True, linear=True)
     yield from resizes(picture, picture.shape[2] > 1 and picture.dtype.kind != "i")
     for dtype in ("u1", "i2", "i4", "f2", "f4", "f8"):
         yield imgops.multiply(picture, picture[::-1], dtype=dtype)
@@ -67,6 +80,7 @@ def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
 
 def of_an_image(image: Image.Image) -> Iterator[Image.Image]:
     yield from ranks(image)
+    yield from blurs(image)
     yield from resizes(image, image.mode in ("LA", "RGBA"))
     yield imgops.multiply(image, 0.7)
     yield (large := imgops.upsample(image, (5, 7)))
@@ -74,6 +88,8 @@ def of_an_image(image: Image.Image) -> Iterator[Image.Image]:
         yield pil.reduce(large, (3, 2))
         yield pil.multiply(large, large.rotate(180))
         yield large.filter(pil.MedianFilter(5))
+        yield image.filter(pil.ModeFilter(9))
+        yield image.filter(pil.BoxBlur(2.5))
 
 
 def main() -> None:

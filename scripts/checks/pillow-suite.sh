@@ -10,4 +10,5 @@ echo "import imgops.pil; imgops.pil.install()" >install_imgops.py
 
 # These tests count the images that Pillow allocates on its way.
 python -m pytest -q -p install_imgops Tests/test_image_{resize,resample,reduce,thumbnail,filter}.py \
-    Tests/test_image{ops,chops}.py -k "not TestCoreResamplePasses"
+    Tests/test_{imageops,imageops_usm,imagechops,imageenhance,box_blur,color_lut}.py \
+    -k "not TestCoreResamplePasses"

@@ -13,7 +13,7 @@ from ..support.samples import BYTE_MODES, noise_image
 
 
 def pillow_functions():
-    return [dict(vars(owner)) for owner in (Image.Image, ImageFilter.RankFilter, ImageChops)]
+    return [dict(vars(owner)) for owner in {call.owner: None for call in _calls.CALLS}]
 
 
 def test_importing_patches_nothing():
