@@ -8,8 +8,20 @@ from imgops.batch._jobs import run
 from imgops.batch._jobs.convert import read
 from imgops.batch._jobs.result import Result
 from imgops.batch._steps import Multiply, Resize
+from imgops.batch._steps.filters import Blur, Sharpen
 
-__all__ = ["Multiply", "Picture", "Resize", "Result", "Step", "read", "run", "run_command"]
+__all__ = [
+    "Blur",
+    "Multiply",
+    "Picture",
+    "Resize",
+    "Result",
+    "Sharpen",
+    "Step",
+    "read",
+    "run",
+    "run_command",
+]
 
 # Released pickles name these modules.
 _sys.modules.update(

@@ -12,6 +12,7 @@ from imgops.batch._cli import run_command
 from imgops.batch._document.pictures import Step
 from imgops.batch._jobs.convert import read
 from imgops.batch._steps import DEFAULT_FILTER, DEFAULT_FIT, Multiply, Resize, Upsample
+from imgops.batch._steps.filters import Blur, Sharpen
 from imgops.batch._steps.geometry import Fit
 from imgops.rank._footprints import SHAPES
 from imgops.resample._weights import FILTERS
@@ -80,6 +81,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="THRESHOLD",
         help="replace only samples further than this from their 3 by 3 median",
     )
+    step("--blur", type=float, metavar="SIGMA", help="a Gaussian blur of so many pixels")
+    step("--sharpen", metavar="SIGMA[,AMOUNT]", help="an unsharp mask; the amount is 1 by default")
     step("--resize", metavar="GEOMETRY", help="WxH, Wx, xH or N%%; may end in >, <, ! or ^")
     step("--multiply", metavar="FILE|NUMBER", help="by a number, or a picture of the same size")
     step("--upsample", type=int, metavar="N", help="repeat each pixel N times each way")
@@ -99,7 +102,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="one of %(choices)s (default: %(default)s)",
     )
-    add("--linear", action="store_true", help="resize in linear light")
+    add("--linear", action="store_true", help="resize and blur in linear light")
     add(
         "--footprint",
         choices=SHAPES,
@@ -150,6 +153,14 @@ def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
                 filter=arguments.filter,
                 linear=arguments.linear,
             )
+        case "--blur":
+            return Blur(value, linear=arguments.linear)
+        case "--sharpen":
+            if value.count(",") > 1 or not all(map(_is_number, value.split(","))):
+                raise ValueError(
+                    f"give a sigma, or a sigma and an amount as in 1,0.5, not {value!r}"
+                )
+            return Sharpen(*map(float, value.split(",")))
         case "--multiply":
             if _is_number(value):
                 return Multiply(float(value))

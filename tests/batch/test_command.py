@@ -13,7 +13,18 @@ import pytest
 from PIL import Image, ImageFilter
 
 import imgops
-from tests.batch.support import fill, finish, load, photo, pixels, python, read_png, tree, write_png
+from tests.batch.support import (
+    fill,
+    finish,
+    load,
+    noise,
+    photo,
+    pixels,
+    python,
+    read_png,
+    tree,
+    write_png,
+)
 
 
 def test_steps_run_in_the_order_given(command):
@@ -33,6 +44,31 @@ def test_hot_pixels_and_footprints(command):
     np.testing.assert_array_equal(read_png("out/a.png"), np.where(samples > 999, 100, samples))
     command("--max 3 --footprint cross --overwrite")
     assert (read_png("out/a.png") == 60000).sum() == 5
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_blur_and_sharpen_at_every_depth(command, dtype, channels):
+    samples, alpha = noise(20, 30, channels, dtype=dtype).squeeze(), channels % 2 == 0
+    write_png("in/a.png", samples)
+    command("--blur 1.5 --sharpen 2,0.5 --sharpen 0.7")
+    expected = imgops.sharpen(
+        imgops.gaussian_filter(samples, 1.5, alpha=alpha), 2, 0.5, alpha=alpha
+    )
+    np.testing.assert_array_equal(read_png("out/a.png"), imgops.sharpen(expected, 0.7, alpha=alpha))
+    command("--blur 2 --linear --overwrite")
+    expected = imgops.gaussian_filter(samples, 2, alpha=alpha, linear=True)
+    np.testing.assert_array_equal(read_png("out/a.png"), expected)
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["--blur=-1", "--blur=nan", "--blur=251", "--sharpen=1,", "--sharpen=1,2,3", "--sharpen=1,inf"],
+)
+def test_a_bad_blur_is_refused_before_any_work(command, step):
+    fill(1)
+    assert step.partition("=")[0] + ": " in command(step, code=2).err
+    assert not Path("out").exists()
 
 
 def test_a_mask_must_match_the_size_at_its_step(command):

@@ -20,12 +20,15 @@ def each_kind_comes_back(photo: Image.Image, array: Array, either: Image.Image |
     assert_type(imgops.resize(either, (4, 3), "lanczos"), Image.Image | Array)
     assert_type(imgops.multiply(either, either, rounding="zero"), Image.Image | Array)
     assert_type(imgops.upsample(imgops.max_filter(either)), Image.Image | Array)
+    assert_type(imgops.sharpen(imgops.gaussian_filter(photo, (1, 2.5))), Image.Image)
+    assert_type(imgops.correlate(imgops.mean_filter(array), ([1, 2], [3]), dtype="f4"), Array)
     assert_type(imgops.pil.reduce(photo, 2), Image.Image)
 
 
 def steps(photo: Image.Image, array: Array) -> None:
     batch.Resize("400x")(photo).save("small.png")
     batch.Multiply(1.1)(photo).save("brighter.png")
+    batch.Sharpen()(batch.Blur(2)(photo)).save("glow.png")
     assert_type(batch.Resize("400x")(array), Array)
     batch.run("in", "out", [batch.Resize("400x"), ImageOps.mirror], format="webp")
     listed: list[batch.Step] = [

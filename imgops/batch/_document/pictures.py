@@ -50,6 +50,11 @@ def has_alpha(picture: Picture) -> bool:
     return picture.ndim == 3 and picture.shape[2] in (2, 4)
 
 
+def alpha_option(picture: Picture) -> bool | None:
+    """The `alpha` argument of an operation. An Image knows its own."""
+    return None if isinstance(picture, Image.Image) else has_alpha(picture)
+
+
 def has_palette(picture: Picture) -> bool:
     return isinstance(picture, Image.Image) and picture.mode == "P"
 

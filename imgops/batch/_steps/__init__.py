@@ -12,6 +12,7 @@ from imgops._core.pictures import Picture as SameKind
 from imgops.batch._document.pictures import (
     Picture,
     Size,
+    alpha_option,
     has_alpha,
     join_alpha,
     size_of,
@@ -70,7 +71,7 @@ class Resize:
         size = self._geometry.size_for(size_of(picture))
         if size == size_of(picture):
             return picture
-        alpha = None if isinstance(picture, Image.Image) else has_alpha(picture)
+        alpha = alpha_option(picture)
         return imgops.resize(picture, size, self._filter, alpha=alpha, linear=self._linear)
 
     @property
