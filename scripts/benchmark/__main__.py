@@ -59,6 +59,7 @@ def main() -> None:
         page = report.page(SECTIONS, drawn, options.seed, times)
         (options.write / "performance.md").write_text(page, "utf-8")
         charts.output_sizes(times, options.write / "output-sizes.png")
+        charts.radii(times, options.write / "radii.png")
         charts.sweep(drawn, times, options.write / "sweep.png")
         charts.headline(times, options.write / "headline.png")
         charts.window_sizes(times, options.write / "window-sizes.png")

@@ -10,7 +10,16 @@ import imgops
 
 from . import inputs, report
 from .case import OURS, Case
-from .curves import CONTENTS, MEBIBYTES, MOVES, WINDOWS, output_name, window_name
+from .curves import (
+    CONTENTS,
+    MEBIBYTES,
+    MOVES,
+    RADII,
+    RADIUS_CURVES,
+    WINDOWS,
+    output_name,
+    window_name,
+)
 from .rank import TYPES
 from .report import Times, fastest_peer, rounded
 from .worker import CASES
@@ -23,6 +32,8 @@ HEADLINES = (
     "resize RGB",
     "resize float32 array",
     "Pillow resize, Lanczos, RGB 4000×3000",
+    "Gaussian 2, uint8 RGB",
+    "Pillow GaussianBlur(2), RGB",
     "Pillow MedianFilter(5), RGB 4000×3000",
     "multiply float16",
     "folder",
@@ -62,6 +73,22 @@ def window_sizes(times: Times, path: Path) -> None:
         axes.grid(alpha=0.3)
     figure.axes[0].set_ylabel("milliseconds")
     figure.axes[-1].legend(loc="lower right")
+    figure.savefig(path, dpi=100)
+
+
+def radii(times: Times, path: Path) -> None:
+    figure = Figure((11, 3.8), layout="constrained")
+    for axes, title in zip(figure.subplots(1, 3, sharey=True), RADIUS_CURVES, strict=True):
+        for label, cases in RADIUS_CURVES[title].items():
+            ours = [1000 * times[case.name][OURS] for case in cases]
+            theirs = [1000 * times[case.name][fastest_peer(case, times)[0]] for case in cases]
+            (line,) = axes.loglog(RADII, ours, ".-", label=label)
+            axes.loglog(RADII, theirs, "--", color=line.get_color(), linewidth=1)
+        axes.set(title=title, xlabel="radius or sigma")
+        axes.set_xticks(ticks := (1, 4, 16, 64, 250), map(str, ticks))
+        axes.grid(alpha=0.3)
+        axes.legend(loc="upper left")
+    figure.axes[0].set_ylabel("milliseconds")
     figure.savefig(path, dpi=100)
 
 

@@ -1,12 +1,19 @@
-"""Series of cases for the charts: along the window's size, and along the output's."""
+"""Series of cases for the charts: along the window's size, the blur's and the output's."""
 
+from dataclasses import replace
+
+from PIL import ImageFilter
+
+from .blur import PICTURES, Blur
 from .case import Case
+from .drop_in import beside_both, filtering
 from .inputs import Picture
 from .memory import DepthMove, Upsample
 from .rank import TYPES, Filter
 
 WINDOWS = (3, 5, 7, 9, 11, 13, 15, 17, 21, 25, 31, 41, 51, 61, 81, 101, 131, 161, 201)
 CONTENTS = ("photo", "noise", "flat")
+RADII = (1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 180, 250)
 MEBIBYTES = (1, 2, 4, 8, 16, 24, 32, 64, 256, 1024)
 MOVES = ("upsample", "depth_to_space", "space_to_depth")
 
@@ -36,7 +43,34 @@ def _output(move: str, mebibytes: int, reused: bool) -> Case:
     return Case(name, job.imgops, {"NumPy copy": job.copy}, variants=False)
 
 
+def _blurs(kind: str, picture: Picture) -> list[Case]:
+    jobs = (Blur(picture, kind, 2 * radius + 1 if kind == "mean" else radius) for radius in RADII)
+    return [Case(f"radius: {job}", job.imgops, job.peers(), variants=False) for job in jobs]
+
+
+def _pillow_blurs(
+    kind: type[ImageFilter.GaussianBlur | ImageFilter.BoxBlur], mode: str
+) -> list[Case]:
+    cases = (
+        beside_both(f"{kind.__name__} {radius}", filtering(kind(radius)), None, mode)
+        for radius in RADII
+    )
+    return [replace(case, name=f"radius: {case.name}", variants=False) for case in cases]
+
+
+# By chart, then by line.
+RADIUS_CURVES = {
+    "gaussian_filter": {name: _blurs("Gaussian", picture) for name, picture in PICTURES.items()},
+    "mean_filter": {name: _blurs("mean", picture) for name, picture in PICTURES.items()},
+    "The drop-in": {
+        "GaussianBlur, RGB": _pillow_blurs(ImageFilter.GaussianBlur, "RGB"),
+        "GaussianBlur, L": _pillow_blurs(ImageFilter.GaussianBlur, "L"),
+        "BoxBlur, RGB": _pillow_blurs(ImageFilter.BoxBlur, "RGB"),
+    },
+}
+
 CURVES = [
+    *(case for lines in RADIUS_CURVES.values() for line in lines.values() for case in line),
     *(_window(dtype, content, size) for dtype in TYPES for content in CONTENTS for size in WINDOWS),
     *(
         _output(move, size, reused)

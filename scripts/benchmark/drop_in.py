@@ -1,13 +1,13 @@
 """Unchanged Pillow calls, before and after imgops.pil.install()."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from . import inputs
 from .case import Case, Section, Trial
-from .inputs import TWELVE_MP, Size
+from .inputs import FULL_HD, TWELVE_MP, Size
 
 Call = Callable[[Image.Image], Image.Image]
 
@@ -46,6 +46,25 @@ def _installed(call: Call, size: Size, mode: str) -> Trial:
     return Trial(partial(call, image), equals_stock)
 
 
+def beside_both(name: str, call: Call, target: float | None, mode: str = "RGB") -> Case:
+    """Against Pillow and Pillow-SIMD."""
+    peers = dict.fromkeys(("Pillow", "Pillow-SIMD"), partial(_stock, call, FULL_HD, mode))
+    return Case(
+        f"Pillow {name}, {mode}", partial(_installed, call, FULL_HD, mode), {**peers}, target
+    )
+
+
+def filtering(filter: ImageFilter.Filter | type[ImageFilter.Filter]) -> Call:
+    return lambda image: image.filter(filter)
+
+
+@cache
+def _warming_table() -> ImageFilter.Color3DLUT:
+    return ImageFilter.Color3DLUT.generate(
+        17, lambda red, green, blue: (red**0.8, green, blue**1.2)
+    )
+
+
 DROP_IN = Section(
     "Drop-in",
     "The same Pillow call with and without `imgops.pil.install()`. Resizes are to a quarter of"
@@ -61,5 +80,22 @@ DROP_IN = Section(
         )
         for size, mode in [(TWELVE_MP, "RGB"), ((128, 128), "RGB"), ((32, 32), "L")]
         for name, (call, target) in _CALLS.items()
+    ],
+)
+
+FILTERS = Section(
+    "Drop-in filters",
+    "Of 1920×1080 Images, against the faster of Pillow and Pillow-SIMD. The latter need not give"
+    " Pillow's bytes.",
+    [
+        beside_both("GaussianBlur(2)", filtering(ImageFilter.GaussianBlur(2)), 4),
+        beside_both("GaussianBlur(20)", filtering(ImageFilter.GaussianBlur(20)), 4),
+        beside_both("GaussianBlur(2)", filtering(ImageFilter.GaussianBlur(2)), 6, "L"),
+        beside_both("BoxBlur(5)", filtering(ImageFilter.BoxBlur(5)), 3),
+        beside_both("UnsharpMask", filtering(ImageFilter.UnsharpMask), 5),
+        beside_both("SHARPEN (3×3)", filtering(ImageFilter.SHARPEN), 1),
+        beside_both("SMOOTH_MORE (5×5)", filtering(ImageFilter.SMOOTH_MORE), 1),
+        beside_both("Color3DLUT(17)", lambda image: image.filter(_warming_table()), 1),
+        beside_both("ModeFilter(5)", filtering(ImageFilter.ModeFilter(5)), 20, "L"),
     ],
 )

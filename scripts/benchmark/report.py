@@ -180,6 +180,13 @@ The box median of 1920×1080 samples. SciPy takes too long to follow beyond size
 
 ![Median time against window size](window-sizes.png)
 
+## Time against radius
+
+Blurs of 1920×1080 pixels. Each dashed line is the fastest peer's time. The Gaussian sums every
+weight, so its time grows with sigma.
+
+![Blur time against radius](radii.png)
+
 ## Speed against output size
 
 Upsampling and the depth moves, by 2, of planar float32. A fresh output is allocated by the call,

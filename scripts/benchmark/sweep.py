@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from random import Random
 
+from .blur import Blur
 from .case import Case, Prepare, Trial
 from .inputs import MODES, Picture, Size
 from .memory import DepthMove, Product, Upsample
@@ -17,13 +18,14 @@ LARGEST_WINDOW = 101
 _TYPES = {"uint8": 8, "uint16": 3, "float32": 4, "int16": 1, "float16": 1, "float64": 1}
 _CHANNELS = {1: 6, 2: 1, 3: 7, 4: 2, 5: 1}
 
-_Job = Filter | Resize | Product | Upsample | DepthMove
+_Job = Filter | Blur | Resize | Product | Upsample | DepthMove
 _Drawn = tuple[_Job, dict[str, _Job]]  # and its neighbours
 
 
 def case(seed: int, number: int) -> Case:
     rng = Random(f"{seed} {number}")
-    draw = rng.choices((_filter, _resize, _product, _upsample, _depth_move), (9, 7, 2, 1, 1))[0]
+    draws = {_filter: 9, _resize: 7, _blur: 5, _product: 2, _upsample: 1, _depth_move: 1}
+    draw = rng.choices(list(draws), list(draws.values()))[0]
     job, others = draw(rng, _picture(rng))
     neighbours = {step: _per_sample(other, job) for step, other in others.items()}
     return Case(f"sweep {seed} {number}: {job}", job.imgops, job.peers(), 0.8, False, neighbours)
@@ -70,7 +72,7 @@ def _as_array(picture: Picture) -> Picture:
     return replace(picture, layout=picture.layout.replace("Image", "HWC"))
 
 
-def _one_more_channel(job: Filter | Resize | Product) -> dict[str, _Job]:
+def _one_more_channel(job: Filter | Blur | Resize | Product) -> dict[str, _Job]:
     """An Image's fourth channel is alpha, which makes it another job."""
     picture = replace(job.picture, channels=job.picture.channels + 1)
     return {} if picture.layout == "Image" else {"channels": replace(job, picture=picture)}
@@ -106,6 +108,19 @@ def _resize(rng: Random, picture: Picture) -> _Drawn:
     # The peers round premultiplied colours to bytes, as only the drop-in does.
     job = replace(job, drop_in=job.has_alpha())
     return job, _one_more_channel(job)
+
+
+def _blur(rng: Random, picture: Picture) -> _Drawn:
+    kind = _weighted(rng, {"Gaussian": 3, "mean": 1, "correlate": 1})
+    size = {
+        "Gaussian": _log_uniform(rng, 0.5, LARGEST_WINDOW / 8),
+        "mean": int(_log_uniform(rng, 2, LARGEST_WINDOW)),
+        "correlate": int(_log_uniform(rng, 2, 16)),
+    }[kind]
+    picture = replace(picture, dtype=picture.dtype.replace("float16", "float32"))  # for OpenCV
+    job = Blur(picture, kind, size, rng.choice([*PAD_MODES]))
+    wider = size + (0.25 if kind == "Gaussian" else 1)
+    return job, _one_more_channel(job) | {"window": replace(job, size=wider)}
 
 
 def _product(rng: Random, picture: Picture) -> _Drawn:
