@@ -18,6 +18,9 @@ MOST_FLOAT32_ROUNDINGS = 160  # of 2⁻²⁴ each, which keeps a float32 result 
 LARGEST_INTEGER_ERROR = 0.45  # before rounding, so that a flat picture keeps its value
 FLOAT32_GAINS = 2.0**-60, 2.0**60
 HEADROOM = 4  # for the sum of two samples, less twice a third
+FIXED_SCALE = 64  # of a byte in fixed point, so that the sum of two still fits in an int16
+FIXED_ERROR = 1 / 64  # of a tap there, at most: from its weight, and from rounding its product
+LARGEST_DIVISOR = 128
 
 
 class Job(NamedTuple):
@@ -28,6 +31,19 @@ class Job(NamedTuple):
     border: Border
     alpha: bool = False
     linear: bool = False
+
+
+class Arithmetic(NamedTuple):
+    """Samples are multiplied by `scale`, and sums of floats by `gain`.
+
+    Sums of two bytes are in fixed point, and become (sum + bias) // divisor.
+    """
+
+    work_bytes: int
+    scale: float = 1
+    gain: float = 1
+    bias: int = 0
+    divisor: int = 1
 
 
 class Sharpening(NamedTuple):
@@ -42,11 +58,19 @@ def gaussian(job: Job, sigmas: tuple[float, float], sharpening: Sharpening | Non
     if not (across.count or down.count) and job.source_type == job.target_type:
         _copy(job)
         return
+    passes = (across, down) if across.count and down.count else (down if down.count else across,)
+    is_plain = job.source_type == job.target_type == "u1" and not (job.alpha or job.linear)
+    fixed_error = (across.count + down.count + 2) * FIXED_ERROR
+    if is_plain and not sharpening and fixed_error <= LARGEST_INTEGER_ERROR:
+        divisor = FIXED_SCALE - 1  # which is odd, so no tie biases the rounding
+        across.quantise(1)
+        passes[-1].quantise(divisor / FIXED_SCALE)
+        _correlate(job, passes, Arithmetic(2, FIXED_SCALE, 1, divisor // 2, divisor))
+        return
     # The small weights come first, so most additions round a sum of under half the total.
     roundings = (across.roundings + down.roundings) / 2
     weight = abs(sharpening.amount) + 1 if sharpening else 1
-    passes = (across, down) if across.count and down.count else (down if down.count else across,)
-    _correlate(job, passes, _work_bytes(job, roundings, weight), 1, sharpening)
+    _correlate(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
 
 
 def correlate(job: Job, windows: list[Array]) -> None:
@@ -60,7 +84,7 @@ def correlate(job: Job, windows: list[Array]) -> None:
         gain, weight = gain * power, weight * total
     work_bytes = _work_bytes(job, sum(each.roundings for each in passes), weight)
     fits = FLOAT32_GAINS[0] <= gain <= FLOAT32_GAINS[1]
-    _correlate(job, tuple(passes), work_bytes if fits else 8, gain)
+    _correlate(job, tuple(passes), _in_floats(job, work_bytes if fits else 8, gain))
 
 
 def mean(job: Job, size: tuple[int, int]) -> None:
@@ -76,10 +100,28 @@ def mean(job: Job, size: tuple[int, int]) -> None:
         tiles.run(threads, kernels.real_mean.RealMean, job, *size)
 
 
-def kernel_as_pillow(job: Job, weights: Array, offset: float, fused: bool) -> None:
-    window = taps.as_pillow(weights, offset, fused)
-    threads = threads_for(_samples(job) * window.count / 20)
-    tiles.run(threads, kernels.correlation.Correlation, job, None, window, 4, 1, 1, None, True)
+def kernel_as_pillow(job: Job, weights: Array, scale: float, offset: float, fused: bool) -> None:
+    """The weights are float32."""
+    if _is_exact_in_integers(weights, scale, offset):
+        window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
+        window.quantise(1)
+        arithmetic = Arithmetic(2, FIXED_SCALE, 1, int(offset * scale + scale // 2), int(scale))
+    else:
+        window = taps.as_pillow(weights / weights.dtype.type(scale), offset, fused)
+        arithmetic = Arithmetic(4)
+    _correlate(job, (window,), arithmetic, as_pillow=True)
+
+
+def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
+    """Rounding errors decide only ties. An odd scale has none, and a power of two no errors."""
+    values = weights.ravel().tolist()
+    return (
+        all(value % 1 == 0 for value in (*values, scale, offset))
+        and 1 <= scale <= LARGEST_DIVISOR
+        and (scale % 2 == 1 or int(scale).bit_count() == 1)
+        and max(map(abs, values)) < FIXED_SCALE
+        and 255 * sum(map(abs, values)) + (abs(offset) + 1) * scale < 1 << 15
+    )
 
 
 def blur_as_pillow(
@@ -120,23 +162,20 @@ def _work_bytes(job: Job, roundings: float, weight: float) -> int:
     return 4 if roundings * 2**-24 * largest * weight <= LARGEST_INTEGER_ERROR else 8
 
 
+def _in_floats(job: Job, work_bytes: int, gain: float = 1) -> Arithmetic:
+    headroom = HEADROOM if job.source.sample_bytes == work_bytes else 1
+    return Arithmetic(work_bytes, 1 / headroom, gain * headroom)
+
+
 def _correlate(
     job: Job,
     passes: tuple[Taps, ...],
-    work_bytes: int,
-    gain: float,
+    arithmetic: Arithmetic,
     sharpening: Sharpening | None = None,
+    as_pillow: bool = False,
 ) -> None:
-    headroom = HEADROOM if job.source.sample_bytes == work_bytes else 1
+    steps = _samples(job) * arithmetic.work_bytes * sum(each.count + 4 for each in passes)
+    across, kernel = passes[0] if len(passes) == 2 else None, kernels.correlation.Correlation
     tiles.run(
-        threads_for(_samples(job) * work_bytes * sum(each.count + 4 for each in passes) / 80),
-        kernels.correlation.Correlation,
-        job,
-        passes[0] if len(passes) == 2 else None,
-        passes[-1],
-        work_bytes,
-        1 / headroom,
-        gain * headroom,
-        sharpening,
-        False,
+        threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, as_pillow
     )

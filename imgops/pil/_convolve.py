@@ -14,7 +14,7 @@ from ._cores import blank_like, is_small, pillow_fuses
 
 DEEP_MODES = STORED_TYPES.keys() - BYTE_MODES  # which Pillow does not blur
 BLURRED_MODES = ("L", "LA", "La", "RGB", "RGBA", "RGBa", "RGBX", "CMYK")
-LONGEST_SIDE = 1 << 17  # a line of the blur's takes 100 bytes a pixel
+LONGEST_SIDE = 1 << 17  # the blur's lines take up to 256 bytes a pixel
 LARGEST_RADIUS = 10_000  # and its history 400
 LARGEST_PERCENT = 1 << 23  # beyond this, Pillow's products overflow
 LARGEST_WEIGHT = 1e30  # likewise
@@ -78,10 +78,10 @@ def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
         and abs(scale) > max(1, *map(abs, map(float, values))) / LARGEST_WEIGHT
     ):
         return None
-    weights = np.array(values, np.float64).astype(np.float32) / np.float32(float(scale))
+    weights = np.array(values, np.float64).astype(np.float32).reshape(size)
     core, byte = blank_like(image, image.size), STORED_TYPES["L"]
     job = _plan.Job(raster(image), fresh_raster(core), byte, byte, borders.REPLICATE)
-    _plan.kernel_as_pillow(job, weights.reshape(size), float(offset), pillow_fuses())
+    _plan.kernel_as_pillow(job, weights, float(scale), float(offset), pillow_fuses())
     return core
 
 

@@ -14,10 +14,10 @@ FEWEST_SAMPLES = {
     "picked": 100_000,
     "reduced": 16_384,
     "multiplied": 6000,
-    "blurred": 600,
-    "weighted": 1500,
+    "blurred": 1600,
+    "weighted": 6000,
     "counted": 32,
-    "looked up": 1000,
+    "looked up": 3000,
 }
 
 

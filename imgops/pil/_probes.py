@@ -63,12 +63,12 @@ def mode_filter(stock: Stock) -> bool:
 
 
 def gaussian_blur(stock: Stock) -> bool:
-    filters = map(ImageFilter.GaussianBlur, (0.7, (2, 5.3)))
+    filters = ImageFilter.GaussianBlur(0.7), ImageFilter.GaussianBlur((2, 5.3))
     return _filters_agree(_convolve.gaussian_blur, stock, _noise("RGB", 41, 37), *filters)
 
 
 def box_blur(stock: Stock) -> bool:
-    filters = map(ImageFilter.BoxBlur, (0.25, (2, 5.3)))
+    filters = ImageFilter.BoxBlur(0.25), ImageFilter.BoxBlur((2, 5.3))
     return _filters_agree(_convolve.box_blur, stock, _noise("RGB", 41, 37), *filters)
 
 
@@ -81,7 +81,8 @@ def kernel(stock: Stock) -> bool:
     # One sum in six of these is a half, so its last bit decides how it rounds.
     filters = [ImageFilter.Kernel((3, 3), [1, 2, -1, 1, 1, 0, 3, -2, 1])]
     filters.append(ImageFilter.Kernel((5, 5), [*range(-12, 12), 18]))
-    images = _noise("RGB", 41, 37), _noise("L", 71, 67)
+    filters.append(ImageFilter.Kernel((3, 3), [*range(9)], 13, 5))  # which is summed in integers
+    images = _noise("RGB", 53, 47), _noise("L", 83, 79)
     return all(_filters_agree(_convolve.kernel, stock, image, *filters) for image in images)
 
 

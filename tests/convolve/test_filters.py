@@ -142,6 +142,15 @@ def test_a_flat_picture_keeps_its_value(isa, rng, blur, dtype):
         assert_same_bits(blur(image), image)
 
 
+@pytest.mark.parametrize("sigma", [0.13, 0.3, 1, 2, 3.3, (6.6, 0), (0, 6.6)])
+def test_fixed_point_keeps_every_level_and_the_hardest_edges(isa, rng, sigma):
+    levels = np.broadcast_to(np.arange(256, dtype="u1")[:, None, None], (256, 3, 40))
+    assert_same_bits(imgops.gaussian_filter(levels, sigma, layout="NHW"), levels.copy())
+    image = rng.integers(0, 2, (200, 200, 1), "u1") * np.uint8(255)
+    exact = reference.gaussian(image, np.broadcast_to(sigma, 2))
+    assert abs(imgops.gaussian_filter(image, sigma) - exact).max() < 0.75
+
+
 @pytest.mark.parametrize("dtype", ["u1", "u2"])
 def test_rounding_has_no_bias(rng, dtype):
     image = noise(rng, (300, 300, 1), dtype)

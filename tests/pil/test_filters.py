@@ -65,8 +65,15 @@ def test_blurs(isa, rng, mode):
 def test_kernels(isa, rng, mode):
     for _ in range(60):
         side = pick(rng, (3, 5))
-        weights = pick(rng, (rng.integers(-3, 9, side * side), rng.normal(size=side * side)))
-        scale, offset = pick(rng, (None, 1, 6, -2.5)), pick(rng, (0, 128, -3.3))
+        weights = pick(
+            rng,
+            (
+                rng.integers(-3, 9, side * side),
+                rng.integers(-1, 2, side * side) * (rng.random(side * side) < 0.2) * 63,
+                rng.normal(size=side * side),
+            ),
+        )
+        scale, offset = pick(rng, (None, 1, 6, -2.5, 127, 128, 37)), pick(rng, (0, 128, -3.3, -9))
         custom = ImageFilter.Kernel(
             (side, side), weights.tolist(), scale or weights.sum() or 1, offset
         )

@@ -11,6 +11,11 @@ from .srgb cimport real_t
 from .views cimport view_as
 
 
+ctypedef fused result_t:
+    float
+    double
+
+
 cdef inline real_t magnitude(real_t value) noexcept nogil:
     return fabsf(value) if real_t is float else fabs(value)
 
@@ -29,15 +34,14 @@ cdef inline real_t in_range(real_t result, real_t operand, bint is_float64) noex
 
 
 cdef inline bint scale_fits(
-    real_t[::1] results, const real_t[::1] values, real_t gain, real_t limit
+    result_t[::1] results, const real_t[::1] values, real_t gain, result_t limit
 ) noexcept nogil:
     """Scale the quick way, and return whether that was right."""
     cdef Py_ssize_t i
     cdef bint fits = True
-    cdef real_t result
     for i in range(values.shape[0]):
-        results[i] = result = values[i] * gain
-        fits &= magnitude(result) <= limit
+        results[i] = <result_t>(values[i] * gain)
+        fits &= magnitude(results[i]) <= limit
     return fits
 
 
@@ -61,6 +65,9 @@ cdef inline void store_floats(
         if not scale_fits(view_as[real_t](samples), values, gain, limit):
             scale_within(view_as[real_t](samples), values, gain, limit)
         return
+    if real_t is double and size == 4:
+        if scale_fits(view_as[float](samples), values, gain, <float>FLT_MAX):
+            return
     scale_within(values, values, gain, limit)
     if real_t is float:
         narrow_to_halves(view_as[uint16_t](samples), values)

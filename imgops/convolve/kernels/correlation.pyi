@@ -2,7 +2,7 @@ from typing import final
 
 from imgops._core.kernels.tiles import Kernel
 
-from .._plan import Job, Sharpening
+from .._plan import Arithmetic, Job, Sharpening
 from .taps import Taps
 
 @final
@@ -12,9 +12,7 @@ class Correlation(Kernel):
         job: Job,
         across: Taps | None,
         window: Taps,
-        work_bytes: int,
-        scale: float,
-        gain: float,
+        arithmetic: Arithmetic,
         sharpening: Sharpening | None,
         as_pillow: bool,
     ) -> None: ...

@@ -1,7 +1,7 @@
-"""Weighted sums over a window, in float32 or float64: a Gaussian, a sharpening or any weights.
+"""Weighted sums over a window, in floats or fixed point: a Gaussian, a sharpening or any weights.
 
-Each source row is converted, padded, summed across if the weights are separable, and kept in a ring.
-A few rows of results at a time are then summed from the ring.
+Each source row is converted, padded, summed across if the weights are separable, and kept in a
+ring. A few rows of results at a time are then summed from the ring.
 """
 
 from imgops._core.kernels.borders cimport WRAP, border_index
@@ -10,24 +10,23 @@ from imgops._core.kernels.float_rows cimport store_integers
 from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
 from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows, row_of
 from libc.float cimport DBL_MAX, FLT_MAX
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint16_t, uint32_t
 
 from .taps cimport Taps
 from .weighted_sums cimport Upcoming, chunk_bytes, sum_windows
 
 include "real_rows.pxi"
 
-import os
-
 
 cdef enum:
-    MOST_ROWS = 16  # of results at a time
+    MOST_ROWS = 8  # of results at a time
+    RING_BYTES = 256 << 10  # within the second cache; wider pictures are cut into panels
     NO_ROW = -2
 
 
 @cython.final
 cdef class Correlation(RealKernel):
-    """`across` may be None. The sums are multiplied by `gain`.
+    """`across` may be None.
 
     `sharpening` is None, or an amount and a threshold. `as_pillow` truncates bytes, and copies the
     pixels whose windows would cross an edge.
@@ -35,6 +34,7 @@ cdef class Correlation(RealKernel):
 
     cdef Taps across, window
     cdef double gain, amount, threshold
+    cdef int bias, divisor
     cdef bint sharpens, as_pillow
     cdef Py_ssize_t reach, pixel_bytes, block  # to each side; of floats; rows of results at a time
     cdef Py_ssize_t length  # the rows under a block's windows
@@ -48,19 +48,18 @@ cdef class Correlation(RealKernel):
         job,
         Taps across,
         Taps window not None,
-        Py_ssize_t work_bytes,
-        double scale,
-        double gain,
+        arithmetic,
         sharpening,
         bint as_pillow,
     ):
+        work_bytes, scale, self.gain, self.bias, self.divisor = arithmetic
         self.describe(job, work_bytes)
-        self.across, self.window, self.gain, self.as_pillow = across, window, gain, as_pillow
+        self.across, self.window, self.as_pillow = across, window, as_pillow
         self.sharpens = sharpening is not None
         self.amount, self.threshold = sharpening or (0, 0)
         self.reach = (window if across is None else across).reach_across
-        self.pixel_bytes = self.channels * work_bytes
-        self.block = min(int(os.environ.get("B", 8)), self.source.height)
+        self.pixel_bytes = self.channels * self.work_bytes
+        self.block = min(MOST_ROWS, self.source.height)
         self.length = self.block + 2 * window.reach_down
 
         cdef Py_ssize_t rows = min(self.length, self.source.height)
@@ -78,7 +77,7 @@ cdef class Correlation(RealKernel):
     cdef Py_ssize_t panel_width(self, Py_ssize_t rows):
         """Whole chunks, if it is not the picture's."""
         cdef Py_ssize_t step = max(chunk_bytes() // (self.pixel_bytes & -self.pixel_bytes), 1)
-        cdef Py_ssize_t widest = (int(os.environ.get("R", 384)) << 10) // (rows * self.pixel_bytes)
+        cdef Py_ssize_t widest = RING_BYTES // (rows * self.pixel_bytes)
         return min(round_up(even_part(self.source.width, widest), step), self.source.width)
 
     cdef uint8_t[:, ::1] allocate_cleared(self, Py_ssize_t count, Py_ssize_t length):
@@ -92,12 +91,14 @@ cdef class Correlation(RealKernel):
         return rows
 
     cdef void fill(self, Tile tile) noexcept nogil:
-        if self.work_bytes == 4:
+        if self.work_bytes == 2:
+            self.fill_as(tile, <int16_t>0)
+        elif self.work_bytes == 4:
             self.fill_as(tile, <float>0)
         else:
             self.fill_as(tile, <double>0)
 
-    cdef void fill_as(self, Tile tile, real_t work) noexcept nogil:
+    cdef void fill_as(self, Tile tile, work_t work) noexcept nogil:
         cdef Py_ssize_t i, count, slot = 0, reach = self.window.reach_down
         cdef Py_ssize_t y = tile.top, ready = y - reach, height = self.source.height
         cdef Span span = span_under(
@@ -139,7 +140,7 @@ cdef class Correlation(RealKernel):
             y += count
 
     cdef inline const uint8_t* ring_row(
-        self, Tile tile, Py_ssize_t y, Span span, Py_ssize_t start, real_t work
+        self, Tile tile, Py_ssize_t y, Span span, Py_ssize_t start, work_t work
     ) noexcept nogil:
         """Row y, which may lie beyond an edge. Such a row is usually one that the ring holds."""
         cdef Py_ssize_t source_y = border_index(y, self.source.height, self.border.mode)
@@ -152,12 +153,10 @@ cdef class Correlation(RealKernel):
             return row
         self.held[slot] = key
         cdef uint8_t[::1] room = row_of(self.ring, slot) if self.across is None else self.padded
-        cdef real_t[::1] values = view_as[real_t](room[start:])
+        cdef work_t[::1] values = view_as[work_t](room[start:])
         cdef const uint8_t* padded = &room[0]
         read_row(self, values, tile.plane, source_y, span)
-        pad_row(
-            values, span, const_view_as[real_t](self.fill_pixel), self.source.width, self.border.mode
-        )
+        pad_row(values, span, view_as[work_t](self.fill_pixel), self.source.width, self.border.mode)
         if self.across is not None:
             self.sum_rows(
                 &row, 1, tile.width, &padded, room.shape[0], start + self.reach * self.pixel_bytes,
@@ -176,7 +175,7 @@ cdef class Correlation(RealKernel):
         Taps taps,
         Upcoming reads,
         Upcoming writes,
-        real_t work,
+        work_t work,
     ) noexcept nogil:
         sum_windows(
             listed_writable_rows(targets, count, round_up(width * self.pixel_bytes, chunk_bytes())),
@@ -184,18 +183,20 @@ cdef class Correlation(RealKernel):
             origin, self.pixel_bytes, taps, reads, writes, self.watch, work,
         )
 
-    cdef void finish_row(self, Tile tile, Py_ssize_t y, Py_ssize_t slot, real_t _) noexcept nogil:
-        cdef real_t[::1] values = borrow(<real_t*>&self.sums[slot, 0], tile.width * self.channels)
-        cdef real_t gain = self.gain
-        if self.as_pillow:
-            self.finish_as_pillow(tile, y, values)
-            return
-        if self.sharpens:
+    cdef void finish_row(self, Tile tile, Py_ssize_t y, Py_ssize_t slot, work_t _) noexcept nogil:
+        cdef work_t[::1] values = borrow(<work_t*>&self.sums[slot, 0], tile.width * self.channels)
+        cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+        if work_t is int16_t:
+            divide(row, values, self.bias, self.divisor)
+        elif self.as_pillow:
+            store_integers(row, self.target, values, <work_t>1, True)
+        elif self.sharpens:
             self.sharpen(tile, y, values)
-            gain = 1
+            write_row(self, tile, y, values, <work_t>1)
         else:
-            gain = straighten_row(self, values, gain)
-        write_row(self, tile, y, values, gain)
+            write_row(self, tile, y, values, straighten_row(self, values, <work_t>self.gain))
+        if self.as_pillow:
+            self.copy_edges(tile, y, row)
 
     cdef inline void sharpen(self, Tile tile, Py_ssize_t y, real_t[::1] values) noexcept nogil:
         """Turn the blurred values into the result."""
@@ -216,19 +217,28 @@ cdef class Correlation(RealKernel):
                 else own[i]
             )
 
-    cdef inline void finish_as_pillow(
-        self, Tile tile, Py_ssize_t y, real_t[::1] values
-    ) noexcept nogil:
-        cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
+    cdef inline void copy_edges(self, Tile tile, Py_ssize_t y, uint8_t[::1] row) noexcept nogil:
         cdef const uint8_t[::1] own = self.source.row(tile.plane, y, tile.left, tile.width)
         cdef Py_ssize_t first = max(self.reach - tile.left, 0) * self.channels
         cdef Py_ssize_t stop = max(self.source.width - self.reach - tile.left, 0) * self.channels
-        if not self.reach <= y < self.source.height - self.reach:
-            copy(row, own)
-            return
-        store_integers(row, self.target, values, <real_t>1, True)
-        copy(row, own[:first])
+        copy(row, own[:first] if self.reach <= y < self.source.height - self.reach else own)
         copy(row[stop:], own[stop:])
+
+
+cdef inline void divide(
+    uint8_t[::1] row, const int16_t[::1] sums, int16_t bias, int divisor
+) noexcept nogil:
+    """(sum + bias) // divisor, clamped. A reciprocal of 16 bits is exact for a divisor to 128."""
+    cdef uint16_t spread = 256
+    while spread * divisor > 256:
+        spread >>= 1
+    cdef uint16_t dividend, reciprocal = ceil_div(1 << 23, spread * divisor)
+    cdef int16_t total, largest = 256 * divisor - 1
+    cdef Py_ssize_t i
+    for i in range(row.shape[0]):
+        total = sums[i] + bias
+        dividend = min(max(total, <int16_t>0), largest) * spread
+        row[i] = <uint16_t>(<uint32_t>dividend * reciprocal >> 16) >> 7
 
 
 cdef inline void unblur_alpha(

@@ -17,16 +17,19 @@ from imgops._core.kernels.views cimport borrow, clear, const_view_as, view_as
 
 from .window_sums cimport add_runs, sum_runs
 
-import os
-
 
 ctypedef fused sample_t:  # a signed one is made unsigned, by flipping its top bit
     uint8_t
     uint16_t
 
 
+ctypedef fused total_t:
+    uint16_t
+    uint32_t
+
+
 cdef enum:
-    PANEL_SAMPLES = 2048  # a panel's few rows of sums then stay in the first cache
+    PANEL_BYTES = 8192  # a panel's few rows of sums then stay in the first cache
     STRIDE = 16  # pixels between the terms of a prefix sum, so that each adds whole vectors
 
 
@@ -38,8 +41,8 @@ cdef class IntegerMean(Kernel):
     cdef Py_ssize_t width, height, channels
     cdef uint16_t flip
     cdef int coarseness  # the bits to drop from a column, for the sum of a window to fit an int32
-    cdef uint32_t[::1] columns, totals, estimates, spare, prefixes, fill_column
-    cdef uint8_t[::1] fill_row
+    cdef int total_bytes
+    cdef uint8_t[::1] columns, totals, estimates, spare, prefixes, fill_column, fill_row
 
     def __init__(self, job, Py_ssize_t width, Py_ssize_t height):
         cdef (BorderMode, uint64_t) border = job.border
@@ -48,17 +51,20 @@ cdef class IntegerMean(Kernel):
         self.flip = 0x8000 if self.source.kind == SIGNED else 0
         while (width * height << 8 * self.source.sample_bytes) >> self.coarseness > 1 << 31:
             self.coarseness += 1
-        cdef Py_ssize_t panel = even_part(
-            self.source.width, max(int(os.environ.get("P", 2048)) // self.channels, 16 * width)
-        )
-        cdef Py_ssize_t i, length = (panel + width + 2 * STRIDE) * self.channels + 2 * VECTOR_BYTES
-        self.columns = allocate[uint32_t](self, length)
-        self.totals = allocate[uint32_t](self, length)
-        self.estimates = allocate[uint32_t](self, length)
-        self.spare = allocate[uint32_t](self, length)
-        self.prefixes = allocate[uint32_t](self, length)
-        self.fill_column = allocate[uint32_t](self, self.channels)
-        self.fill_column[:] = (self.border.fill ^ self.flip) * height
+        self.total_bytes = 2 if self.source.sample_bytes == 1 and width * height <= 256 else 4
+        cdef Py_ssize_t widest = PANEL_BYTES // (self.channels * self.total_bytes)
+        cdef Py_ssize_t panel = even_part(self.source.width, max(widest, 16 * width))
+        cdef Py_ssize_t length = (panel + width + 2 * STRIDE) * self.channels + 2 * VECTOR_BYTES
+        self.columns = allocate[uint8_t](self, length * self.total_bytes)
+        self.totals = allocate[uint8_t](self, length * self.total_bytes)
+        self.estimates = allocate[uint8_t](self, length * self.total_bytes)
+        self.spare = allocate[uint8_t](self, length * self.total_bytes)
+        self.prefixes = allocate[uint8_t](self, length * self.total_bytes)
+        self.fill_column = allocate[uint8_t](self, self.channels * self.total_bytes)
+        if self.total_bytes == 2:
+            view_as[uint16_t](self.fill_column)[:] = self.border.fill * height
+        else:
+            view_as[uint32_t](self.fill_column)[:] = (self.border.fill ^ self.flip) * height
         self.fill_row = allocate[uint8_t](self, length * self.source.sample_bytes)
         if self.source.sample_bytes == 1:
             self.fill_row[:] = self.border.fill
@@ -67,53 +73,62 @@ cdef class IntegerMean(Kernel):
         self.cover(self.target, panel)
 
     cdef void fill(self, Tile tile) noexcept nogil:
-        if self.source.sample_bytes == 1:
-            self.fill_as(tile, <uint8_t>0)
+        if self.total_bytes == 2:
+            self.fill_as(tile, <uint8_t>0, <uint16_t>0)
+        elif self.source.sample_bytes == 1:
+            self.fill_as(tile, <uint8_t>0, <uint32_t>0)
         else:
-            self.fill_as(tile, <uint16_t>0)
+            self.fill_as(tile, <uint16_t>0, <uint32_t>0)
 
-    cdef void fill_as(self, Tile tile, sample_t sample) noexcept nogil:
+    cdef inline void fill_as(self, Tile tile, sample_t sample, total_t total) noexcept nogil:
+        cdef total_t[::1] columns = view_as[total_t](self.columns)
+        cdef total_t[::1] totals = view_as[total_t](self.totals), estimates = totals
         cdef Py_ssize_t y, top = tile.top - self.height // 2, length = tile.width * self.channels
         cdef Py_ssize_t i, padded = length + (self.width - 1) * self.channels
         cdef Span span = span_under(
             tile.left, tile.width, self.width // 2, self.source.width, self.border.mode
         )
-        clear(self.columns)
+        if self.coarseness:
+            estimates = view_as[total_t](self.estimates)
+        clear(columns)
         for y in range(top, top + self.height - 1 + tile.height):
             if self.watch.interrupted(padded):
                 return
-            self.slide(tile.plane, span, y, y - self.height >= top, sample)
+            self.slide(tile.plane, span, y, y - self.height >= top, sample, total)
             if y < top + self.height - 1:
                 continue
-            pad_row(self.columns, span, self.fill_column, self.source.width, self.border.mode)
-            self.sum_across(&self.totals[0], &self.columns[0], length)
+            pad_row(
+                columns, span, view_as[total_t](self.fill_column), self.source.width,
+                self.border.mode,
+            )
+            self.sum_across(&totals[0], &columns[0], length)
             if self.coarseness:
                 for i in range(padded):
-                    self.estimates[i] = self.columns[i] >> self.coarseness
-                self.sum_across(&self.estimates[0], &self.estimates[0], length)
+                    estimates[i] = columns[i] >> self.coarseness
+                self.sum_across(&estimates[0], &estimates[0], length)
             divide(
                 view_as[sample_t](self.target.writable_row(
                     tile.plane, y - (self.height - 1) // 2, tile.left, tile.width
                 )),
-                self.totals,
-                self.estimates if self.coarseness else self.totals,
+                totals,
+                estimates,
                 self.width * self.height,
                 self.coarseness,
                 <sample_t>self.flip,
             )
 
     cdef inline void slide(
-        self, Py_ssize_t plane, Span span, Py_ssize_t y, bint drops, sample_t sample
+        self, Py_ssize_t plane, Span span, Py_ssize_t y, bint drops, sample_t sample, total_t _
     ) noexcept nogil:
         """Add row y to the columns, and drop the row that leaves the window."""
         cdef Py_ssize_t i, x = span.read_from
         cdef sample_t flip = self.flip
         cdef Stretch stretch
-        cdef uint32_t[::1] columns = self.columns
+        cdef total_t[::1] columns = view_as[total_t](self.columns)
         cdef const sample_t[::1] new = self.samples(plane, y, Stretch(0, 1, 1), sample), old = new
         while x < span.read_to:
             stretch = next_stretch(x, span.read_to, self.source.width, self.border.mode)
-            columns = self.columns[(x - span.start) * self.channels:]
+            columns = view_as[total_t](self.columns)[(x - span.start) * self.channels:]
             new = self.samples(plane, y, stretch, sample)
             if drops:
                 old = self.samples(plane, y - self.height, stretch, sample)
@@ -135,13 +150,14 @@ cdef class IntegerMean(Kernel):
             return const_view_as[sample_t](self.fill_row[:stretch.count * self.source.pixel_bytes])
         return const_view_as[sample_t](self.source.row(plane, y, stretch.first, stretch.count))
 
-    cdef void sum_across(self, uint32_t* target, uint32_t* row, Py_ssize_t length) noexcept nogil:
+    cdef void sum_across(self, total_t* target, total_t* row, Py_ssize_t length) noexcept nogil:
         """The target may be the row, if the window is wide."""
         cdef Py_ssize_t i, channels = self.channels, lag = STRIDE * channels
         cdef Py_ssize_t reach = self.width * channels
-        cdef uint32_t[::1] totals = borrow(target, self.totals.shape[0])
-        cdef uint32_t[::1] columns = borrow(row, self.totals.shape[0])
-        cdef uint32_t[::1] prefixes = self.prefixes, fours = self.spare
+        cdef total_t[::1] prefixes = view_as[total_t](self.prefixes)
+        cdef total_t[::1] fours = view_as[total_t](self.spare)
+        cdef total_t[::1] totals = borrow(target, fours.shape[0])
+        cdef total_t[::1] columns = borrow(row, fours.shape[0])
         if self.width <= STRIDE:
             sum_runs(totals, fours, columns, self.width, channels, length)
             return
@@ -156,17 +172,25 @@ cdef class IntegerMean(Kernel):
 
 cdef inline void divide(
     sample_t[::1] means,
-    const uint32_t[::1] totals,
-    const uint32_t[::1] estimates,
+    const total_t[::1] totals,
+    const total_t[::1] estimates,
     int32_t cells,
     int coarseness,
     sample_t flip,
 ) noexcept nogil:
-    """A float gives each mean or the number below it. The remainder, which is exact, says which."""
+    """A reciprocal gives each mean or the number below it. The exact remainder says which."""
     cdef float inverse = <double>(1 << coarseness) / cells
+    cdef uint16_t short_mean, short_inverse = (0x10000 + cells // 2) // cells
     cdef int32_t mean, remainder
+    cdef int16_t short_remainder
     cdef Py_ssize_t i
     for i in range(means.shape[0]):
-        mean = <int32_t>(<float><int32_t>estimates[i] * inverse)
-        remainder = totals[i] - <uint32_t>mean * cells
-        means[i] = (mean + (2 * remainder + (mean & 1) > cells)) ^ flip
+        if total_t is uint16_t:
+            short_mean = <uint32_t>totals[i] * short_inverse >> 16
+            short_remainder = totals[i] - short_mean * cells
+            short_remainder = 2 * short_remainder + (short_mean & 1)
+            means[i] = short_mean + (short_remainder > <int16_t>cells)
+        else:
+            mean = <int32_t>(<float><int32_t>estimates[i] * inverse)
+            remainder = totals[i] - <uint32_t>mean * cells
+            means[i] = (mean + (2 * remainder + (mean & 1) > cells)) ^ flip

@@ -7,7 +7,6 @@ of the next (van Herk 1992; Gil and Werman 1993). The sums of those ends are mad
 from libc.math cimport fabs
 
 from imgops._core.kernels.borders cimport border_index
-from imgops._core.kernels.simd cimport VECTOR_BYTES
 from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, even_part, round_up
 from imgops._core.kernels.views cimport clear, row_of
 
@@ -15,31 +14,30 @@ from .window_sums cimport add_runs, sum_runs
 
 include "real_rows.pxi"
 
-import os
-
 
 cdef enum:
-    PANEL_SAMPLES = 1024  # a panel's few rows of sums then stay in the first cache
+    PANEL_SAMPLES = 512  # a panel's rows of sums then stay in the caches
 
 
 @cython.final
 cdef class RealMean(RealKernel):
     cdef Py_ssize_t width, height
     cdef double[:, ::1] ends  # for each window whose top is in a block, its sum within the block
-    cdef double[::1] row, beginning, totals, fill_column
+    cdef double[::1] row, beginning, runs, totals, fill_column
 
     def __init__(self, job, Py_ssize_t width, Py_ssize_t height):
         self.describe(job, 8)
         self.width, self.height = width, height
         cdef Py_ssize_t channel, panel = even_part(
-            self.source.width, max(int(os.environ.get("P", 1024)) // self.channels, 8 * width)
+            self.source.width, max(PANEL_SAMPLES // self.channels, 8 * width)
         )
-        cdef Py_ssize_t length = round_up((panel + width) * self.channels + VECTOR_BYTES, CACHE_LINE)
+        cdef Py_ssize_t length = round_up((panel + width) * self.channels, CACHE_LINE) + 8
         cdef double headroom = 1 << int(width * height).bit_length()
         self.prepare_rows(panel + width, 1 / headroom if self.source.sample_bytes == 8 else 1)
         self.ends = allocate_rows[double](self, min(height, self.source.height), length)
         self.row = allocate[double](self, length)
         self.beginning = allocate[double](self, length)
+        self.runs = allocate[double](self, length)
         self.totals = allocate[double](self, length)
         self.fill_column = allocate[double](self, self.channels)
         for channel in range(self.channels):
@@ -101,7 +99,7 @@ cdef class RealMean(RealKernel):
             (span.read_to - span.start) * channels - first,
         )
         pad_row(row, span, self.fill_column, self.source.width, self.border.mode)
-        sum_runs(self.totals, row, row, self.width, channels, length)
+        sum_runs(self.totals, self.runs, row, self.width, channels, length)
         if self.target.sample_bytes == 8 and not self.has_alpha:
             self.divide_exactly(tile, y, cells)
             gain = 1

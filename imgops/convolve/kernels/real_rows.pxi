@@ -1,7 +1,7 @@
-# Padded rows of a picture as floats, and rows of floats back into a picture.
+# Padded rows of a picture as floats or in fixed point, and rows of floats back into a picture.
 
 cimport cython
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from imgops._core.kernels.borders cimport (
@@ -16,10 +16,12 @@ from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
 from imgops._core.kernels.views cimport borrow, const_view_as, copy, view_as
 
+from .weighted_sums cimport work_t
+
 
 @cython.internal
 cdef class RealKernel(Kernel):
-    """Its sums start from samples times `scale`, a power of two that keeps them finite."""
+    """Its sums start from samples times `scale`, a power of two that suits their range."""
 
     cdef Raster source
     cdef WritableRaster target
@@ -45,7 +47,9 @@ cdef class RealKernel(Kernel):
         self.fill_pixel = allocate[uint8_t](self, self.channels * self.work_bytes)
         for i in range(self.channels):
             memcpy(&fill[i * size], &self.border.fill, size)
-        if self.work_bytes == 4:
+        if self.work_bytes == 2:
+            convert(self, view_as[int16_t](self.fill_pixel), fill)
+        elif self.work_bytes == 4:
             tabulate_light(borrow(<float*>&self.light[0], levels), self.source)
             convert(self, view_as[float](self.fill_pixel), fill)
         else:
@@ -53,7 +57,20 @@ cdef class RealKernel(Kernel):
             convert(self, view_as[double](self.fill_pixel), fill)
 
 
-cdef void convert(RealKernel kernel, real_t[::1] values, const uint8_t[::1] samples) noexcept nogil:
+cdef void convert(RealKernel kernel, work_t[::1] values, const uint8_t[::1] samples) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int16_t scale
+    if work_t is int16_t:
+        scale = <int16_t>kernel.scale
+        for i in range(values.shape[0]):
+            values[i] = samples[i] * scale
+    else:
+        convert_to_floats(kernel, values, samples)
+
+
+cdef inline void convert_to_floats(
+    RealKernel kernel, real_t[::1] values, const uint8_t[::1] samples
+) noexcept nogil:
     cdef Py_ssize_t i
     cdef real_t scale = kernel.scale
     cdef const real_t[::1] reals = borrow(&values[0], values.shape[0])
@@ -75,14 +92,14 @@ cdef void convert(RealKernel kernel, real_t[::1] values, const uint8_t[::1] samp
 
 
 cdef inline void read_row(
-    RealKernel kernel, real_t[::1] row, Py_ssize_t plane, Py_ssize_t y, Span span
+    RealKernel kernel, work_t[::1] row, Py_ssize_t plane, Py_ssize_t y, Span span
 ) noexcept nogil:
     """Fill the part of a span that is read. `y` is within the picture, or FILL."""
     cdef Py_ssize_t at, x = span.read_from, channels = kernel.channels
     cdef Stretch stretch
     if y == FILL:
         at = (x - span.start) * channels
-        copy(row[at:], const_view_as[real_t](kernel.fill_pixel))
+        copy(row[at:], const_view_as[work_t](kernel.fill_pixel))
         repeat_first_pixel(row[at:(span.read_to - span.start) * channels], channels)
         return
     while x < span.read_to:
@@ -97,7 +114,9 @@ cdef inline void read_row(
         x += stretch.count
 
 
-cdef inline real_t straighten_row(RealKernel kernel, real_t[::1] values, real_t gain) noexcept nogil:
+cdef inline real_t straighten_row(
+    RealKernel kernel, real_t[::1] values, real_t gain
+) noexcept nogil:
     return straighten(
         values, view_as[real_t](kernel.spare), gain, kernel.source, kernel.target, kernel.linear,
         kernel.has_alpha,
@@ -112,6 +131,5 @@ cdef inline void write_row(
     if kernel.source.kind == FLOAT and kernel.target.kind != FLOAT:
         for i in range(values.shape[0]):
             values[i] = values[i] if values[i] == values[i] else 0
-    store_reals(
-        kernel.target.writable_row(tile.plane, y, tile.left, tile.width), kernel.target, values, gain
-    )
+    cdef uint8_t[::1] samples = kernel.target.writable_row(tile.plane, y, tile.left, tile.width)
+    store_reals(samples, kernel.target, values, gain)

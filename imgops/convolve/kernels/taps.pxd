@@ -1,5 +1,7 @@
 # The non-zero weights of a window, in the order and the groups in which they are summed.
 
+from libc.stdint cimport int16_t
+
 from imgops._core.kernels.tiles cimport Scratch
 
 
@@ -13,16 +15,18 @@ cpdef enum Form:
 
 cdef struct Tap:
     int row, column  # from the centre
+    int16_t fixed  # of 15 fractional bits
     float single
     double weight
 
 
 cdef class Taps(Scratch):
-    cdef Tap* taps
+    cdef Tap* taps  # and an empty one after them, for loops that read ahead
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t group  # the taps that are added at a time
     cdef readonly Py_ssize_t reach_across, reach_down  # from the centre
     cdef readonly Form form
     cdef double first
+    cdef int16_t fixed_first
 
     cdef void add(self, int row, int column, double weight) noexcept

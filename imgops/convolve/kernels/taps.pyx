@@ -1,7 +1,7 @@
 """Make the taps of a correlation."""
 
 cimport cython
-from libc.math cimport fabs
+from libc.math cimport fabs, rint
 
 from imgops._core.kernels.tiles cimport allocate, ceil_div
 
@@ -15,12 +15,24 @@ cdef enum:
 cdef class Taps(Scratch):
     def __init__(self, Form form, Py_ssize_t width, Py_ssize_t height):
         self.form, self.reach_across, self.reach_down = form, width // 2, height // 2
-        self.taps = <Tap*>self.reserve(width * height * sizeof(Tap))
+        self.taps = <Tap*>self.reserve((width * height + 1) * sizeof(Tap))
+        self.taps[0] = Tap(0, 0, 0, 0, 0)
         self.group = VERTICAL_GROUP if width == 1 else GROUP if height == 1 else max(width, GROUP)
 
     cdef void add(self, int row, int column, double weight) noexcept:
-        self.taps[self.count] = Tap(row, column, <float>weight, weight)
+        self.taps[self.count] = Tap(row, column, 0, <float>weight, weight)
         self.count += 1
+        self.taps[self.count] = Tap(0, 0, 0, 0, 0)
+
+    def quantise(self, double scale):
+        """Make the fixed-point weights. Each takes on the error of the last, so their sum holds."""
+        cdef Py_ssize_t i
+        cdef double error = 0
+        for i in range(self.count):
+            error += self.taps[i].weight * scale * 32768
+            self.taps[i].fixed = <int16_t>rint(error)
+            error -= self.taps[i].fixed
+        self.fixed_first = <int16_t>min(rint(self.first * scale * 32768 + 2 * error), 32767)
 
     @property
     def roundings(self):
@@ -31,11 +43,11 @@ cdef class Taps(Scratch):
 def of_weights(const double[:, :] weights not None, double scale):
     """Times `scale`. A weight of 0 is left out, so it spreads no NaN."""
     cdef Py_ssize_t i, height = weights.shape[0], width = weights.shape[1], cells = height * width
+    cdef double opposite
     cdef bint is_symmetric = cells % 2 and weights[height // 2, width // 2]
     for i in range(cells):
-        is_symmetric &= (
-            weights[i // width, i % width] == weights[height - 1 - i // width, width - 1 - i % width]
-        )
+        opposite = weights[height - 1 - i // width, width - 1 - i % width]
+        is_symmetric &= weights[i // width, i % width] == opposite
     cdef Taps made = Taps(FOLDED if is_symmetric else PLAIN, width, height)
     made.first = weights[height // 2, width // 2] * scale if is_symmetric else 0
     for i in range(cells // 2 if is_symmetric else cells):
@@ -59,7 +71,7 @@ def absolute_sum(const double[:, :] weights not None):
 
 def gaussian(double sigma, bint is_vertical, Form form):
     """Sampled out to four sigmas, and summing to 1."""
-    cdef int i, reach = <int>(4 * sigma + 0.5), side = 2 * reach + 1
+    cdef int i, offset, reach = <int>(4 * sigma + 0.5), side = 2 * reach + 1
     cdef Taps made = Taps(form, 1 if is_vertical else side, side if is_vertical else 1)
     cdef double[::1] heights = allocate[double](made, side)
     cdef double total = 0
@@ -68,7 +80,8 @@ def gaussian(double sigma, bint is_vertical, Form form):
         total += 2 * heights[i]
     made.first = 1 / (total + 1)
     for i in range(reach):
-        made.add((i - reach) * is_vertical, (i - reach) * (not is_vertical), heights[i] / (total + 1))
+        offset = i - reach
+        made.add(offset * is_vertical, offset * (not is_vertical), heights[i] / (total + 1))
     return made
 
 

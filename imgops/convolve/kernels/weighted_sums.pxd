@@ -3,23 +3,33 @@
 # Eight vectors of sums stay in registers while a group of taps goes by. The next row of sums then
 # takes the same columns and the same group, most of whose samples are still in the first cache.
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int16_t, uint8_t
 
 from imgops._core.kernels.simd cimport (
-    VECTOR_BYTES, add_fused_product, add_reals, bit_and, equal_reals, multiply_reals, splat_real,
-    subtract_reals, vec
+    VECTOR_BYTES, add_fused_product, add_reals, bit_and, equal_reals, in_register, multiply_reals,
+    splat, splat_real, subtract_reals, vec
 )
 from imgops._core.kernels.simd.memory cimport load, prefetch, store
-from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport CACHE_LINE
-from imgops._core.kernels.views cimport RowList, WritableRowList, const_borrow
+from imgops._core.kernels.views cimport RowList, WritableRowList, const_borrow, from_item
 from imgops._core.kernels.watch cimport Watch
 
 from .taps cimport DIFFERENCES, FOLDED, FUSED, OPPOSED, PLAIN, Form, Tap, Taps
 
 
+ctypedef fused work_t:
+    int16_t  # fixed point
+    float
+    double
+
+
 cdef enum:
     VECTORS = 8
+
+
+cdef struct Operands:  # the chunks that a tap weights
+    const uint8_t* near
+    const uint8_t* opposite
 
 
 cdef struct Upcoming:  # rows to prefetch, one with each row of sums
@@ -32,27 +42,40 @@ cdef inline Py_ssize_t chunk_bytes() noexcept nogil:
     return VECTORS * VECTOR_BYTES
 
 
+cdef inline Operands operands_of(
+    const Tap* tap, RowList rows, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixel_bytes, Form form
+) noexcept nogil:
+    cdef Py_ssize_t shift = tap.column * pixel_bytes
+    cdef Operands operands
+    <void>&rows[y + tap.row, x + shift + chunk_bytes() - 1]
+    operands.near = operands.opposite = &rows[y + tap.row, x + shift]
+    if form != PLAIN and form != FUSED:
+        <void>&rows[y - tap.row, x - shift + chunk_bytes() - 1]
+        operands.opposite = &rows[y - tap.row, x - shift]
+    return operands
+
+
 cdef inline void add_tap(
     vec* sums,
-    RowList rows,
-    Py_ssize_t y,
-    Py_ssize_t x,
-    Py_ssize_t pixel_bytes,
+    Operands operands,
     const Tap* tap,
     const vec* doubled_centres,
     bint is_first,
     Form form,
-    real_t _,
+    work_t _,
 ) noexcept nogil:
-    cdef int i, size = sizeof(real_t)
-    cdef vec term, weight = splat_real(tap.single if real_t is float else tap.weight, size)
-    cdef Py_ssize_t shift = tap.column * pixel_bytes
+    cdef int i, size = sizeof(work_t)
+    cdef const uint8_t[::1] near = const_borrow(operands.near, chunk_bytes())
+    cdef const uint8_t[::1] opposite = const_borrow(operands.opposite, chunk_bytes())
+    cdef vec term, weight = splat(tap.fixed, 2)
+    if work_t is not int16_t:
+        weight = splat_real(tap.single if work_t is float else tap.weight, size)
     for i in range(VECTORS):
-        term = load(rows[y + tap.row], x + shift + i * VECTOR_BYTES)
+        term = load(near, i * VECTOR_BYTES)
         if form == FOLDED or form == DIFFERENCES:
-            term = add_reals(term, load(rows[y - tap.row], x - shift + i * VECTOR_BYTES), size)
+            term = add_reals(term, load(opposite, i * VECTOR_BYTES), size)
         elif form == OPPOSED:
-            term = subtract_reals(term, load(rows[y - tap.row], x - shift + i * VECTOR_BYTES), size)
+            term = subtract_reals(term, load(opposite, i * VECTOR_BYTES), size)
         if form == DIFFERENCES:
             term = subtract_reals(term, doubled_centres[i], size)
         if is_first:
@@ -61,6 +84,7 @@ cdef inline void add_tap(
             sums[i] = add_fused_product(sums[i], term, tap.single)
         else:
             sums[i] = add_reals(sums[i], multiply_reals(term, weight, size), size)
+        sums[i] = in_register(sums[i])
 
 
 cdef inline vec doubled_if_finite(vec v, int size) noexcept nogil:
@@ -71,7 +95,6 @@ cdef inline vec doubled_if_finite(vec v, int size) noexcept nogil:
 
 cdef inline void add_group(
     uint8_t[::1] totals,
-    Py_ssize_t to,
     RowList rows,
     Py_ssize_t y,
     Py_ssize_t x,
@@ -80,40 +103,43 @@ cdef inline void add_group(
     Py_ssize_t count,
     const vec* first,
     Form form,
-    real_t work,
+    work_t work,
 ) noexcept nogil:
     """Add some taps to a chunk of totals, or start those if there is a `first`.
 
-    In float32 they are summed alone, so that rounding errors stay small. float64 has no need, and
-    makes one chain of all the taps, as SciPy does.
+    In float32 they are summed alone, so that rounding errors stay small. The others have no need,
+    and make one chain of all the taps, as SciPy does.
     """
-    cdef int i, size = sizeof(real_t)
-    cdef bint sums_alone = real_t is float
+    cdef int i, size = sizeof(work_t)
+    cdef bint sums_alone = work_t is float
     cdef Py_ssize_t tap
+    cdef const uint8_t[::1] centres = const_borrow(&rows[y, x], chunk_bytes())
     cdef vec sums[VECTORS]
     cdef vec doubled[VECTORS]
     for i in range(VECTORS):
         sums[i] = splat_real(0, size)
         if form == DIFFERENCES:
-            doubled[i] = doubled_if_finite(load(rows[y], x + i * VECTOR_BYTES), size)
+            doubled[i] = doubled_if_finite(load(centres, i * VECTOR_BYTES), size)
+    # Addresses are found a tap ahead, or the vector units would wait for them.
+    cdef Operands operands, upcoming = operands_of(taps, rows, y, x, pixel_bytes, form)
     if not sums_alone:
-        add_start(sums, totals, to, rows[y], x, first, form, size)
+        add_start(sums, totals, centres, first, form, size)
     elif count:
-        add_tap(sums, rows, y, x, pixel_bytes, taps, doubled, True, form, work)
+        operands, upcoming = upcoming, operands_of(&taps[1], rows, y, x, pixel_bytes, form)
+        add_tap(sums, operands, taps, doubled, True, form, work)
     for tap in range(sums_alone, count):
-        add_tap(sums, rows, y, x, pixel_bytes, &taps[tap], doubled, False, form, work)
+        operands, upcoming = upcoming, operands_of(&taps[tap + 1], rows, y, x, pixel_bytes, form)
+        add_tap(sums, operands, &taps[tap], doubled, False, form, work)
     if sums_alone:
-        add_start(sums, totals, to, rows[y], x, first, form, size)
+        add_start(sums, totals, centres, first, form, size)
     for i in range(VECTORS):
-        store(totals, to + i * VECTOR_BYTES, sums[i])
+        store(totals, i * VECTOR_BYTES, sums[i])
 
 
 cdef inline void add_start(
     vec* sums,
     const uint8_t[::1] totals,
-    Py_ssize_t to,
     const uint8_t[::1] centres,
-    Py_ssize_t x,
     const vec* first,
     Form form,
     int size,
@@ -123,19 +149,19 @@ cdef inline void add_start(
     cdef vec start
     if not first:
         for i in range(VECTORS):
-            start = load(totals, to + i * VECTOR_BYTES)
+            start = load(totals, i * VECTOR_BYTES)
             sums[i] = add_reals(start, sums[i], size) if size == 4 else start
         return
     for i in range(VECTORS):
-        start = first[0] if form == PLAIN or form == FUSED else load(centres, x + i * VECTOR_BYTES)
+        start = first[0] if form == PLAIN or form == FUSED else load(centres, i * VECTOR_BYTES)
         if form == FOLDED or form == OPPOSED:
             start = multiply_reals(start, first[0], size)
         sums[i] = add_reals(start, sums[i], size) if size == 4 else start
 
 
-cdef inline void fetch(Upcoming upcoming, Py_ssize_t y, Py_ssize_t x, real_t _) noexcept nogil:
-    cdef Py_ssize_t line, start = x // sizeof(real_t) * upcoming.sample_bytes
-    cdef Py_ssize_t length = chunk_bytes() // sizeof(real_t) * upcoming.sample_bytes
+cdef inline void fetch(Upcoming upcoming, Py_ssize_t y, Py_ssize_t x, work_t _) noexcept nogil:
+    cdef Py_ssize_t line, start = x // sizeof(work_t) * upcoming.sample_bytes
+    cdef Py_ssize_t length = chunk_bytes() // sizeof(work_t) * upcoming.sample_bytes
     line = 0
     while line < length:
         prefetch(const_borrow(upcoming.rows[y], 1), start + line)
@@ -152,11 +178,13 @@ cdef inline void sum_in_form(
     Upcoming writes,
     Watch watch,
     Form form,
-    real_t work,
+    work_t work,
 ) noexcept nogil:
     cdef Py_ssize_t y, tap, x = 0, count = taps.count, group = taps.group, top = taps.reach_down
     cdef const Tap* listed = taps.taps
-    cdef vec first = splat_real(taps.first, sizeof(real_t))
+    cdef vec first = splat(taps.fixed_first, 2)
+    if work_t is not int16_t:
+        first = splat_real(taps.first, sizeof(work_t))
     while x < targets.shape[1]:
         if watch.interrupted(count * targets.shape[0] * VECTORS):
             return
@@ -167,8 +195,8 @@ cdef inline void sum_in_form(
                     fetch(reads, y, x, work)
                     fetch(writes, y, x, work)
                 add_group(
-                    targets[y], x, rows, top + y, origin + x, pixel_bytes, &listed[tap],
-                    min(group, count - tap), NULL if tap else &first, form, work,
+                    from_item(targets[y], x), rows, top + y, origin + x, pixel_bytes,
+                    &listed[tap], min(group, count - tap), NULL if tap else &first, form, work,
                 )
             tap += group
         x += chunk_bytes()
@@ -183,18 +211,18 @@ cdef inline void sum_windows(
     Upcoming reads,
     Upcoming writes,
     Watch watch,
-    real_t work,
+    work_t work,
 ) noexcept nogil:
     """The first window is centred on byte `origin` of the row that is `reach_down` from the top."""
     if taps.form == FOLDED:
         sum_in_form(targets, rows, origin, pixel_bytes, taps, reads, writes, watch, FOLDED, work)
-    elif taps.form == DIFFERENCES:
+    elif work_t is not int16_t and taps.form == DIFFERENCES:
         sum_in_form(
             targets, rows, origin, pixel_bytes, taps, reads, writes, watch, DIFFERENCES, work
         )
-    elif real_t is float and taps.form == FUSED:
+    elif work_t is float and taps.form == FUSED:
         sum_in_form(targets, rows, origin, pixel_bytes, taps, reads, writes, watch, FUSED, work)
-    elif real_t is double and taps.form == OPPOSED:
+    elif work_t is double and taps.form == OPPOSED:
         sum_in_form(targets, rows, origin, pixel_bytes, taps, reads, writes, watch, OPPOSED, work)
     else:
         sum_in_form(targets, rows, origin, pixel_bytes, taps, reads, writes, watch, PLAIN, work)

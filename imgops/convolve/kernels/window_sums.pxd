@@ -4,14 +4,15 @@
 # Four runs of one pixel make a run of 4, four of those a run of 16, and so on. The digits of the
 # width, in base 4, say how many of each to add: 13 is 1 + 4 + 4 + 4.
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint16_t, uint32_t
 
 from imgops._core.kernels.simd cimport VECTOR_BYTES, add, add_reals, vec
 from imgops._core.kernels.simd.memory cimport load, store
 
 
 ctypedef fused sum_t:
-    uint32_t  # wraps round
+    uint16_t  # these two wrap round
+    uint32_t
     double
 
 
@@ -31,7 +32,10 @@ cdef inline void add_runs(
         total = load(base, i)
         for term in range(count):
             run = load(runs, start + i + term * step)
-            total = add_reals(total, run, 8) if sum_t is double else add(total, run, 4)
+            if sum_t is double:
+                total = add_reals(total, run, 8)
+            else:
+                total = add(total, run, sizeof(sum_t))
         store(target, i, total)
         i += VECTOR_BYTES // sizeof(sum_t)
 
@@ -65,13 +69,15 @@ cdef inline void sum_runs(
 ) noexcept nogil:
     """Give `length` totals. Each buffer needs a vector's room past the samples of the row."""
     cdef Py_ssize_t digit, run = 1, done = 0, padded = length + (width - 1) * channels
-    cdef const sum_t[::1] runs = row
+    cdef const sum_t[::1] runs = row, base = row
     while True:
         digit = width // run & 3
         if digit and done:
-            add_some_runs(totals, totals, runs, done * channels, run * channels, digit, length)
-        elif digit:
+            add_some_runs(totals, base, runs, done * channels, run * channels, digit, length)
+            base = totals
+        elif digit and (digit * run > 1 or width == 1):  # a single pixel stays where it is
             add_some_runs(totals, runs, runs, run * channels, run * channels, digit - 1, length)
+            base = totals
         done += digit * run
         if done == width:
             return

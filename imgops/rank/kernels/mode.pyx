@@ -13,8 +13,6 @@ from imgops._core.kernels.simd.memory cimport load, store
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div, even_part, round_up
 from imgops._core.kernels.views cimport clear, from_item, view_as
 
-import os
-
 
 ctypedef fused bin_t:
     uint16_t
@@ -38,7 +36,7 @@ cdef class Mode(Kernel):
 
     def __init__(self, Raster source not None, WritableRaster target not None, Py_ssize_t reach):
         cdef Py_ssize_t side = 2 * reach + 1
-        cdef Py_ssize_t panel = even_part(source.width, max(int(os.environ.get("P", 256)), 4 * side))
+        cdef Py_ssize_t panel = even_part(source.width, max(NARROWEST_PANEL, 4 * side))
         self.source, self.target, self.reach = source, target, reach
         self.bin_bytes = 2 if side * side < 256 else 4
         self.columns = allocate[uint8_t](self, (round_up(panel, 16) + side) * 256 * self.bin_bytes)

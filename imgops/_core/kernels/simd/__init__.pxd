@@ -11,6 +11,8 @@ cdef extern from "simd/vector.h" nogil:
     ctypedef struct vec:
         pass
 
+    vec in_register(vec v)  # or GCC may carry a sum round a loop twice, as integers and as floats
+
     # Lane by lane.
     vec splat(uint64_t value, int size)
     vec add(vec a, vec b, int size)
@@ -38,11 +40,11 @@ cdef extern from "simd/vector.h" nogil:
     void prepare_table(uint8_t* table)  # of 256 bytes, for this:
     vec look_up_bytes(vec v, const uint8_t* table)
 
-    # Lane by lane, on float32 or float64.
+    # Lane by lane, on float32 or float64. Two also take int16, of 15 fractional bits.
     vec splat_real(double value, int size)
-    vec add_reals(vec a, vec b, int size)
+    vec add_reals(vec a, vec b, int size)  # this,
     vec subtract_reals(vec a, vec b, int size)
-    vec multiply_reals(vec a, vec b, int size)
+    vec multiply_reals(vec a, vec b, int size)  # and this, which rounds half up
     vec equal_reals(vec a, vec b, int size)  # all ones, or zero
     vec add_product(vec total, vec samples, const void* weight, int size)  # not fused
     vec add_fused_product(vec total, vec samples, float weight)

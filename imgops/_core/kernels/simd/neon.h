@@ -112,6 +112,8 @@ PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
     return clamp_to_bytes(whole);
 }
 
+PRIMITIVE vec multiply_fixed(vec a, vec b) { return (vec)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b); }
+
 PRIMITIVE vec pair_products(vec a, vec b) {
     int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     return (vec)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));

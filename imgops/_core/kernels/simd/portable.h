@@ -141,6 +141,17 @@ PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
     return clamp_to_bytes(whole);
 }
 
+PRIMITIVE vec multiply_fixed(vec a, vec b) {
+#ifdef __SSE2__
+    vec_u16 low = (vec_u16)multiply(a, b, 2), high = (vec_u16)_mm_mulhi_epi16(a, b);
+    return (vec)((high << 1) + (((low >> 14) + 1) >> 1));
+#else
+    vec_i16 products;
+    for (int i = 0; i < 8; i++) products[i] = (((vec_i16)a)[i] * ((vec_i16)b)[i] + 0x4000) >> 15;
+    return (vec)products;
+#endif
+}
+
 PRIMITIVE vec pair_products(vec a, vec b) {
 #ifdef __SSE2__
     return _mm_madd_epi16(a, b);

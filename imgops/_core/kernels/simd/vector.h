@@ -75,13 +75,15 @@ PRIMITIVE vec load(const void *from) {
     return v;
 }
 
-PRIMITIVE vec load_once(const void *from) {
-    vec v = load(from);
+PRIMITIVE vec in_register(vec v) {
 #ifdef __AVX2__
-    __asm__("" : "+v"(v)); /* or GCC repeats the load in each instruction that uses it */
+    __asm__("" : "+v"(v));
 #endif
     return v;
 }
+
+/* Or GCC repeats the load in each instruction that uses it. */
+PRIMITIVE vec load_once(const void *from) { return in_register(load(from)); }
 
 PRIMITIVE void store(void *to, vec v) { memcpy(to, &v, sizeof v); }
 
@@ -145,9 +147,12 @@ PRIMITIVE vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size) {
 #define BY_REAL(size, a, operator, b) \
     return size == 4 ? (vec)((vec_f32)a operator (vec_f32)b) : (vec)((vec_f64)a operator (vec_f64)b);
 
-PRIMITIVE vec add_reals(vec a, vec b, int size) { BY_REAL(size, a, +, b) }
+PRIMITIVE vec add_reals(vec a, vec b, int size) {
+    if (size == 2) return add(a, b, 2);
+    BY_REAL(size, a, +, b)
+}
+
 PRIMITIVE vec subtract_reals(vec a, vec b, int size) { BY_REAL(size, a, -, b) }
-PRIMITIVE vec multiply_reals(vec a, vec b, int size) { BY_REAL(size, a, *, b) }
 PRIMITIVE vec equal_reals(vec a, vec b, int size) { BY_REAL(size, a, ==, b) }
 
 PRIMITIVE vec splat_real(double value, int size) {
@@ -187,6 +192,11 @@ PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
 #else
 #include "portable.h"
 #endif
+
+PRIMITIVE vec multiply_reals(vec a, vec b, int size) {
+    if (size == 2) return multiply_fixed(a, b);
+    BY_REAL(size, a, *, b)
+}
 
 PRIMITIVE vec pack_bytes(const vec *totals) { return transpose_bytes(clamp_to_bytes(totals)); }
 

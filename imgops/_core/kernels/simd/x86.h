@@ -356,6 +356,8 @@ PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
 #endif
 }
 
+PRIMITIVE vec multiply_fixed(vec a, vec b) { return MM(mulhrs_epi16)(a, b); }
+
 PRIMITIVE vec pair_products(vec a, vec b) { return MM(madd_epi16)(a, b); }
 
 PRIMITIVE vec spread_lane(vec v, int lane) {
