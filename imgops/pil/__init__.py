@@ -41,7 +41,7 @@ __all__ = [
 
 
 def install() -> None:
-    """Speed up Pillow's resize, reduce, filters and multiply, and all that is built on them.
+    """Speed up Pillow's resizes, filters, warps, conversions and compositing.
 
     No pixel changes. It is safe to call this twice.
 
@@ -110,7 +110,7 @@ def resize(
     >>> imgops.pil.resize(photo, (100, 75)) == photo.resize((100, 75))
     True
     """
-    resized: Image.Image = _calls.RESIZE.replacement(image, size, resample, box, reducing_gap)
+    resized: Image.Image = _calls.RESIZE.run(image, size, resample, box, reducing_gap)
     return resized
 
 
@@ -137,7 +137,7 @@ def reduce(
     >>> imgops.pil.reduce(photo, 4) == photo.reduce(4)
     True
     """
-    reduced: Image.Image = _calls.REDUCE.replacement(image, factor, box)
+    reduced: Image.Image = _calls.REDUCE.run(image, factor, box)
     return reduced
 
 
@@ -161,5 +161,5 @@ def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image:
     >>> imgops.pil.multiply(photo, mask) == ImageChops.multiply(photo, mask)
     True
     """
-    product: Image.Image = _calls.MULTIPLY.replacement(image1, image2)
+    product: Image.Image = _calls.MULTIPLY.run(image1, image2)
     return product

@@ -10,27 +10,37 @@ from PIL import Image, ImageChops, ImageFilter
 
 from imgops._core import pillow_memory
 
-from . import _convolve, _pointwise, _probes, _rank, _resample
+from . import _colour, _convolve, _geometry, _pointwise, _probes, _rank, _resample
 from ._probes import Stock
 
 
 class Call:
-    """`ours` has the arguments of Pillow's function, and returns None to leave a call to it."""
+    """`ours` has the arguments of Pillow's function, and returns None to leave a call to it.
+
+    Where Pillow's works in place and returns None itself, ours returns True once it has done so.
+    """
 
     def __init__(
         self, owner: Any, name: str, ours: Callable[..., Any], probe: Callable[[Stock], bool]
     ) -> None:
-        self.owner, self.name, self.probe = owner, name, probe
+        self.owner, self.name, self.ours, self.probe = owner, name, ours, probe
         self.stock: Stock = vars(owner)[name]
-        self._displaced: object = None
+        self._is_installed = False
         self._agrees: bool | None = None
 
         @wraps(self.stock)
-        def replacement(*args: Any, **kwargs: Any) -> Any:
-            result = ours(*args, **kwargs) if self.is_exact else None
-            return self.stock(*args, **kwargs) if result is None else result
+        def patch(*args: Any, **kwargs: Any) -> Any:
+            result = ours(*args, **kwargs) if self._is_installed else None
+            if result is None:
+                return self.stock(*args, **kwargs)
+            return None if result is True else result
 
-        self.replacement = replacement
+        self.patch = patch
+
+    def run(self, *arguments: Any) -> Any:
+        """The call, whether or not it is installed."""
+        result = self.ours(*arguments) if self.is_exact else None
+        return self.stock(*arguments) if result is None else result
 
     @property
     def is_exact(self) -> bool:
@@ -45,13 +55,17 @@ class Call:
         return agrees
 
     def install(self) -> None:
-        self._displaced = self._displaced or vars(self.owner)[self.name]
-        setattr(self.owner, self.name, self.replacement)
+        """Another library's patch stays on top. If it wraps ours, it gets the speed as well."""
+        current = vars(self.owner)[self.name]
+        if getattr(current, "__globals__", {}).get("__name__", "").startswith("PIL."):
+            self.stock = current
+            setattr(self.owner, self.name, self.patch)
+        self._is_installed = True
 
     def uninstall(self) -> None:
-        if self._displaced:
-            setattr(self.owner, self.name, self._displaced)
-            self._displaced = None
+        if vars(self.owner)[self.name] is self.patch:
+            setattr(self.owner, self.name, self.stock)
+        self._is_installed = False
 
 
 @cache
@@ -77,7 +91,7 @@ RANK = Call(ImageFilter.RankFilter, "filter", _rank.filter_core, _probes.filter_
 FILTER = Call(
     Image.Image,
     "filter",
-    partial(_rank.filter_all_bands, RANK.replacement),
+    partial(_rank.filter_all_bands, RANK.patch),
     _probes.filter_all_bands,
 )
 MODE = Call(ImageFilter.ModeFilter, "filter", _rank.mode_filter, _probes.mode_filter)
@@ -86,5 +100,11 @@ BOX = Call(ImageFilter.BoxBlur, "filter", _convolve.box_blur, _probes.box_blur)
 UNSHARP = Call(ImageFilter.UnsharpMask, "filter", _convolve.unsharp_mask, _probes.unsharp_mask)
 KERNEL = Call(ImageFilter.BuiltinFilter, "filter", _convolve.kernel, _probes.kernel)
 LUT = Call(ImageFilter.Color3DLUT, "filter", _pointwise.colour_lut, _probes.colour_lut)
+TRANSFORM = Call(Image.Image, "_Image__transformer", _geometry.transformer, _probes.transformer)
+TRANSPOSE = Call(Image.Image, "transpose", _geometry.transpose, _probes.transpose)
+CONVERT = Call(Image.Image, "convert", _colour.convert, _probes.convert)
+BLEND = Call(Image, "blend", _colour.blend, _probes.blend)
+ALPHA_COMPOSITE = Call(Image, "alpha_composite", _colour.alpha_composite, _probes.alpha_composite)
+PASTE = Call(Image.Image, "paste", _colour.paste, _probes.paste)
 
 CALLS = [call for call in vars().values() if isinstance(call, Call)]

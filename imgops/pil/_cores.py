@@ -4,6 +4,7 @@ from functools import cache
 
 from PIL import Image
 
+from imgops._core.kernels import cpu
 from imgops._core.pillow_memory import Core, ensure_room, imaging
 
 Size = tuple[int, int]
@@ -12,6 +13,14 @@ Size = tuple[int, int]
 FEWEST_SAMPLES = {
     "filtered": 4800,
     "picked": 100_000,
+    "deep": 8000,
+    "stepped": 30_000,
+    "warped": 1000,
+    "turned": 30_000,
+    "converted": 50_000,
+    "hues": 3000,
+    "blended": 8000,
+    "pasted": 12_000,
     "reduced": 16_384,
     "multiplied": 6000,
     "blurred": 1600,
@@ -49,3 +58,9 @@ def pillow_fuses() -> bool:
     """
     row = Image.frombytes("L", (92, 1), bytes(255 * (x == 15) for x in range(92)))
     return bool(row.im.resize((50, 1), Image.Resampling.BOX, (7, 0, 92, 1)).getpixel((4, 0)))
+
+
+@cache
+def fuses_as_we_do() -> bool:
+    """Whether the kernels that have only one arithmetic were built with this Pillow's."""
+    return pillow_fuses() == cpu.CONTRACTS_AS_PILLOW

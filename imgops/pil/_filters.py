@@ -115,7 +115,7 @@ class ModeFilter(ImageFilter.ModeFilter):
     """
 
     def filter(self, image: Core) -> Core:
-        return _calls.MODE.replacement(self, image)
+        return _calls.MODE.run(self, image)
 
 
 class GaussianBlur(ImageFilter.GaussianBlur):
@@ -139,7 +139,7 @@ class GaussianBlur(ImageFilter.GaussianBlur):
     def filter(self, image: Core) -> Core:
         if image.mode in _convolve.DEEP_MODES:
             return _convolve.deep_gaussian_blur(self, image)
-        return _calls.GAUSSIAN.replacement(self, image)
+        return _calls.GAUSSIAN.run(self, image)
 
 
 class BoxBlur(ImageFilter.BoxBlur):
@@ -163,7 +163,7 @@ class BoxBlur(ImageFilter.BoxBlur):
     def filter(self, image: Core) -> Core:
         if image.mode in _convolve.DEEP_MODES:
             return _convolve.deep_box_blur(self, image)
-        return _calls.BOX.replacement(self, image)
+        return _calls.BOX.run(self, image)
 
 
 class UnsharpMask(ImageFilter.UnsharpMask):
@@ -191,7 +191,7 @@ class UnsharpMask(ImageFilter.UnsharpMask):
     def filter(self, image: Core) -> Core:
         if image.mode in _convolve.DEEP_MODES:
             return _convolve.deep_unsharp_mask(self, image)
-        return _calls.UNSHARP.replacement(self, image)
+        return _calls.UNSHARP.run(self, image)
 
 
 class Kernel(ImageFilter.Kernel):
@@ -212,7 +212,7 @@ class Kernel(ImageFilter.Kernel):
     """
 
     def filter(self, image: Core) -> Core:
-        return _calls.KERNEL.replacement(self, image)
+        return _calls.KERNEL.run(self, image)
 
 
 class Color3DLUT(ImageFilter.Color3DLUT):
@@ -233,4 +233,4 @@ class Color3DLUT(ImageFilter.Color3DLUT):
     """
 
     def filter(self, image: Core) -> Core:
-        return _calls.LUT.replacement(self, image)
+        return _calls.LUT.run(self, image)

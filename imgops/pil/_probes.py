@@ -10,9 +10,12 @@ from typing import Any
 
 from PIL import Image, ImageFilter
 
-from . import _convolve, _pointwise, _rank, _resample
+from . import _colour, _convolve, _geometry, _pointwise, _rank, _resample
+from ._cores import pillow_fuses
 
 Stock = Callable[..., Any]
+
+_DEEP = ("I", "F", "I;16")
 
 
 def _noise(mode: str, width: int, height: int, seed: int = 0) -> Image.Image:
@@ -32,6 +35,9 @@ def resize(stock: Stock) -> bool:
         *((grey, (48, 54), filter, (7, 7, 95, 106), None) for filter in filters if filter),
         (grey, (352, 297), filters.NEAREST, (7.125, 7.5, 95, 106), None),
     ]
+    if not pillow_fuses():
+        deep = grey.point(lambda value: min(2 * value, 255)).convert("I").point(lambda v: v * 257)
+        calls += [(deep.convert(mode), (61, 130), filters.LANCZOS, None, None) for mode in _DEEP]
     return all(_resample.resize(*call) == stock(*call) for call in calls)
 
 
@@ -46,6 +52,51 @@ def reduce(stock: Stock) -> bool:
 def multiply(stock: Stock) -> bool:
     a, b = _noise("RGB", 53, 47), _noise("RGB", 53, 47, seed=1)
     return bool(_pointwise.multiply(a, b) == stock(a, b))
+
+
+def transformer(stock: Stock) -> bool:
+    # With thirds and tenths, many results are whole but for their last bit.
+    methods, filters, matrix = Image.Transform, Image.Resampling, (0.1, 1 / 3, -2, 1 / 3, 0.1, 0.3)
+    source = _noise("RGB", 41, 37)
+    for size, *call in [
+        ((128, 100), methods.AFFINE, matrix, filters.NEAREST),
+        ((60, 40), methods.AFFINE, matrix, filters.BILINEAR),
+        ((60, 40), methods.AFFINE, matrix, filters.BICUBIC),
+        ((60, 40), methods.PERSPECTIVE, (*matrix, 0.01, -0.002), filters.BILINEAR),
+    ]:
+        ours, theirs = Image.new("RGB", size), Image.new("RGB", size)
+        stock(theirs, (0, 0, *size), source, *call)
+        if not _geometry.transformer(ours, (0, 0, *size), source, *call) or ours != theirs:
+            return False
+    return True
+
+
+def transpose(stock: Stock) -> bool:
+    image, method = _noise("RGB", 181, 173), Image.Transpose.ROTATE_90
+    return bool(_geometry.transpose(image, method) == stock(image, method))
+
+
+def convert(stock: Stock) -> bool:
+    colours = _noise("RGB", 151, 127)
+    calls = [(colours, "L"), (colours, "HSV"), (_noise("HSV", 53, 47), "RGB")]
+    calls += [(_noise("RGBA", 127, 101), "RGBa"), (_noise("RGBa", 127, 101), "RGBA")]
+    return all(_colour.convert(*call) == stock(*call) for call in calls)
+
+
+def blend(stock: Stock) -> bool:
+    a, b = _noise("RGB", 59, 53), _noise("RGB", 59, 53, seed=1)
+    return all(_colour.blend(a, b, share) == stock(a, b, share) for share in (0.3, 1.6))
+
+
+def alpha_composite(stock: Stock) -> bool:
+    a, b = _noise("RGBA", 53, 47), _noise("RGBA", 53, 47, seed=1)
+    return bool(_colour.alpha_composite(a, b) == stock(a, b))
+
+
+def paste(stock: Stock) -> bool:
+    ours, theirs, source = _noise("RGB", 71, 67), _noise("RGB", 71, 67), _noise("RGBA", 71, 67, 1)
+    stock(theirs, source, (1, -1), source)
+    return bool(_colour.paste(ours, source, (1, -1), source)) and ours == theirs
 
 
 def filter_band(stock: Stock) -> bool:

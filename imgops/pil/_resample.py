@@ -20,6 +20,7 @@ LARGEST_CELL = 1 << 23  # beyond this, Pillow's sums and reciprocals break down
 _NEAREST, _BICUBIC = int(Filter.NEAREST), int(Filter.BICUBIC)
 _SEQUENCES = (tuple, list)
 _PREMULTIPLIED = ("LA", "RGBA")
+_DEEP_MODES = ("I", "F", "I;16", "I;16L")  # Pillow mistakes the byte order of the other two
 _BANDS_AVERAGED_AS_STORED = {"L": 1, "RGB": 3, "YCbCr": 3, "CMYK": 4}
 
 
@@ -37,12 +38,14 @@ def resize(
     pixels = size[0] * size[1]
     if filter == _NEAREST and pixels < FEWEST_SAMPLES["picked"]:
         return None
+    if mode in _DEEP_MODES and source_size[0] * source_size[1] + pixels < FEWEST_SAMPLES["deep"]:
+        return None
     if gap is None and filter != _NEAREST and mode in _BANDS_AVERAGED_AS_STORED:
         samples = (source_size[0] * source_size[1] + pixels) * _BANDS_AVERAGED_AS_STORED[mode]
         if samples * support(filter) < FEWEST_SAMPLES["filtered"]:
             return None
     if not (
-        mode in BYTE_MODES
+        (mode in BYTE_MODES or (filter != _NEAREST and mode in _DEEP_MODES))
         and _are_sides(source_size)
         and (gap is None or (isinstance(gap, (int, float)) and 1 <= gap <= LONGEST_SIDE))
         and (box is None or _is_box(box, source_size))
@@ -65,6 +68,8 @@ def resize(
     is_tall = traits.splits_tall and down.reduced_length > max(
         100 * across.reduced_length, down.outputs
     )
+    if mode in _DEEP_MODES:
+        return None if is_tall else _resize_deep(image, across, down, filter, traits)
     if across.factor * down.factor > LARGEST_CELL:
         return None
     if mode == "PA" and (is_tall or (across.only_crops() and down.only_crops())):
@@ -91,6 +96,25 @@ def resize(
         unpremultiply=alpha,
     )
     return image._new(core)
+
+
+def _resize_deep(
+    image: Image.Image, across: Span, down: Span, filter: int, traits: pillow_versions.Traits
+) -> Image.Image | None:
+    only_crops = across.only_crops() and down.only_crops()
+    if only_crops or across.factor * down.factor > 1 or pillow_fuses():
+        return None
+    core = blank_like(image.im, (across.outputs, down.outputs))
+    is_faithful = _plan.as_pillow_in_floats(
+        raster(image.im),
+        fresh_raster(core),
+        across,
+        down,
+        filter,
+        orders_passes=traits.orders_passes,
+        wraps=not traits.clamps_16_bits,
+    )
+    return image._new(core) if is_faithful else None
 
 
 def _resize_down_only(

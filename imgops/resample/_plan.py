@@ -63,13 +63,34 @@ def in_fixed_point(
         across, down = across.after_reducing(), down.after_reducing()
 
     if antialias:
-        lost_rows, lost_columns = down.stop - down.outputs, across.stop - across.outputs
-        vertical_first = orders_passes and lost_rows > max(2 * lost_columns, 0)
+        vertical_first = orders_passes and _pillow_goes_down_first(across, down)
     else:
         vertical_first = down.outputs < down.box_length
     forms = kernels.separable.ACROSS_FORM, Form.PAIRS
     taps = _both_taps(source, across, down, filter, antialias, *forms, fused)
     _convolve(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
+
+
+def as_pillow_in_floats(
+    source: Raster,
+    target: WritableRaster,
+    across: Span,
+    down: Span,
+    filter: int,
+    *,
+    orders_passes: bool,
+    wraps: bool,
+) -> bool:
+    """Resize deep samples as Pillow does. Return False if some are too extreme to be sure of."""
+    taps = _both_taps(source, across, down, filter, True, Form.PILLOW_FLOAT64, Form.PILLOW_FLOAT64)
+    vertical_first = orders_passes and _pillow_goes_down_first(across, down)
+    is_faithful = bytearray([True])
+    _convolve(source, target, *taps, vertical_first, False, False, False, (wraps, is_faithful))
+    return all(is_faithful)
+
+
+def _pillow_goes_down_first(across: Span, down: Span) -> bool:
+    return down.stop - down.outputs > max(2 * (across.stop - across.outputs), 0)
 
 
 def in_floats(
@@ -140,6 +161,7 @@ def _convolve(
     linear: bool,
     premultiply: bool,
     unpremultiply: bool,
+    as_pillow: tuple[bool, bytearray] | None = None,
 ) -> None:
     tiles.run(
         threads_for((source.nbytes + target.nbytes) / 6),
@@ -152,4 +174,5 @@ def _convolve(
         linear,
         premultiply,
         unpremultiply,
+        as_pillow,
     )

@@ -25,6 +25,10 @@ from .report import Times, fastest_peer, rounded
 from .worker import CASES
 
 HEADLINES = (
+    "program: thumbnail",
+    "program: sharpen",
+    "program: straighten",
+    "program: augment",
     "median 5, uint8",
     "median 7, uint8",
     "median 31, uint8",
@@ -41,7 +45,7 @@ HEADLINES = (
 
 
 def headline(times: Times, path: Path) -> None:
-    figure = Figure((8, 3.6), layout="constrained")
+    figure = Figure((8, 5), layout="constrained")
     axes = figure.subplots()
     peers, ratios = zip(*(fastest_peer(CASES[name], times) for name in HEADLINES), strict=True)
     bars = axes.barh(HEADLINES, [ratio - 1 for ratio in ratios], left=1)

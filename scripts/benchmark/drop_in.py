@@ -46,12 +46,12 @@ def _installed(call: Call, size: Size, mode: str) -> Trial:
     return Trial(partial(call, image), equals_stock)
 
 
-def beside_both(name: str, call: Call, target: float | None, mode: str = "RGB") -> Case:
+def beside_both(
+    name: str, call: Call, target: float | None, mode: str = "RGB", size: Size = FULL_HD
+) -> Case:
     """Against Pillow and Pillow-SIMD."""
-    peers = dict.fromkeys(("Pillow", "Pillow-SIMD"), partial(_stock, call, FULL_HD, mode))
-    return Case(
-        f"Pillow {name}, {mode}", partial(_installed, call, FULL_HD, mode), {**peers}, target
-    )
+    peers = dict.fromkeys(("Pillow", "Pillow-SIMD"), partial(_stock, call, size, mode))
+    return Case(f"Pillow {name}, {mode}", partial(_installed, call, size, mode), {**peers}, target)
 
 
 def filtering(filter: ImageFilter.Filter | type[ImageFilter.Filter]) -> Call:
@@ -97,5 +97,55 @@ FILTERS = Section(
         beside_both("SMOOTH_MORE (5×5)", filtering(ImageFilter.SMOOTH_MORE), 1),
         beside_both("Color3DLUT(17)", lambda image: image.filter(_warming_table()), 1),
         beside_both("ModeFilter(5)", filtering(ImageFilter.ModeFilter(5)), 20, "L"),
+    ],
+)
+
+
+@cache
+def _other(mode: str) -> Image.Image:
+    return inputs.image(FULL_HD, mode).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
+
+
+def _rotating(filter: Image.Resampling) -> Call:
+    return lambda image: image.rotate(17, filter)
+
+
+def _tilted(image: Image.Image) -> Image.Image:
+    matrix = 0.9, 0.1, 20, -0.05, 0.95, 30, -5e-5, 4e-5
+    return image.transform(
+        image.size, Image.Transform.PERSPECTIVE, matrix, Image.Resampling.BILINEAR
+    )
+
+
+def _halved(image: Image.Image) -> Image.Image:
+    return image.resize((image.width // 2, image.height // 2))
+
+
+OTHER_CALLS = Section(
+    "Drop-in warps, colours and compositing",
+    "Likewise. Rotations are by 17°, and the deep resizes are bicubic, to half of each side.",
+    [
+        beside_both("rotate, nearest", _rotating(Image.Resampling.NEAREST), 2),
+        beside_both("rotate, bilinear", _rotating(Image.Resampling.BILINEAR), 3),
+        beside_both("rotate, bicubic", _rotating(Image.Resampling.BICUBIC), 4),
+        beside_both("perspective, bilinear", _tilted, 4),
+        beside_both(
+            "quarter turn of 12 MP",
+            lambda image: image.transpose(Image.Transpose.ROTATE_90),
+            1.3,
+            size=TWELVE_MP,
+        ),
+        beside_both("convert to HSV", lambda image: image.convert("HSV"), 8),
+        beside_both("convert to RGB", lambda image: image.convert("RGB"), 8, "HSV"),
+        beside_both("convert to L", lambda image: image.convert("L"), 1.2),
+        beside_both("blend", lambda image: Image.blend(image, _other("RGB"), 0.3), 2),
+        beside_both(
+            "composite", lambda image: Image.composite(image, _other("RGB"), _other("L")), 2
+        ),
+        beside_both(
+            "alpha_composite", lambda image: Image.alpha_composite(image, _other("RGBA")), 1, "RGBA"
+        ),
+        beside_both("resize", _halved, 2, "F"),
+        beside_both("resize", _halved, None, "I;16"),
     ],
 )

@@ -85,4 +85,6 @@ def array(size: Size, mode: str = "L", dtype: str = "uint8") -> Array:
 
 
 def image(size: Size, mode: str) -> Image.Image:
-    return Image.fromarray(array(size, mode)).copy()
+    if dtype := {"F": "float32", "I;16": "uint16"}.get(mode):
+        return Image.fromarray(array(size, "L", dtype)).copy()
+    return Image.fromarray(array(size, mode)).convert(mode)

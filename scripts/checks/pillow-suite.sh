@@ -10,5 +10,6 @@ echo "import imgops.pil; imgops.pil.install()" >install_imgops.py
 
 # These tests count the images that Pillow allocates on its way.
 python -m pytest -q -p install_imgops Tests/test_image_{resize,resample,reduce,thumbnail,filter}.py \
+    Tests/test_image_{transform,rotate,transpose,convert,paste}.py Tests/test_image.py \
     Tests/test_{imageops,imageops_usm,imagechops,imageenhance,box_blur,color_lut}.py \
     -k "not TestCoreResamplePasses"

@@ -1,4 +1,6 @@
+import inspect
 import pickle
+from functools import wraps
 
 import numpy as np
 import pytest
@@ -146,6 +148,10 @@ def test_every_probe_passes():
 def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monkeypatch, forked):
     def rounds_up(*args, stock=forked.stock):
         result = stock(*args)
+        if result is None:
+            return args[0].im.paste(
+                args[0].point(lambda value: value | 1).im, (0, 0, *args[0].size)
+            )
         is_image = isinstance(result, Image.Image)
         odd = (result if is_image else Image.Image()._new(result)).point(lambda value: value | 1)
         return odd if is_image else odd.im
@@ -156,4 +162,68 @@ def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monke
     with pytest.warns(RuntimeWarning, match=f"{forked.name} in Pillow"):
         pil.install()
     for call in _calls.CALLS:
-        assert (vars(call.owner)[call.name] is call.replacement) == (call is not forked)
+        assert (vars(call.owner)[call.name] is call.patch) == (call is not forked)
+
+
+@pytest.mark.parametrize("call", _calls.CALLS, ids=lambda call: call.stock.__qualname__)
+def test_a_replacement_looks_like_pillows_own(call):
+    pil.install()
+    patch = vars(call.owner)[call.name]
+    assert patch is not call.stock
+    for name in ("__name__", "__qualname__", "__module__", "__doc__"):
+        assert getattr(patch, name) == getattr(call.stock, name)
+    assert inspect.signature(patch) == inspect.signature(call.stock)
+    assert pickle.loads(pickle.dumps(Image.blend)) is Image.blend
+    if call.name in ("resize", "reduce", "multiply", "transpose", "convert", "blend", "paste"):
+        ours, theirs = ([*inspect.signature(f).parameters] for f in (call.ours, call.stock))
+        assert ours[1:] == theirs[1:]
+
+
+@pytest.mark.parametrize("is_first", [False, True])
+def test_another_librarys_patch_is_neither_bypassed_nor_undone(monkeypatch, kernels_run, is_first):
+    image, calls, stock = Image.new("RGB", (400, 300)), [], Image.Image.resize
+    if not is_first:
+        pil.install()
+
+    @wraps(inner := Image.Image.resize)
+    def counted(*arguments):
+        calls.append(arguments)
+        return inner(*arguments)
+
+    Image.Image.resize = counted
+    try:
+        for change, is_fast in [(pil.install, not is_first), (pil.uninstall, False)] * 2:
+            change()
+            kernels_run.clear(), calls.clear()
+            assert image.resize((99, 99)).size == (99, 99)
+            assert (len(calls), bool(kernels_run)) == (1, is_fast)
+    finally:
+        Image.Image.resize = inner
+    pil.uninstall()
+    assert Image.Image.resize is stock
+
+
+def test_subclasses_keep_their_own_methods(rng):
+    class Tagged(Image.Image):
+        def _new(self, core):
+            made = super()._new(core)
+            made.info["tagged"] = True
+            return made
+
+    class Inverting(ImageFilter.GaussianBlur):
+        def filter(self, image):
+            return super().filter(image).chop_invert()
+
+    class Copying(ImageFilter.MedianFilter):
+        def filter(self, image):
+            return image.copy()
+
+    def results():
+        filtered = image.filter(Inverting()), image.filter(Copying())
+        return [image.rotate(9), image.transpose(2), image.convert("HSV"), *filtered]
+
+    image = noise_image(rng, "RGB", (300, 200))
+    image.__class__ = Tagged
+    expected = results()
+    pil.install()
+    assert results() == expected

@@ -1,1 +1,3 @@
+CONTRACTS_AS_PILLOW: bool
+
 def supported_isas() -> tuple[str, ...]: ...

@@ -1,7 +1,13 @@
 """Which builds of the kernels this CPU can run."""
 
+from .contraction cimport CONTRACTS
+
+
 cdef extern from "simd/cpu.h":
     bint HAS_AVX2, HAS_AVX512, HAS_VNNI, HAS_NEON
+
+
+CONTRACTS_AS_PILLOW = bool(CONTRACTS)
 
 
 def supported_isas():

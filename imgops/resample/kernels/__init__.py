@@ -1,4 +1,4 @@
-"""The kernels of resize and reduce, and their weights."""
+"""The kernels of resize, reduce and Pillow's warps, and their weights."""
 
 from typing import TYPE_CHECKING
 
@@ -8,5 +8,6 @@ if TYPE_CHECKING:
     from . import nearest as nearest
     from . import reduce as reduce
     from . import separable as separable
+    from . import warp as warp
 else:
     __getattr__ = lazy_kernels(__name__)

@@ -3,11 +3,11 @@
 cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
+from imgops._core.kernels.alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, even_part
 from imgops._core.kernels.views cimport RowList, bytes_of, listed_rows, view_as
 
-from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 
 
 cdef enum:

@@ -19,4 +19,5 @@ class Separable(Kernel):
         linear: bool,
         premultiply: bool,
         unpremultiply: bool,
+        as_pillow: tuple[bool, bytearray] | None = None,
     ) -> None: ...

@@ -8,6 +8,7 @@ The weights are any Taps. Floats have no limits. In fixed point, a weight is Pil
 fractional bits, and each pair of neighbouring weights must add up to less than 2 in magnitude.
 """
 
+from imgops._core.kernels.alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from imgops._core.kernels.float_rows cimport (
     light_levels, store_reals, straighten, tabulate_light, to_floats
 )
@@ -15,8 +16,8 @@ from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport borrow, const_borrow, view_as
 
-from .alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from .picks cimport pick
+from .pillow_rounding cimport is_tame, round_as_stored
 from .vertical cimport sum_rows
 from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, HEADROOM, SPLIT_QUADS
 
@@ -39,6 +40,8 @@ cdef class Separable(Kernel):
     """Resample in fixed point, float32 or float64, as the form of the taps is.
 
     In fixed point, alpha is premultiplied as Pillow does it, and `linear` is not available.
+    `as_pillow` is for Pillow's deep modes: whether 16 bits wrap, and a flag that is cleared if the
+    result may not be Pillow's.
     """
 
     cdef Raster source
@@ -46,6 +49,8 @@ cdef class Separable(Kernel):
     cdef Taps across, down
     cdef bint vertical_first, linear, premultiplies, unpremultiplies
     cdef bint converts_source, converts_target
+    cdef bint as_pillow, wraps
+    cdef uint8_t[::1] is_faithful
     cdef bint copies_source  # to convert it or to pack it
     cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
     cdef Strip strip
@@ -66,11 +71,14 @@ cdef class Separable(Kernel):
         bint linear,
         bint premultiply,
         bint unpremultiply,
+        as_pillow=None,
     ):
+        if as_pillow is not None:
+            self.as_pillow, (self.wraps, self.is_faithful) = True, as_pillow
         self.source, self.target, self.across, self.down = source, target, across, down
         self.vertical_first, self.linear = vertical_first, linear
         self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
-        self.work_bytes = 8 if down.form == FLOAT64 else 4 if down.form == FLOAT32 else 1
+        self.work_bytes = 8 if down.form >= FLOAT64 else 4 if down.form == FLOAT32 else 1
         self.pixel_bytes = source.channels * self.work_bytes
         self.converts_target = self.work_bytes > 1 or unpremultiply
         cdef bint strip_premultiplies = (
@@ -174,6 +182,8 @@ cdef class Separable(Kernel):
                     else:
                         self.strip.sources[i] = self.strip.sources[0]
                 horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
+                for i in range(rows):
+                    self.end_pass(self.strip.targets[i], tile.width, work)
                 ready += rows
             if self.watch.interrupted(self.down.count[y] * tile.width * self.pixel_bytes):
                 return
@@ -204,6 +214,7 @@ cdef class Separable(Kernel):
                     upcoming_count,
                     work,
                 )
+                self.end_pass(&self.strip_rows[i, 0], self.strip.source_width, work)
                 self.strip.sources[i] = &self.strip_rows[i, 0]
                 self.strip.targets[i] = self.target_row(tile, top + i, i)
             for i in range(wanted, rows):
@@ -306,12 +317,18 @@ cdef class Separable(Kernel):
             return &self.staged[slot, 0]
         return &self.target.writable_row(tile.plane, y, tile.left, tile.width)[0]
 
-    cdef void finish_row(self, Tile tile, Py_ssize_t y, int slot, work_t _) noexcept nogil:
+    cdef inline void end_pass(self, uint8_t* row, Py_ssize_t width, work_t _) noexcept nogil:
+        if work_t is double and self.as_pillow:
+            if not round_as_stored(borrow(<double*>row, width), self.source, self.wraps):
+                self.is_faithful[0] = False
+
+    cdef void finish_row(self, Tile tile, Py_ssize_t y, int slot, work_t work) noexcept nogil:
         if not self.converts_target:
             return
+        self.end_pass(&self.staged[slot, 0], tile.width, work)
         cdef uint8_t[::1] samples = self.target.writable_row(tile.plane, y, tile.left, tile.width)
         cdef uint8_t[::1] staged = row_of(self.staged, slot)[:tile.width * self.pixel_bytes]
-        cdef work_t gain = HEADROOM * HEADROOM
+        cdef work_t gain = 1 if self.as_pillow else HEADROOM * HEADROOM
         if work_t is uint8_t:
             unpremultiply_bytes(samples, staged)
         else:
@@ -334,3 +351,6 @@ cdef void convert_row(
             samples, kernel.source, kernel.linear, view_as[work_t](kernel.light),
             kernel.premultiplies,
         )
+    if work_t is double and kernel.as_pillow and kernel.source.sample_bytes == 4:
+        if not is_tame(view_as[double](room)[:kernel.strip.source_width], kernel.source):
+            kernel.is_faithful[0] = False

@@ -18,6 +18,7 @@ cpdef enum Form:
     DIGIT_QUADS  # and that of VNNI
     FLOAT32
     FLOAT64
+    PILLOW_FLOAT64  # Pillow's own weights, with no headroom
 
 
 cdef class Taps(Scratch):

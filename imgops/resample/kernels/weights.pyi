@@ -21,6 +21,7 @@ class Form(IntEnum):
     DIGIT_QUADS = 3
     FLOAT32 = 4
     FLOAT64 = 5
+    PILLOW_FLOAT64 = 6
 
 def support(filter: int) -> float: ...
 def has_negative_lobes(filter: int) -> bool: ...

@@ -49,7 +49,9 @@ cdef inline void normalised_weights(
 cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
     cdef int32_t fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
     cdef int place
-    if form == FLOAT64:
+    if form == PILLOW_FLOAT64:
+        view_as[double](weights)[tap] = weight
+    elif form == FLOAT64:
         view_as[double](weights)[tap] = weight / HEADROOM
     elif form == FLOAT32:
         view_as[float](weights)[tap] = weight / HEADROOM
@@ -111,7 +113,7 @@ cdef class Taps(Scratch):
         with nogil:
             align_runs(self, pack_runs(self, how.stop) if packs else how.stop)
         self.weights = allocate_rows[uint8_t](
-            self, outputs, round_up(self.longest, 2) * (8 if form == FLOAT64 else 4)
+            self, outputs, round_up(self.longest, 2) * (8 if form >= FLOAT64 else 4)
         )
         cdef Scratch temporary = Scratch()
         cdef double[::1] exact = allocate[double](temporary, self.longest)

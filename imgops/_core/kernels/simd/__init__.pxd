@@ -35,6 +35,7 @@ cdef extern from "simd/vector.h" nogil:
     vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size)
     vec count_below(vec counts, vec a, vec b, int size)  # counts + (a < b)
     vec byte_fractions(vec a, vec b, int bias)  # (a * b + bias) // 255, for bias up to 127
+    vec mix_bytes(vec a, vec b, vec shares)  # a + (b - a) * shares / 255, rounded
     vec premultiplied(vec pixels)  # of four bytes each, rounded; the last is the alpha, and stays
     vec with_byte(vec quads, int place, vec v, int byte)  # into a zero byte of each 32-bit lane
     void prepare_table(uint8_t* table)  # of 256 bytes, for this:

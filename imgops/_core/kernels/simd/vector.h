@@ -211,6 +211,12 @@ PRIMITIVE vec byte_fractions(vec a, vec b, int bias) {
     return bytes_over_255((x & 0xFF) * (y & 0xFF) + start, (x >> 8) * (y >> 8) + start);
 }
 
+PRIMITIVE vec mix_bytes(vec a, vec b, vec shares) {
+    vec_u16 x = (vec_u16)a, y = (vec_u16)b, share = (vec_u16)shares, rest = ~share;
+    return bytes_over_255((x & 0xFF) * (rest & 0xFF) + (y & 0xFF) * (share & 0xFF) + 128,
+                          (x >> 8) * (rest >> 8) + (y >> 8) * (share >> 8) + 128);
+}
+
 PRIMITIVE vec premultiplied(vec pixels) {
     /* An alpha of 255, scaled by the alpha, is the alpha. */
     vec_u16 x = (vec_u16)(pixels | splat(0xFF000000, 4)), alphas = (vec_u16)alpha_words(pixels);
