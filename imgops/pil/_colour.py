@@ -57,14 +57,14 @@ def blend(im1: Image.Image, im2: Image.Image, alpha: Any) -> Image.Image | None:
     im1.load()
     if is_small(im1.im, "blended") or not isinstance(alpha, (float, int, np.floating)):
         return None
-    if not abs(alpha) < math.inf or alpha in (0, 1) or not fuses_as_we_do():
+    if not -math.inf < alpha < math.inf or alpha in (0, 1) or not fuses_as_we_do():
         return None
     return _mix(im1, im2, float(alpha)) if abs(int(alpha)) < LARGEST_SHARE else None
 
 
 def alpha_composite(im1: Image.Image, im2: Image.Image) -> Image.Image | None:
     im1.load()
-    return None if is_small(im1.im, "blended") or im1.mode != "RGBA" else _mix(im1, im2, None)
+    return None if is_small(im1.im, "composited") or im1.mode != "RGBA" else _mix(im1, im2, None)
 
 
 def _mix(im1: Image.Image, im2: Image.Image, share: float | None) -> Image.Image | None:
@@ -85,7 +85,8 @@ def paste(image: Image.Image, im: Any, box: Any = None, mask: Any = None) -> boo
         return None
     im.load()
     source = im.im
-    if is_small(source, "pasted") or not (corner := _corner(box, source.size)):
+    work = "stencilled" if mask.mode == "1" else "pasted"
+    if is_small(source, work) or not (corner := _corner(box, source.size)):
         return None
     is_as_stored = image.mode == im.mode or (image.mode, im.mode) == ("RGB", "RGBA")
     if not (is_as_stored and im.mode in BYTE_MODES and mask.mode in _MASK_MODES):

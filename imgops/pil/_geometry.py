@@ -20,7 +20,7 @@ LARGEST_ENTRY = 1e100  # of a matrix, so that no position is NaN, which Pillow t
 FARTHEST_STEPPED = 32_000  # a little short of where Pillow's fixed point ends
 
 _AFFINE, _PERSPECTIVE = Image.Transform.AFFINE, Image.Transform.PERSPECTIVE
-_TAPS_A_SIDE = {
+_TAPS_A_SIDE: dict[int, int] = {
     Image.Resampling.NEAREST: 1,
     Image.Resampling.BILINEAR: 2,
     Image.Resampling.BICUBIC: 4,
@@ -54,7 +54,9 @@ def transformer(
         return None
     side = _TAPS_A_SIDE.get(Image.Resampling.NEAREST if blank.mode in ("1", "P") else filter)
     steps = side == 1 and method != _PERSPECTIVE and not blank.mode.startswith("I;16")
-    if not side or filter not in _TAPS_A_SIDE or (steps and is_small(target, "stepped")):
+    if not side or filter not in _TAPS_A_SIDE:
+        return None
+    if side == 1 and is_small(target, "stepped" if steps else "projected"):
         return None
     if not (matrix := _matrix(method, data, target.size)) or box != (0, 0, *target.size):
         return None
@@ -87,7 +89,9 @@ def _matrix(method: int, data: Any, size: tuple[int, int]) -> list[float] | None
     length = 6 if method == _AFFINE else 8 if method == _PERSPECTIVE else 4
     if not isinstance(data, (tuple, list, np.ndarray)) or len(data) < length:
         return None
-    if not all(isinstance(value, _NUMBERS) and abs(value) < math.inf for value in data[:length]):
+    if not all(
+        isinstance(value, _NUMBERS) and -math.inf < value < math.inf for value in data[:length]
+    ):
         return None
     if method == Image.Transform.EXTENT and len(data) == 4:
         left, top, right, bottom = data
@@ -109,7 +113,7 @@ def _at_corners(row: Sequence[float], size: tuple[int, int]) -> list[float]:
 
 
 def _in_fixed_point(matrix: list[float], size: tuple[int, int]) -> list[int] | None:
-    """None where Pillow does not step in fixed point: for a plain scaling, or far from the origin."""
+    """None where Pillow does not use it: for a plain scaling, or far from the origin."""
     a, b, c, d, e, f = matrix
     positions = *_at_corners((a, b, c), size), *_at_corners((d, e, f), size), *matrix
     if b == d == 0 or max(*map(abs, positions), *size) > FARTHEST_STEPPED:
@@ -126,7 +130,8 @@ def _copy_palette(source: Core, target: Core) -> None:
 def transpose(image: Image.Image, method: Any) -> Image.Image | None:
     image.load()
     source = image.im
-    if is_small(source, "turned") or not isinstance(method, int) or method not in _TURNS:
+    work = "turned bytes" if source.mode in ("1", "L", "P") else "turned"
+    if is_small(source, work) or not isinstance(method, int) or method not in _TURNS:
         return None
     swaps, mirrors, flips = _TURNS[Image.Transpose(method)]
     if source.mode not in STORED_TYPES:

@@ -58,12 +58,13 @@ def transformer(stock: Stock) -> bool:
     # With thirds and tenths, many results are whole but for their last bit.
     methods, filters, matrix = Image.Transform, Image.Resampling, (0.1, 1 / 3, -2, 1 / 3, 0.1, 0.3)
     source = _noise("RGB", 41, 37)
-    for size, *call in [
-        ((128, 100), methods.AFFINE, matrix, filters.NEAREST),
+    calls: list[Any] = [
+        ((256, 190), methods.AFFINE, matrix, filters.NEAREST),
         ((60, 40), methods.AFFINE, matrix, filters.BILINEAR),
         ((60, 40), methods.AFFINE, matrix, filters.BICUBIC),
         ((60, 40), methods.PERSPECTIVE, (*matrix, 0.01, -0.002), filters.BILINEAR),
-    ]:
+    ]
+    for size, *call in calls:
         ours, theirs = Image.new("RGB", size), Image.new("RGB", size)
         stock(theirs, (0, 0, *size), source, *call)
         if not _geometry.transformer(ours, (0, 0, *size), source, *call) or ours != theirs:
@@ -72,7 +73,7 @@ def transformer(stock: Stock) -> bool:
 
 
 def transpose(stock: Stock) -> bool:
-    image, method = _noise("RGB", 181, 173), Image.Transpose.ROTATE_90
+    image, method = _noise("RGB", 193, 191), Image.Transpose.ROTATE_90
     return bool(_geometry.transpose(image, method) == stock(image, method))
 
 
@@ -84,7 +85,7 @@ def convert(stock: Stock) -> bool:
 
 
 def blend(stock: Stock) -> bool:
-    a, b = _noise("RGB", 59, 53), _noise("RGB", 59, 53, seed=1)
+    a, b = _noise("RGB", 113, 107), _noise("RGB", 113, 107, seed=1)
     return all(_colour.blend(a, b, share) == stock(a, b, share) for share in (0.3, 1.6))
 
 

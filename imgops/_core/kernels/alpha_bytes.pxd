@@ -21,15 +21,17 @@ cdef inline void unpremultiply_bytes(uint8_t[::1] target, const uint8_t[::1] sou
     cdef uint32_t[::1] results = view_as[uint32_t](target)
     cdef uint32_t pixel, straight
     cdef int32_t alpha, colour
+    cdef float divisor
     cdef Py_ssize_t x
     cdef int band
     for x in range(results.shape[0]):
         pixel = pixels[x]
         alpha = pixel >> 24
+        divisor = alpha | 255 * (alpha == 0)
         straight = pixel & 0xFF000000U
         for band in range(3):
             colour = pixel >> 8 * band & 0xFF
             # Numbers this small divide in float32 without crossing an integer.
-            colour = <int32_t>(<float>(255 * colour) / <float>(alpha if alpha else 255))
-            straight |= <uint32_t>min(colour, 255) << 8 * band
+            colour = <int32_t>(<float>(255 * colour) / divisor)
+            straight |= <uint32_t>min(colour, <int32_t>255) << 8 * band
         results[x] = straight

@@ -24,7 +24,9 @@ cdef class Convert(Kernel):
     cdef WritableRaster target
     cdef Conversion conversion
 
-    def __init__(self, Raster source not None, WritableRaster target not None, Conversion conversion):
+    def __init__(
+        self, Raster source not None, WritableRaster target not None, Conversion conversion
+    ):
         self.source, self.target, self.conversion = source, target, conversion
         self.cover(target)
 
@@ -82,16 +84,22 @@ cdef inline uint8_t luma(uint32_t pixel) noexcept nogil:
 cdef inline uint32_t to_hsv(uint32_t pixel) noexcept nogil:
     cdef int32_t red = band(pixel, 0), green = band(pixel, 1), blue = band(pixel, 2)
     cdef int32_t value = max(red, green, blue), chroma = value - min(red, green, blue)
-    # The colours that follow and precede the greatest, round the wheel.
+    # The colours that follow and precede the greatest, round the wheel. One of them is the least.
     cdef int32_t following = green if red == value else blue if green == value else red
     cdef int32_t preceding = blue if red == value else red if green == value else green
-    cdef float start = 0 if red == value else 2 if green == value else 4
-    cdef float ahead = <float>(value - preceding) / <float>max(chroma, 1)
-    cdef float behind = <float>(value - following) / <float>max(chroma, 1)
-    cdef float sixths = <double>start + ahead - behind
-    cdef float turns = sixths * (1.0 / 6) + <float>(sixths < 0)
-    cdef float saturation = <float>chroma / <float>max(value, 1)
-    return with_bands(pixel, <int32_t>(turns * 255.0), <int32_t>(saturation * 255.0), value)
+    cdef int32_t start = (4 - 2 * (green == value)) * (red != value), one = 1
+    cdef int32_t side = 2 * (following > preceding) - 1
+    cdef float lack = <float>(value - max(following, preceding)) / <float>max(chroma, one)
+    cdef float turns = (<float>(start + side) - <float>side * lack) / <float>6
+    turns += <float>(turns < 0)
+    cdef float saturation = <float>chroma / <float>max(value, one)
+    return with_bands(pixel, level_of(turns) & -(chroma > 0), level_of(saturation), value)
+
+
+cdef inline int32_t level_of(float fraction) noexcept nogil:
+    """255 times it, rounded down, though the product alone may round up to a whole number."""
+    cdef int32_t level = <int32_t>(fraction * <float>255)
+    return level - (fraction * <float>256 - <float>level < fraction)
 
 
 cdef inline uint32_t from_hsv(uint32_t pixel) noexcept nogil:
@@ -103,7 +111,8 @@ cdef inline uint32_t from_hsv(uint32_t pixel) noexcept nogil:
     cdef int32_t least = (value * (255 - saturation) + 128) * 257 >> 16
     cdef int32_t middle = <int32_t>(value * (1.0 - (falling if sector & 1 else rising)) + 0.5)
     # Each third of the wheel is the first, with the colours moved on by one.
-    cdef uint32_t colours = (middle | value << 8 if sector & 1 else value | middle << 8) | least << 16
+    cdef uint32_t colours = middle | value << 8 if sector & 1 else value | middle << 8
+    colours |= least << 16
     if sector & 6 == 2:
         colours = colours << 8 | colours >> 16
     elif sector & 6 == 4:

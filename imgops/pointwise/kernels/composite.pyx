@@ -6,7 +6,8 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 from imgops._core.kernels.contraction cimport CONTRACTS, contracted
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd cimport (
-    VECTOR_BYTES, add_fused_product, add_product, bytes_of_floats, mix_bytes, subtract_reals, vec
+    VECTOR_BYTES, add, add_fused_product, add_product, bit_and, bit_or, bytes_of_floats, mix_bytes,
+    pair_products, shift_left, shift_right, splat, subtract, subtract_reals, vec, with_byte
 )
 from imgops._core.kernels.simd.memory cimport load_bytes_as_floats, load_up_to, store, store_up_to
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div, even_part
@@ -45,7 +46,7 @@ cdef class Blend(Kernel):
             below = self.below.row(0, y, tile.left, tile.width)
             above = self.above.row(0, y, tile.left, tile.width)
             if self.by_alpha:
-                lay_over(view_as[uint32_t](row), whole_pixels(below), whole_pixels(above))
+                lay_over(row, below, above)
             else:
                 blend(row, below, above, self.share)
 
@@ -74,29 +75,35 @@ cdef inline void blend(
 
 
 cdef inline void lay_over(
-    uint32_t[::1] row, const whole_pixel_t[::1] below, const whole_pixel_t[::1] above
+    uint8_t[::1] row, const uint8_t[::1] below, const uint8_t[::1] above
 ) noexcept nogil:
-    cdef int32_t alpha, coverage, dividend, share, lower, colour
-    cdef uint32_t pixel
-    cdef Py_ssize_t x
-    cdef int shift
-    for x in range(row.shape[0]):
-        alpha = above[x] >> 24
-        coverage = 255 * alpha + <int32_t>(below[x] >> 24) * (255 - alpha)
+    """The row first gets the new alphas, and the share of the colours that comes from above."""
+    cdef const whole_pixel_t[::1] lowers = whole_pixels(below), uppers = whole_pixels(above)
+    cdef uint32_t[::1] results = view_as[uint32_t](row)
+    cdef int32_t alpha, coverage, share, one = 1
+    cdef Py_ssize_t i, x, left
+    cdef vec lower, upper, shares, colour, pixels
+    cdef int band
+    for x in range(results.shape[0]):
+        alpha = uppers[x] >> 24
+        coverage = max(255 * alpha + <int32_t>(lowers[x] >> 24) * (255 - alpha), one)
         # A float gives the quotient or the number below it, and the remainder says which.
-        dividend = alpha * (255 * WHOLE)
-        share = <int32_t>(<float>dividend / <float>max(coverage, 1) - <float>0.5)
-        share += dividend - share * coverage >= max(coverage, 1)
-        pixel = <uint32_t>over_255(coverage + 128) << 24
-        for shift in range(0, 24, 8):
-            lower = below[x] >> shift & 0xFF
-            colour = lower * WHOLE + (<int32_t>(above[x] >> shift & 0xFF) - lower) * share
-            pixel |= over_255(colour + (128 << 7)) >> 7 << shift
-        row[x] = pixel
-
-
-cdef inline int32_t over_255(int32_t value) noexcept nogil:
-    return (value >> 8) + value >> 8
+        share = <int32_t>(<float>alpha * <float>(255 * WHOLE) / <float>coverage - <float>0.5)
+        share += <int32_t>(alpha * (255 * WHOLE) - share * coverage) >= coverage
+        results[x] = share | <uint32_t>(coverage + 128) * 257 >> 16 << 24
+    for i in range(ceil_div(row.shape[0], VECTOR_BYTES)):
+        x, left = i * VECTOR_BYTES, row.shape[0] - i * VECTOR_BYTES
+        lower, upper = load_up_to(below, x, left), load_up_to(above, x, left)
+        pixels = load_up_to(row, x, left)
+        shares = bit_and(pixels, splat(0xFFFF, 4))
+        shares = bit_or(shares, subtract(splat(WHOLE << 16, 4), shift_left(pixels, 16), 4))
+        pixels = bit_and(pixels, splat(0xFF000000U, 4))
+        for band in range(3):
+            colour = with_byte(with_byte(splat(0, 4), 0, upper, band), 2, lower, band)
+            colour = add(pair_products(colour, shares), splat(128 << 7, 4), 4)
+            colour = shift_right(add(colour, shift_right(colour, 8), 4), 15)
+            pixels = bit_or(pixels, shift_left(colour, 8 * band))
+        store_up_to(row, x, pixels, left)
 
 
 @cython.final

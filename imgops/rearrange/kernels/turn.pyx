@@ -5,8 +5,8 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd cimport VECTOR_BYTES, transpose, vec
-from imgops._core.kernels.simd.memory cimport load, store_up_to
-from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div
+from imgops._core.kernels.simd.memory cimport load, prefetch, store_up_to
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div
 from imgops._core.kernels.views cimport (
     borrow, bytes_of, const_borrow, const_view_as, copy, row_of, view_as, whole_pixels
 )
@@ -20,6 +20,7 @@ ctypedef fused narrow_t:
 cdef enum:
     LANES_ACROSS = 64  # of 32 bits, in a tile of the target
     TILE_HEIGHT = 64
+    ROWS_AHEAD = 16  # of the source, to prefetch
 
 
 @cython.final
@@ -91,10 +92,20 @@ cdef class Turn(Kernel):
 
     cdef inline const uint8_t[::1] column(self, Tile tile, Py_ssize_t x) noexcept nogil:
         """The part of a source row that becomes a column of the tile, or else its last."""
-        cdef Py_ssize_t y = tile.left + min(x, tile.width - 1)
-        cdef Py_ssize_t left = self.source.width - tile.top - tile.height if self.flips else tile.top
+        cdef Py_ssize_t line, y = tile.left + min(x, tile.width - 1)
+        cdef const uint8_t[::1] upcoming = self.part(
+            tile, min(y + ROWS_AHEAD, self.target.width - 1)
+        )
+        for line in range(upcoming.shape[0] // CACHE_LINE + 1):
+            prefetch(upcoming, line * CACHE_LINE)
+        return self.part(tile, y)
+
+    cdef inline const uint8_t[::1] part(self, Tile tile, Py_ssize_t y) noexcept nogil:
         return self.source.row(
-            tile.plane, self.source.height - 1 - y if self.mirrors else y, left, tile.height
+            tile.plane,
+            self.source.height - 1 - y if self.mirrors else y,
+            self.source.width - tile.top - tile.height if self.flips else tile.top,
+            tile.height,
         )
 
     cdef inline void stack(self, Tile tile, Py_ssize_t lane, narrow_t _) noexcept nogil:

@@ -9,7 +9,6 @@ from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, even_part
 from imgops._core.kernels.views cimport RowList, bytes_of, listed_rows, view_as
 
 
-
 cdef enum:
     STRIP_SAMPLES = 8192  # their column sums then stay in the first cache
     LINES = 4  # read together, since memory serves several streams faster than one

@@ -1,17 +1,21 @@
 """Pillow's affine and perspective transforms, in its own order of operations.
 
 The target is walked in small tiles, so that the source stays in the cache at any angle. Each row of
-a tile takes three loops: positions, a gather of the taps, and arithmetic. The first and last are
-vectorised. A pixel whose position is outside the source is left as it is.
+a tile takes three steps: positions, a gather of each pixel's window, and arithmetic. All but the
+gather are vectorised. A pixel whose position is outside the source is left as it is.
 """
 
 cimport cython
+from libc.math cimport floor
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.string cimport memcpy
 
 from imgops._core.kernels.contraction cimport contracted
 from imgops._core.kernels.raster cimport Raster, WritableRaster
-from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
-from imgops._core.kernels.views cimport RowList, listed_rows, view_as, whole_pixel_t
+from imgops._core.kernels.simd cimport VECTOR_BYTES, transpose, vec
+from imgops._core.kernels.simd.memory cimport load, prefetch, store
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
+from imgops._core.kernels.views cimport RowList, clear, listed_rows, view_as, whole_pixel_t
 
 
 ctypedef fused pixel_t:
@@ -20,9 +24,16 @@ ctypedef fused pixel_t:
     uint32_t
 
 
+ctypedef fused level_t:
+    int32_t
+    double
+
+
 cdef enum:
     RUN = 128
-    TILE_HEIGHT = 64
+    TILE_HEIGHT = 256
+    ROWS_AHEAD = 8  # of the target, whose pixels and sources are prefetched
+    PREFETCH_STEP = 8  # pixels
     FRACTION_BITS = 16  # of a position in fixed point
 
 
@@ -44,6 +55,20 @@ cdef class SourceKernel(Kernel):
 cdef inline RowList rows_of(SourceKernel kernel) noexcept nogil:
     cdef Py_ssize_t row_bytes = kernel.source.width * kernel.source.pixel_bytes
     return listed_rows(kernel.starts, kernel.source.height, row_bytes)
+
+
+cdef inline void prefetch_source(SourceKernel kernel, size_t y, size_t x) noexcept nogil:
+    if y < <size_t>kernel.source.height:
+        prefetch(rows_of(kernel)[y], x * kernel.source.pixel_bytes)
+
+
+cdef inline void prefetch_target(SourceKernel kernel, Tile tile, Py_ssize_t y) noexcept nogil:
+    cdef const uint8_t[::1] row = kernel.target.row(
+        0, min(y + ROWS_AHEAD, kernel.target.height - 1), tile.left, tile.width
+    )
+    cdef Py_ssize_t line
+    for line in range(row.shape[0] // CACHE_LINE + 1):
+        prefetch(row, line * CACHE_LINE)
 
 
 cdef inline pixel_t pixel_at(RowList rows, Py_ssize_t y, Py_ssize_t x, pixel_t _) noexcept nogil:
@@ -81,12 +106,20 @@ cdef class SteppedWarp(SourceKernel):
         cdef int64_t du = self.matrix[0], dv = self.matrix[3]
         cdef int64_t u = du * tile.left + self.matrix[1] * y + self.matrix[2]
         cdef int64_t v = dv * tile.left + self.matrix[4] * y + self.matrix[5]
-        cdef Py_ssize_t x, first = 0, stop = tile.width
+        cdef Py_ssize_t x, step, first = 0, stop = tile.width
         # A line crosses the source once, so only its ends need a test.
         while first < stop and not self.is_inside(u + first * du, v + first * dv):
             first += 1
         while first < stop and not self.is_inside(u + (stop - 1) * du, v + (stop - 1) * dv):
             stop -= 1
+        prefetch_target(self, tile, y)
+        for step in range((stop - first) // PREFETCH_STEP):
+            x = first + step * PREFETCH_STEP
+            prefetch_source(
+                self,
+                v + x * dv + <int64_t>ROWS_AHEAD * self.matrix[4] >> FRACTION_BITS,
+                max(u + x * du + <int64_t>ROWS_AHEAD * self.matrix[1] >> FRACTION_BITS, 0),
+            )
         for x in range(first, stop):
             row[x] = pixel_at(rows, v + x * dv >> FRACTION_BITS, u + x * du >> FRACTION_BITS, pixel)
 
@@ -104,18 +137,25 @@ cdef class Warp(SourceKernel):
     cdef double[8] matrix
     cdef bint divides
     cdef int side
+    cdef Py_ssize_t drift_across, drift_down  # of a position, roughly, over the rows ahead
     cdef double[::1] across, down  # positions, and then their fractions
     cdef int32_t[::1] inside, columns, rows  # the last two are of the first tap
-    cdef uint32_t[::1] taps  # a run for each cell of the square
+    cdef uint8_t[::1] windows  # a run of the first 16 bytes of each, then of the next 16
+    cdef uint32_t[::1] taps  # a run of the first 4 bytes of each, and so on
     cdef uint32_t[::1] results
 
     def __init__(self, Raster source not None, WritableRaster target not None, matrix, int side):
         self.describe(source, target)
         self.matrix, self.divides, self.side = [*matrix, 0, 0][:8], len(matrix) == 8, side
+        self.drift_across, self.drift_down = [
+            int(max(-8.0, min(8.0, step)) * ROWS_AHEAD) for step in (matrix[1], matrix[4])
+        ]
         self.across, self.down = allocate[double](self, RUN), allocate[double](self, RUN)
         self.columns, self.rows = allocate[int32_t](self, RUN), allocate[int32_t](self, RUN)
         self.inside, self.results = allocate[int32_t](self, RUN), allocate[uint32_t](self, RUN)
-        self.taps = allocate[uint32_t](self, side * side * RUN)
+        self.windows = allocate[uint8_t](self, 64 * RUN)
+        self.taps = allocate[uint32_t](self, 16 * RUN)
+        clear(self.windows)
 
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t y
@@ -124,8 +164,9 @@ cdef class Warp(SourceKernel):
                 self.project(tile, y, True)
             else:
                 self.project(tile, y, False)
-            if not self.locate(tile.width):
+            if not self.locate(round_up(tile.width, VECTOR_BYTES // 4)):
                 continue
+            prefetch_target(self, tile, y)
             if self.source.pixel_bytes == 4:
                 self.fill_row(tile, y, <uint32_t>0)
             elif self.source.pixel_bytes == 2:
@@ -139,7 +180,7 @@ cdef class Warp(SourceKernel):
         cdef double[::1] across = self.across, down = self.down
         cdef double x, y = row + 0.5, depth = 1
         cdef int i
-        for i in range(<int>tile.width):
+        for i in range(RUN):
             x = i + (tile.left + 0.5)
             if divides:
                 depth = contracted(m[6], x, m[7] * y) + 1
@@ -147,7 +188,7 @@ cdef class Warp(SourceKernel):
             down[i] = (contracted(m[3], x, m[4] * y) + m[5]) / depth
 
     cdef inline bint locate(self, Py_ssize_t count) noexcept nogil:
-        """Return whether any position is inside. The others, NaN too, move to the corner."""
+        """Return whether any position is inside. The others, NaN too, move to the middle."""
         cdef double[::1] across = self.across, down = self.down
         cdef int32_t[::1] inside = self.inside, columns = self.columns, rows = self.rows
         cdef double u, v, width = self.source.width, height = self.source.height
@@ -158,7 +199,8 @@ cdef class Warp(SourceKernel):
         for i in range(count):
             u, v = across[i], down[i]
             is_inside = (u >= 0) & (u < width) & (v >= 0) & (v < height)
-            across[i], down[i] = (u if is_inside else 0) - centre, (v if is_inside else 0) - centre
+            across[i] = (u if is_inside else width / 2) - centre
+            down[i] = (v if is_inside else height / 2) - centre
             inside[i] = is_inside
             found |= is_inside
         split(across, columns, count, before)
@@ -173,96 +215,119 @@ cdef class Warp(SourceKernel):
         cdef int32_t[::1] inside = self.inside
         cdef Py_ssize_t i
         if pixel_t is uint16_t or self.side == 1:
-            self.gather(tile.width, 1, pixel)
-            results = self.taps
+            for i in range(tile.width):
+                results[i] = pixel_at(rows_of(self), self.rows[i], self.columns[i], pixel)
         elif self.side == 2:
-            self.gather(tile.width, 2, pixel)
-            self.interpolate(tile.width)
+            self.interpolate(tile.width, 2, pixel)
         else:
-            self.gather(tile.width, 4, pixel)
-            self.interpolate(tile.width)
+            self.interpolate(tile.width, 4, pixel)
         for i in range(tile.width):
             row[i] ^= (row[i] ^ results[i]) & -inside[i]
+
+    cdef inline void interpolate(self, Py_ssize_t count, int side, pixel_t pixel) noexcept nogil:
+        cdef uint32_t[::1] taps = self.taps, results = self.results
+        cdef double[::1] across = self.across, down = self.down
+        cdef double lines[4 * RUN]
+        cdef double column[4]
+        cdef int32_t levels[4]
+        cdef int32_t level
+        cdef Py_ssize_t i, y, x
+        cdef int band
+        self.gather(count, side, pixel)
+        self.unzip(count, ceil_div(side * side * sizeof(pixel_t), 16))
+        clear(results)
+        for band in range(self.source.bands if pixel_t is uint32_t else 1):
+            for y in range(side):  # in loops of their own, whose short turns can overlap
+                for i in range(count):
+                    for x in range(side):
+                        levels[x] = sample_of(taps, y * side + x, i, band, pixel)
+                    lines[y * RUN + i] = between(&levels[0], across[i], side)
+            for i in range(count):
+                for y in range(side):
+                    column[y] = lines[y * RUN + i]
+                level = <int32_t>between(&column[0], down[i], side)
+                if side == 4:
+                    level = min(max(level, 0), 255)
+                results[i] |= <uint32_t>level << 8 * band
 
     cdef inline void gather(self, Py_ssize_t count, int side, pixel_t pixel) noexcept nogil:
         cdef RowList source = rows_of(self)
         cdef int32_t[::1] columns = self.columns, rows = self.rows
-        cdef uint32_t[::1] taps = self.taps
-        cdef Py_ssize_t i, x, y, tap, width = self.source.width, height = self.source.height
-        for i in range(count):
-            x, y = columns[i], rows[i]
-            if side == 1 or (0 <= x <= width - side and 0 <= y <= height - side):
-                for tap in range(side * side):
-                    taps[tap * RUN + i] = pixel_at(source, y + tap // side, x + tap % side, pixel)
-            else:
-                for tap in range(side * side):
-                    taps[tap * RUN + i] = pixel_at(
-                        source,
-                        min(max(y + tap // side, 0), height - 1),
-                        min(max(x + tap % side, 0), width - 1),
-                        pixel,
+        cdef uint8_t[::1] windows = self.windows
+        cdef Py_ssize_t i, x, y, line, tap, at, group, first, lanes = VECTOR_BYTES // 4
+        cdef Py_ssize_t size = sizeof(pixel_t), length = side * size
+        cdef int32_t width = self.source.width, height = self.source.height
+        cdef int32_t margins  # negative if a window crosses an edge
+        for group in range(ceil_div(count, lanes)):
+            first, margins = group * lanes, 0
+            for i in range(lanes):
+                margins |= columns[first + i] | width - side - columns[first + i]
+                margins |= rows[first + i] | height - side - rows[first + i]
+            prefetch_source(
+                self, rows[first] + self.drift_down + 1, max(columns[first] + self.drift_across, 0)
+            )
+            # Neighbours lie a vector apart, so that a transpose puts them in order.
+            at = group // (lanes // 4) * lanes * VECTOR_BYTES + group % (lanes // 4) * 16
+            for i in range(lanes if margins >= 0 else 0):
+                x, y = columns[first + i], rows[first + i]
+                for line in range(side):
+                    <void>&source[y + line, x * size + length - 1]
+                    memcpy(
+                        &windows[at + place(i, line * length)], &source[y + line, x * size], length
                     )
+            for i in range(lanes if margins < 0 else 0):
+                for tap in range(side * side):
+                    x = min(max(columns[first + i] + tap % side, 0), width - 1)
+                    y = min(max(rows[first + i] + tap // side, 0), height - 1)
+                    pixel = pixel_at(source, y, x, pixel)
+                    memcpy(&windows[at + place(i, tap * size)], &pixel, size)
 
-    cdef void interpolate(self, Py_ssize_t count) noexcept nogil:
-        cdef uint32_t[::1] taps = self.taps, results = self.results
-        cdef double[::1] across = self.across, down = self.down
-        cdef double lines[4]
-        cdef int32_t level
-        cdef Py_ssize_t i, line
-        cdef int shift
-        results[:] = 0
-        for shift in range(0, 8 * self.source.bands, 8):
-            if self.side == 2:
-                for i in range(count):
-                    for line in range(2):
-                        lines[line] = linear(
-                            band_of(taps, 2 * line, i, shift),
-                            band_of(taps, 2 * line + 1, i, shift),
-                            across[i],
-                        )
-                    results[i] |= <uint32_t><int32_t>linear(lines[0], lines[1], down[i]) << shift
-            else:
-                for i in range(count):
-                    for line in range(4):
-                        lines[line] = cubic(
-                            band_of(taps, 4 * line, i, shift),
-                            band_of(taps, 4 * line + 1, i, shift),
-                            band_of(taps, 4 * line + 2, i, shift),
-                            band_of(taps, 4 * line + 3, i, shift),
-                            across[i],
-                        )
-                    level = <int32_t>cubic(lines[0], lines[1], lines[2], lines[3], down[i])
-                    results[i] |= <uint32_t>min(max(level, 0), 255) << shift
+    cdef inline void unzip(self, Py_ssize_t count, int parts) noexcept nogil:
+        cdef Py_ssize_t part, group, i, first, lanes = VECTOR_BYTES // 4
+        cdef Py_ssize_t pixels = lanes * lanes // 4
+        cdef uint8_t[::1] windows = self.windows
+        cdef uint32_t[::1] taps = self.taps
+        cdef vec square[16]
+        for part in range(parts):
+            for group in range(ceil_div(count, pixels)):
+                first = group * pixels
+                for i in range(lanes):
+                    square[i] = load(windows, 16 * (part * RUN + first) + i * VECTOR_BYTES)
+                transpose(square, 4)
+                for i in range(lanes):
+                    store(taps, (4 * part + i % 4) * RUN + first + i // 4 * lanes, square[i])
+
+
+cdef inline size_t place(size_t i, size_t byte) noexcept nogil:
+    return i * VECTOR_BYTES + byte // 16 * 16 * RUN + byte % 16
 
 
 cdef inline void split(
     double[::1] positions, int32_t[::1] firsts, Py_ssize_t count, int32_t before
 ) noexcept nogil:
-    """Into a first tap and a fraction. No position is below -1."""
+    """Into a first tap and a fraction."""
     cdef Py_ssize_t i
-    cdef int32_t whole
+    cdef double whole
     for i in range(count):
-        whole = <int32_t>(positions[i] if positions[i] >= 0 else -1)
-        firsts[i] = whole - before
+        whole = floor(positions[i])
+        firsts[i] = <int32_t>whole - before
         positions[i] -= whole
 
 
-cdef inline int32_t band_of(
-    const uint32_t[::1] taps, Py_ssize_t tap, Py_ssize_t i, int shift
+cdef inline int32_t sample_of(
+    const uint32_t[::1] taps, Py_ssize_t tap, Py_ssize_t i, int band, pixel_t _
 ) noexcept nogil:
-    return taps[tap * RUN + i] >> shift & 0xFF
+    if pixel_t is uint32_t:
+        return taps[tap * RUN + i] >> 8 * band & 0xFF
+    else:
+        return taps[(tap >> 2) * RUN + i] >> 8 * (tap & 3) & 0xFF
 
 
-ctypedef fused level_t:
-    int32_t
-    double
-
-
-cdef inline double linear(level_t a, level_t b, double t) noexcept nogil:
-    return contracted(<double>(b - a), t, <double>a)
-
-
-cdef inline double cubic(level_t a, level_t b, level_t c, level_t d, double t) noexcept nogil:
-    """From b to c. It is not the resize's cubic."""
+cdef inline double between(const level_t* levels, double t, int count) noexcept nogil:
+    """From the first of two, or from the second of four. The cubic is not the resize's."""
+    cdef level_t a = levels[0], b = levels[1]
+    if count == 2:
+        return contracted(<double>(b - a), t, <double>a)
+    cdef level_t c = levels[2], d = levels[3]
     cdef double third = b - a - c + d, second = 2 * (a - b) + c - d, first = c - a
     return contracted(t, contracted(t, contracted(t, third, second), first), <double>b)
