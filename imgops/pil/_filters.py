@@ -220,7 +220,7 @@ class Color3DLUT(ImageFilter.Color3DLUT):
 
     Parameters
     ----------
-    size, table, channels, target_mode
+    size, table, channels, target_mode, kwargs
         As for `PIL.ImageFilter.Color3DLUT`.
 
     Examples

@@ -66,8 +66,8 @@ def transformer(stock: Stock) -> bool:
     ]
     for size, *call in calls:
         ours, theirs = Image.new("RGB", size), Image.new("RGB", size)
-        stock(theirs, (0, 0, *size), source, *call)
-        if not _geometry.transformer(ours, (0, 0, *size), source, *call) or ours != theirs:
+        stock(theirs, box := (0, 0, size[0], size[1]), source, *call)
+        if not _geometry.transformer(ours, box, source, *call) or ours != theirs:
             return False
     return True
 

@@ -194,7 +194,7 @@ def test_a_file_name_stays_text_in_reports(command):
         ("in -o out --format jpeg --quality 101", "quality"),
         ("in -o out --format jpeg --background mud", "background"),
         ("in -o out --median 3 -j 0", "jobs"),
-        ("in -o out --median 3 --sharpen", "unknown option --sharpen"),
+        ("in -o out --median 3 --emboss", "unknown option --emboss"),
     ],
 )
 def test_wrong_usage_is_named_before_any_work(command, arguments, message):

@@ -5,7 +5,7 @@ from PIL import Image, ImageChops, ImageFilter
 import imgops
 from imgops._core import pillow_memory, pillow_versions
 
-from ..support.operations import OPERATIONS
+from ..support.operations import AVERAGES, OPERATIONS
 from ..support.samples import (
     ALL_MODES,
     BYTE_MODES,
@@ -32,7 +32,7 @@ def samples(image):
 def test_an_image_gives_what_its_samples_give(isa, rng, name, mode):
     image = noise_image(rng, mode, (37, 21))
     before, result = image.tobytes(), OPERATIONS[name](image)
-    weighted = name == "resize" and mode in ("LA", "RGBA")
+    weighted = name in AVERAGES and mode in ("LA", "RGBA")
     expected = OPERATIONS[name](samples(image), **({"alpha": True} if weighted else {}))
     if name == "multiply" and mode in ("LA", "La", "RGBA", "RGBa"):
         expected[..., -1] = samples(image)[..., -1]
@@ -96,7 +96,7 @@ def test_one_bit_images(rng, name):
     image = noise_image(rng, "1", (37, 21))
     image.paste(1, (0, 0, 5, 5))  # stored as the byte 1, not 255
     result = OPERATIONS[name](image)
-    assert result.mode == ("L" if name in ("resize", "multiply") else "1")
+    assert result.mode == ("L" if name in (*AVERAGES, "correlate", "multiply") else "1")
     assert result.convert("L") == OPERATIONS[name](image.convert("L"))
 
 

@@ -138,7 +138,7 @@ def test_transpose(isa, rng, mode):
 
 @pytest.mark.parametrize("mode", MAPPED_MODES)
 def test_a_mapped_picture_on_every_build(every_build, kernels_run, rng, mode):
-    image = at_an_odd_address(noise_image(rng, mode, (397, 290)))
+    image = at_an_odd_address(noise_image(rng, mode, (497, 290)))
     calls = [method("transpose", turn) for turn in (2, 3, 4)]
     calls += [method("rotate", 33, filter) for filter in FILTERS[: 1 if "16" in mode else 3]]
     expected = [call(image) for call in calls]

@@ -15,3 +15,4 @@ OPERATIONS = {
     "multiply": lambda image, **options: imgops.multiply(image, 0.7, **options),
     "upsample": lambda image, **options: imgops.upsample(image, (2, 3), **options),
 }
+AVERAGES = ("resize", "gaussian", "mean", "sharpen")  # which weight colours by alpha
