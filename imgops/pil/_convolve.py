@@ -62,7 +62,7 @@ def _blur(
 
 
 def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
-    if is_small(image, "weighted") or len(filter.filterargs) != 4:
+    if is_small(image, "weighted") or len(getattr(filter, "filterargs", ())) != 4:
         return None
     size, scale, offset, values = filter.filterargs
     if not (
