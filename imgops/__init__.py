@@ -21,12 +21,17 @@ _sys.modules.update({"imgops._dispatch": _dispatch, "imgops._threads": _threads}
 
 if _typing.TYPE_CHECKING:
     from . import batch as batch
+    from . import ndimage as ndimage
     from . import pil as pil
 else:
     __all__ = sorted(name for name, value in vars().items() if callable(value) and name[0] != "_")
 
     def __getattr__(name):
-        if name in ("batch", "pil"):  # imported on first use, to keep `import imgops` quick
+        if name in (
+            "batch",
+            "ndimage",
+            "pil",
+        ):  # imported on first use, to keep `import imgops` quick
             with _forks.postponed():
                 return _import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

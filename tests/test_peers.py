@@ -42,7 +42,7 @@ def test_rank_filters_equal_scipy(isa, monkeypatch, rng, dtype, border):
             expected = ndimage.rank_filter(
                 image, rank, footprint=mask, mode=SCIPY_BORDERS[border], cval=7
             )
-            for name in _plan.capable(_footprints.resolve(mask, None), rank, image.itemsize):
+            for name in _plan.capable(_footprints.of_mask(mask), rank, image.itemsize):
                 monkeypatch.setattr(_plan, "choose", lambda *_, forced=name: forced)
                 actual = imgops.rank_filter(image, 0, rank, footprint=mask, border=border, fill=7)
                 np.testing.assert_array_equal(actual, expected, err_msg=name)

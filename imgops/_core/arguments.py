@@ -23,13 +23,16 @@ def listing(options: Iterable[object]) -> str:
     return f"{', '.join(others)} or {last}" if others else last
 
 
-def integer(name: str, value: Any, lowest: int, highest: int) -> int:
-    is_integer = type(value) is int or (
+def is_integer(value: Any) -> bool:
+    return type(value) is int or (
         isinstance(value, numbers.Integral) and not isinstance(value, bool)
     )
-    if is_integer and lowest <= value <= highest:
+
+
+def integer(name: str, value: Any, lowest: int, highest: int) -> int:
+    if is_integer(value) and lowest <= value <= highest:
         return operator.index(value)
-    error = ValueError if is_integer else TypeError
+    error = ValueError if is_integer(value) else TypeError
     raise error(refusal(name, f"an integer from {lowest} to {highest}", value))
 
 

@@ -71,9 +71,9 @@ def writable_raster(rows: Array, channels: int, bands: int) -> WritableRaster:
     return WritableRaster(data, channels, bands, dtype.itemsize, dtype.kind)
 
 
-def scratch_like(model: Raster, size: tuple[int, int]) -> WritableRaster:
-    """Bytes for an intermediate result."""
-    rows = np.empty((model.planes, size[1], size[0] * model.channels), _BYTE)
+def scratch_like(model: Raster, size: tuple[int, int], dtype: DType = _BYTE) -> WritableRaster:
+    """Room for an intermediate result."""
+    rows = np.empty((model.planes, size[1], size[0] * model.channels), dtype)
     return writable_raster(rows, model.channels, model.bands)
 
 
@@ -134,10 +134,13 @@ class ArraySource:
         types: Types | None,
         name: str = "image",
         interleave: bool = False,
+        is_resolved: bool = False,
     ) -> None:
         self.array = array = as_array(name, value)
         self.dtype = sample_types.check(name, array.dtype, types)
-        self.layout = layouts.resolve(layout, array.shape, name)
+        self.layout = (
+            layout if layout and is_resolved else layouts.resolve(layout, array.shape, name)
+        )
         self.axes = layouts.channels_last(self.layout) if interleave else None
         arranged = array if self.axes is None else array.transpose(self.axes)
         self.raster = raster_of(arranged, self._grid(array.shape))
@@ -146,6 +149,10 @@ class ArraySource:
     def size(self) -> tuple[int, int]:
         at = self.layout.index("H")
         return self.array.shape[at + 1], self.array.shape[at]
+
+    @property
+    def depth(self) -> int | None:
+        return self.array.shape[self.layout.index("D")] if "D" in self.layout else None
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None

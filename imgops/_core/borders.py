@@ -37,4 +37,8 @@ def _bits_of(fill: object, dtype: DType) -> int:
         fits = not (value < limits[0] or not value <= limits[1] or value % 1)
     if not fits:
         raise ValueError(arguments.refusal("fill", accepted, fill))
-    return int(np.array(float(value), dtype).view(f"u{dtype.itemsize}"))
+    return int(
+        np.array(value if isinstance(value, int) else float(value), dtype).view(
+            f"u{dtype.itemsize}"
+        )
+    )

@@ -39,6 +39,7 @@ class ImageSource:
     """An image that an operation reads, as it is stored. Results get `mode`."""
 
     __slots__ = ("dtype", "image", "mode", "raster")
+    depth = None
 
     def __init__(self, image: Image.Image, types: Types | None, name: str = "image") -> None:
         image.load()

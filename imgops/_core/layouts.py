@@ -5,26 +5,33 @@ from typing import Literal, get_args
 
 from . import arguments
 
-Layout = Literal["HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "NCHWc"]
+Layout = Literal[
+    "HW", "HWC", "CHW", "NHW", "NHWC", "NCHW", "NCHWc", "DHW", "DHWC", "NDHW", "NDHWC", "NCDHW"
+]
 
 LAYOUTS: tuple[str, ...] = get_args(Layout)
 MOST_UNNAMED_CHANNELS = 16
 
 
 def resolve(layout: str | None, shape: tuple[int, ...], name: str) -> str:
+    """A letter for each axis: a leading N is repeated as often as it takes."""
     if layout is None:
         if len(shape) == 2:
             return "HW"
         if len(shape) == 3 and shape[2] <= MOST_UNNAMED_CHANNELS:
             return "HWC"
-    elif len(arguments.choice("layout", layout, LAYOUTS)) == len(shape):
-        return layout
-    fitting = [repr(known) for known in LAYOUTS if len(known) == len(shape)]
-    if not fitting:
-        raise ValueError(f"{name} must have 2 to 5 dimensions, not shape {shape}")
+    elif _fits(arguments.choice("layout", layout, LAYOUTS), len(shape)):
+        return layout.lstrip("N").rjust(len(shape), "N")
+    if len(shape) < 2:
+        raise ValueError(f"{name} must have at least 2 dimensions, not shape {shape}")
+    fitting = [repr(known) for known in LAYOUTS if _fits(known, len(shape))]
     raise ValueError(
         f"layout must be {arguments.listing(fitting)} for an array of shape {shape}, not {layout!r}"
     )
+
+
+def _fits(layout: str, dimensions: int) -> bool:
+    return dimensions >= len(layout) if layout[0] == "N" else dimensions == len(layout)
 
 
 def channels(layout: str, shape: tuple[int, ...]) -> int:
@@ -47,4 +54,4 @@ def with_channels(layout: str, shape: tuple[int, ...], count: int) -> tuple[int,
 
 def channels_last(layout: str) -> tuple[int, ...]:
     """The order of axes that brings all the channels of a pixel together."""
-    return tuple(layout.index(axis) for axis in "NHWCc" if axis in layout)
+    return tuple(sorted(range(len(layout)), key=lambda axis: "NDHWCc".index(layout[axis])))

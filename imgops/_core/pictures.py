@@ -25,6 +25,10 @@ class Source(Protocol[Picture_co]):
     @property
     def size(self) -> tuple[int, int]: ...
 
+    @property
+    def depth(self) -> int | None:
+        """The planes of each volume, if the layout has such an axis."""
+
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
     ) -> Result[Picture_co]:

@@ -5,10 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgops._core import arguments, averaging, borders, pictures, sample_types
+from imgops._core import arguments, averaging, borders, pictures, sample_types, volumes
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import Picture, Source
 from imgops._core.sample_types import Array
 
 from . import _arguments, _plan
@@ -20,7 +20,7 @@ _LARGEST_AMOUNT = 1000
 
 def gaussian_filter(
     image: Picture,
-    sigma: float | tuple[float, float],
+    sigma: float | tuple[float, ...],
     *,
     border: BorderName = "replicate",
     fill: float = 0,
@@ -36,7 +36,7 @@ def gaussian_filter(
     ----------
     image : Image or array
         Of uint8, uint16, int16, int32 or floats.
-    sigma : float or (across, down)
+    sigma : float, (across, down), or for a volume (across, down, deep)
         The standard deviation in pixels, from 0, which is no blur, to 250.
     border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
         What comes before a row ``abcd``: ``aa``, ``ba``, ``cb``, ``cd``, or `fill`.
@@ -51,6 +51,7 @@ def gaussian_filter(
         The result's type, if not the picture's. Values are not rescaled.
     layout : str, optional
         An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW", the window has a depth too.
     out : array, optional
         Where to put an array's result. It may overlap `image`.
 
@@ -70,13 +71,14 @@ def gaussian_filter(
     >>> imgops.gaussian_filter(star, 1).tolist()
     [[4, 54, 242, 399, 242, 54, 4]]
     """
-    sigmas, linear = _arguments.sigmas(sigma), arguments.flag("linear", linear)
-    return _filter(image, border, fill, alpha, linear, dtype, layout, out, _plan.gaussian, sigmas)
+    source, linear = _read(image, layout, alpha), arguments.flag("linear", linear)
+    sigmas = _arguments.sigmas(sigma, source)
+    return _filter(source, border, fill, alpha, linear, dtype, out, _plan.gaussian, sigmas)
 
 
 def mean_filter(
     image: Picture,
-    size: int | tuple[int, int] = 3,
+    size: int | tuple[int, ...] = 3,
     *,
     border: BorderName = "replicate",
     fill: float = 0,
@@ -91,7 +93,7 @@ def mean_filter(
     ----------
     image : Image or array
         Of uint8, uint16, int16, int32 or floats.
-    size : int or (width, height), default 3
+    size : int, (width, height), or for a volume (width, height, depth), default 3
         The window's sides, up to 2001. An even side has ``side // 2`` cells before the centre.
     border, fill, alpha, dtype, layout, out
         As for `gaussian_filter`.
@@ -107,8 +109,9 @@ def mean_filter(
     >>> imgops.mean_filter(np.array([[0, 0, 90, 0, 0]], np.uint8), 3).tolist()
     [[0, 30, 30, 30, 0]]
     """
-    size = arguments.integer_pair("size", size, borders.LONGEST_WINDOW, or_one=True)
-    return _filter(image, border, fill, alpha, False, dtype, layout, out, _plan.mean, size)
+    source = _read(image, layout, alpha)
+    sides = volumes.window_size(size, source, borders.LONGEST_WINDOW)
+    return _filter(source, border, fill, alpha, False, dtype, out, _plan.mean, sides)
 
 
 def correlate(
@@ -147,8 +150,8 @@ def correlate(
     >>> imgops.correlate(edge, ([-1, 0, 1], [1, 2, 1]), dtype="int16").tolist()
     [[0, -160, -160, 0]]
     """
-    windows = _arguments.windows(weights)
-    return _filter(image, border, fill, False, False, dtype, layout, out, _plan.correlate, windows)
+    windows, source = _arguments.windows(weights), _read(image, layout, False)
+    return _filter(source, border, fill, False, False, dtype, out, _plan.correlate, windows)
 
 
 def sharpen(
@@ -189,29 +192,30 @@ def sharpen(
     >>> imgops.sharpen(edge).tolist()
     [[100, 94, 70, 230, 206, 200]]
     """
-    sigmas = _arguments.sigmas(sigma)
+    sigmas, source = _arguments.sigmas(sigma, None), _read(image, layout, alpha)
     mask = _plan.Sharpening(
         arguments.number("amount", amount, -_LARGEST_AMOUNT, _LARGEST_AMOUNT),
         arguments.number("threshold", threshold, 0),
     )
-    return _filter(image, border, 0, alpha, False, None, layout, out, _plan.gaussian, sigmas, mask)
+    return _filter(source, border, 0, alpha, False, None, out, _plan.gaussian, sigmas, mask)
+
+
+def _read(image: Picture, layout: str | None, alpha: bool | None) -> Source[Picture]:
+    interleave = alpha is not None and arguments.flag("alpha", alpha)
+    return pictures.read(image, layout, averaging.TYPES, interleave=interleave)
 
 
 def _filter(
-    image: Picture,
+    source: Source[Picture],
     border: str,
     fill: float,
     alpha: bool | None,
     linear: bool,
     dtype: DTypeLike | None,
-    layout: str | None,
     out: Array | None,
     run: Callable[..., None],
     *details: Any,
 ) -> Picture:
-    if alpha is not None:
-        alpha = arguments.flag("alpha", alpha)
-    source = pictures.read(image, layout, averaging.TYPES, interleave=bool(alpha))
     padding = borders.resolve(border, fill, source)
     alpha = averaging.premultiplies(source, alpha)
     if linear:
@@ -219,6 +223,6 @@ def _filter(
     result_type = source.dtype if dtype is None else sample_types.chosen(dtype, averaging.TYPES)
     result = source.new_result(out, None, result_type)
     if source.raster.nbytes:
-        types = source.dtype, result_type
-        run(_plan.Job(source.raster, result.raster, *types, padding, alpha, linear), *details)
+        options = source.dtype, result_type, padding, bool(alpha), linear, source.depth or 1
+        run(_plan.Job(source.raster, result.raster, *options), *details)
     return result.finish()

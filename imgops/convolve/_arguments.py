@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from imgops._core import arguments
+from imgops._core import arguments, volumes
 from imgops._core.arrays import as_array
+from imgops._core.pictures import Source
 from imgops._core.sample_types import Array
 
 from .kernels.taps import absolute_sum
@@ -16,17 +17,18 @@ LONGEST_SIDE = 101
 LARGEST_SUM = 1e150  # of magnitudes; that of a row times that of a column is then still finite
 
 
-def sigmas(sigma: Any) -> tuple[float, float]:
+def sigmas(sigma: Any, source: Source[object] | None) -> tuple[float, ...]:
+    """For each axis of the source; without one, across and down."""
     if isinstance(sigma, (float, int, numbers.Real)):
-        both = arguments.number("sigma", sigma, 0, LARGEST_SIGMA)
-        return both, both
-    across, down = (
-        arguments.number(f"sigma[{i}]", value, 0, LARGEST_SIGMA)
-        for i, value in enumerate(
-            arguments.sequence("sigma", sigma, 2, "a number or two numbers (across, down)")
-        )
+        axes = 2 if source is None or source.depth is None else 3
+        return (arguments.number("sigma", sigma, 0, LARGEST_SIGMA),) * axes
+    if source is None:
+        each = arguments.sequence("sigma", sigma, 2, "a number, or two (across, down)")
+    else:
+        each = volumes.per_axis("sigma", sigma, source, "a number")
+    return tuple(
+        arguments.number(f"sigma[{i}]", value, 0, LARGEST_SIGMA) for i, value in enumerate(each)
     )
-    return across, down
 
 
 def windows(weights: Any) -> list[Array]:

@@ -1,8 +1,13 @@
 """Plan a blur or a correlation: its kernel, its taps and the precision of its sums."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from imgops._core import volumes
+from imgops._core.arrays import scratch_like
 from imgops._core.borders import Border
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
@@ -12,7 +17,7 @@ from imgops._core.threads import threads_for, threads_for_bytes
 
 from . import kernels
 from .kernels import taps
-from .kernels.taps import Form, Taps
+from .kernels.taps import Form, Manner, Taps
 
 MOST_FLOAT32_ROUNDINGS = 160  # of 2⁻²⁴ each, which keeps a float32 result within 1e-5
 LARGEST_INTEGER_ERROR = 0.45  # before rounding, so that a flat picture keeps its value
@@ -31,6 +36,9 @@ class Job(NamedTuple):
     border: Border
     alpha: bool = False
     linear: bool = False
+    volume_planes: int = 1
+    original: Raster | None = None  # if the source holds the sums of an earlier kernel
+    ends: bool = True  # or the target is for such sums
 
 
 class Arithmetic(NamedTuple):
@@ -51,10 +59,13 @@ class Sharpening(NamedTuple):
     threshold: float
 
 
-def gaussian(job: Job, sigmas: tuple[float, float], sharpening: Sharpening | None = None) -> None:
+def gaussian(job: Job, sigmas: tuple[float, ...], sharpening: Sharpening | None = None) -> None:
     shows_rounding = job.target_type.kind == "f" and job.target.sample_bytes > 2
     form = Form.DIFFERENCES if shows_rounding else Form.FOLDED
     across, down = taps.gaussian(sigmas[0], False, form), taps.gaussian(sigmas[1], True, form)
+    if len(sigmas) == 3 and (deep := taps.gaussian(sigmas[2], True, form)).count:
+        _gaussian_of_volumes(job, (across, down), deep)
+        return
     if not (across.count or down.count) and job.source_type == job.target_type:
         _copy(job)
         return
@@ -73,6 +84,25 @@ def gaussian(job: Job, sigmas: tuple[float, float], sharpening: Sharpening | Non
     _correlate(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
 
 
+def _gaussian_of_volumes(job: Job, flat: tuple[Taps, Taps], deep: Taps) -> None:
+    roundings = sum(each.roundings for each in (*flat, deep)) / 2
+    arithmetic = _in_floats(job, _work_bytes(job, roundings, 1))
+    first, rest = _in_two_kernels(job, arithmetic.work_bytes)
+    _correlate(first, flat, arithmetic)
+    for part in rest:
+        _correlate(part, (deep,), arithmetic)
+
+
+def _in_two_kernels(job: Job, work_bytes: int) -> tuple[Job, Iterator[Job]]:
+    """A job for each plane, and jobs for the depth, which then runs down their pictures."""
+    sums = scratch_like(job.source, job.source.size, np.dtype(f"f{work_bytes}"))
+    rasters: Any = sums, job.target, job.source
+    return job._replace(target=sums, ends=False), (
+        job._replace(source=source, target=target, original=original)
+        for source, target, original in volumes.along_depth(job.volume_planes, *rasters)
+    )
+
+
 def correlate(job: Job, windows: list[Array]) -> None:
     """One window of float64 weights, or a row and a column."""
     passes, gain, weight = [], 1.0, 1.0
@@ -87,17 +117,23 @@ def correlate(job: Job, windows: list[Array]) -> None:
     _correlate(job, tuple(passes), _in_floats(job, work_bytes if fits else 8, gain))
 
 
-def mean(job: Job, size: tuple[int, int]) -> None:
+def mean(job: Job, sides: tuple[int, int, int]) -> None:
+    size, cells, threads = sides[:2], math.prod(sides), threads_for(_samples(job))
+    if sides[2] > 1:
+        first, rest = _in_two_kernels(job, 8)
+        tiles.run(threads, kernels.real_mean.RealMean, first, *size, cells)
+        for part in rest:
+            tiles.run(threads, kernels.real_mean.RealMean, part, 1, sides[2], cells)
+        return
     keeps_type = job.source_type == job.target_type
     if size == (1, 1) and keeps_type:
         _copy(job)
         return
     is_short = job.source_type.kind != "f" and job.source.sample_bytes <= 2
-    threads = threads_for(_samples(job))
     if is_short and keeps_type and not job.alpha:
         tiles.run(threads, kernels.integer_mean.IntegerMean, job, *size)
     else:
-        tiles.run(threads, kernels.real_mean.RealMean, job, *size)
+        tiles.run(threads, kernels.real_mean.RealMean, job, *size, cells)
 
 
 def kernel_as_pillow(job: Job, weights: Array, scale: float, offset: float, fused: bool) -> None:
@@ -109,7 +145,7 @@ def kernel_as_pillow(job: Job, weights: Array, scale: float, offset: float, fuse
     else:
         window = taps.as_pillow(weights / weights.dtype.type(scale), offset, fused)
         arithmetic = Arithmetic(4)
-    _correlate(job, (window,), arithmetic, as_pillow=True)
+    _correlate(job, (window,), arithmetic, manner=Manner.AS_PILLOW)
 
 
 def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
@@ -138,6 +174,15 @@ def blur_as_pillow(
         source = target
     if radii[1]:
         tiles.run(threads, blur, source, target, radii[1], True, is_gaussian, sharpening)
+
+
+def correlate_as_scipy(job: Job, window: Taps) -> None:
+    _correlate(job, (window,), Arithmetic(8), manner=Manner.AS_SCIPY)
+
+
+def mean_as_scipy(job: Job, size: int, before: int, is_vertical: bool) -> None:
+    kernel = kernels.running_mean.RunningMean
+    tiles.run(threads_for(_samples(job)), kernel, job, size, before, is_vertical)
 
 
 def _samples(job: Job) -> int:
@@ -172,10 +217,10 @@ def _correlate(
     passes: tuple[Taps, ...],
     arithmetic: Arithmetic,
     sharpening: Sharpening | None = None,
-    as_pillow: bool = False,
+    manner: Manner = Manner.OURS,
 ) -> None:
     steps = _samples(job) * arithmetic.work_bytes * sum(each.count + 4 for each in passes)
     across, kernel = passes[0] if len(passes) == 2 else None, kernels.correlation.Correlation
     tiles.run(
-        threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, as_pillow
+        threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, manner
     )

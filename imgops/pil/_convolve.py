@@ -111,8 +111,9 @@ def deep_box_blur(filter: ImageFilter.BoxBlur, image: Core) -> Core:
         for each in (across, down)
     )
     windows = [row[None, :], column[:, None]]  # which may be longer than `correlate` allows
+    source = convolve._read(picture, None, False)
     return convolve._filter(
-        picture, "replicate", 0, False, False, None, None, None, _plan.correlate, windows
+        source, "replicate", 0, False, False, None, None, _plan.correlate, windows
     ).im
 
 

@@ -94,7 +94,7 @@ def _by_meaning(factors: Array, shape: tuple[int, ...], layout: str, is_image: b
     height, width, channels = grid.shape
     if channels not in (1, layouts.channels(layout, shape)):
         return misfit
-    lengths = {"N": 1, "H": height, "W": width, "C": 1, "c": 1}
+    lengths = {"N": 1, "D": 1, "H": height, "W": width, "C": 1, "c": 1}
     if channels != 1:
         lengths.update((axis, shape[layout.index(axis)]) for axis in "Cc" if axis in layout)
     order = layouts.channels_last(layout)

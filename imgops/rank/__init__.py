@@ -1,42 +1,39 @@
 """Rank filters: the median, minimum, maximum or any other rank of the window round each sample."""
 
-from collections.abc import Sequence
-from typing import Literal, get_args
-
-import numpy as np
-from PIL import Image
-
-from imgops._core import arguments, borders, pictures, sample_types
+from imgops._core import arguments
 from imgops._core.borders import BorderName
-from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
 from imgops._core.pictures import Picture
 from imgops._core.sample_types import Array
-from imgops._core.threads import threads_for
 
-from . import _footprints, _plan, kernels
-from ._footprints import Footprint, ShapeName
-from .kernels.job import RankJob
+from . import _filtering
+from ._filtering import Mask, NanPolicy, Size
+from ._footprints import ShapeName
+from ._morphology import black_tophat, closing, opening, white_tophat
+from ._stacks import stack_median
 
-__all__ = ["max_filter", "median_filter", "min_filter", "percentile_filter", "rank_filter"]
-
-_Size = int | tuple[int, int]
-# A mask is not any ArrayLike, which would let every string through.
-_Mask = Array | Image.Image | Sequence[Sequence[float]]
-_NanPolicy = Literal["propagate", "omit"]
-
-_NAN_POLICIES = get_args(_NanPolicy)
-_TYPES = sample_types.named("bool uint8 int8 uint16 int16 uint32 int32 float16 float32 float64")
+__all__ = [
+    "black_tophat",
+    "closing",
+    "max_filter",
+    "median_filter",
+    "min_filter",
+    "opening",
+    "percentile_filter",
+    "rank_filter",
+    "stack_median",
+    "white_tophat",
+]
 
 
 def median_filter(
     image: Picture,
-    size: _Size = 3,
+    size: Size = 3,
     *,
-    footprint: ShapeName | _Mask = "box",
+    footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
     fill: float = 0,
-    nan: _NanPolicy = "propagate",
+    nan: NanPolicy = "propagate",
     threshold: float | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
@@ -46,12 +43,12 @@ def median_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, 8-bit to 32-bit integers, or floats. Each channel is filtered alone.
-    size : int or (width, height), default 3
+        Of bool, integers, or floats. Each channel is filtered alone.
+    size : int, (width, height), or for a volume (width, height, depth), default 3
         The window's sides, up to 2001. An even side has ``side // 2`` cells before the centre.
-    footprint : {"box", "cross", "disk"} or 2-D array, default "box"
+    footprint : {"box", "cross", "disk"} or array, default "box"
         The cells that count. A disk needs one odd size. An array's non-zero cells count, and its
-        shape overrides `size`.
+        shape overrides `size`. In a volume, a disk is a ball and an array has three dimensions.
     border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
         What comes before a row ``abcd``: ``aa``, ``ba``, ``cb``, ``cd``, or `fill`.
     fill : number, default 0
@@ -62,6 +59,7 @@ def median_filter(
         Replace only the samples that differ from their median by more than this.
     layout : str, optional
         An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW", the window has a depth too.
     out : array, optional
         Where to put an array's result. It may overlap `image`.
 
@@ -81,22 +79,21 @@ def median_filter(
     >>> imgops.median_filter(frame, 3).tolist()
     [[10, 11, 13, 13, 12]]
     """
-    window = _footprints.resolve(footprint, size)
     if threshold is not None:
         threshold = arguments.number("threshold", threshold, 0)
-        if isinstance(image, np.ndarray) and image.dtype == bool:
-            image = image.view(np.uint8) != 0  # any non-zero byte may stand for True
-    return _filter(image, window, window.cells // 2, border, fill, nan, layout, out, threshold)
+        image = _filtering.with_plain_bools(image)
+    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
+    return task.ranked(task.window.cells // 2, out, threshold)
 
 
 def min_filter(
     image: Picture,
-    size: _Size = 3,
+    size: Size = 3,
     *,
-    footprint: ShapeName | _Mask = "box",
+    footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
     fill: float = 0,
-    nan: _NanPolicy = "propagate",
+    nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
@@ -105,8 +102,8 @@ def min_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, 8-bit to 32-bit integers, or floats.
-    size : int or (width, height), default 3
+        Of bool, integers, or floats.
+    size : int, (width, height), or for a volume (width, height, depth), default 3
         The window's sides, up to 2001.
     footprint, border, fill, nan, layout, out
         As for `median_filter`.
@@ -122,17 +119,17 @@ def min_filter(
     >>> imgops.min_filter(np.array([[5, 5, 1, 5, 5]], np.uint8), 3).tolist()
     [[5, 1, 1, 1, 5]]
     """
-    return _filter(image, _footprints.resolve(footprint, size), 0, border, fill, nan, layout, out)
+    return _filtering.Task(image, size, footprint, border, fill, nan, layout).ranked(0, out)
 
 
 def max_filter(
     image: Picture,
-    size: _Size = 3,
+    size: Size = 3,
     *,
-    footprint: ShapeName | _Mask = "box",
+    footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
     fill: float = 0,
-    nan: _NanPolicy = "propagate",
+    nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
@@ -143,8 +140,8 @@ def max_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, 8-bit to 32-bit integers, or floats.
-    size : int or (width, height), default 3
+        Of bool, integers, or floats.
+    size : int, (width, height), or for a volume (width, height, depth), default 3
         The window's sides, up to 2001.
     footprint, border, fill, nan, layout, out
         As for `median_filter`.
@@ -161,19 +158,19 @@ def max_filter(
     >>> imgops.max_filter(dot, 3, footprint="cross").tolist()
     [[0, 9, 0], [9, 9, 9], [0, 9, 0]]
     """
-    window = _footprints.resolve(footprint, size)
-    return _filter(image, window, window.cells - 1, border, fill, nan, layout, out)
+    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
+    return task.ranked(task.window.cells - 1, out)
 
 
 def rank_filter(
     image: Picture,
-    size: _Size,
+    size: Size,
     rank: int,
     *,
-    footprint: ShapeName | _Mask = "box",
+    footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
     fill: float = 0,
-    nan: _NanPolicy = "propagate",
+    nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
@@ -182,8 +179,8 @@ def rank_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, 8-bit to 32-bit integers, or floats.
-    size : int or (width, height)
+        Of bool, integers, or floats.
+    size : int, (width, height), or for a volume (width, height, depth)
         The window's sides, up to 2001.
     rank : int
         Which value: 0 is the least, and -1 the greatest.
@@ -204,20 +201,20 @@ def rank_filter(
     >>> imgops.rank_filter(row, (5, 1), -2, border="constant").tolist()
     [[4, 7, 7, 7, 4]]
     """
-    window = _footprints.resolve(footprint, size)
-    rank = arguments.integer("rank", rank, -window.cells, window.cells - 1) % window.cells
-    return _filter(image, window, rank, border, fill, nan, layout, out)
+    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
+    cells = task.window.cells
+    return task.ranked(arguments.integer("rank", rank, -cells, cells - 1) % cells, out)
 
 
 def percentile_filter(
     image: Picture,
-    size: _Size,
+    size: Size,
     percentile: float,
     *,
-    footprint: ShapeName | _Mask = "box",
+    footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
     fill: float = 0,
-    nan: _NanPolicy = "propagate",
+    nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> Picture:
@@ -226,8 +223,8 @@ def percentile_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, 8-bit to 32-bit integers, or floats.
-    size : int or (width, height)
+        Of bool, integers, or floats.
+    size : int, (width, height), or for a volume (width, height, depth)
         The window's sides, up to 2001.
     percentile : float
         From 0 to 100. Of n values, it is rank ``min(n - 1, floor(n * percentile / 100))``.
@@ -248,31 +245,6 @@ def percentile_filter(
     >>> imgops.percentile_filter(row, (5, 1), 20).tolist()
     [[100, 100, 101, 102, 102]]
     """
-    window = _footprints.resolve(footprint, size)
-    rank = int(window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
-    return _filter(image, window, min(rank, window.cells - 1), border, fill, nan, layout, out)
-
-
-def _filter(
-    image: Picture,
-    window: Footprint,
-    rank: int,
-    border: str,
-    fill: float,
-    nan: str,
-    layout: str | None,
-    out: Array | None,
-    threshold: float | None = None,
-) -> Picture:
-    omit_nan = arguments.choice("nan", nan, _NAN_POLICIES) == "omit"
-    source = pictures.read(image, layout, _TYPES, keep_bilevel=True)
-    padding = borders.resolve(border, fill, source)
-    result = source.new_result(out)
-    pixels = source.raster
-    if pixels.nbytes:
-        job = RankJob(pixels, result.raster, window.mask, window.cells, rank, padding, omit_nan)
-        _plan.run(job, window)
-        if threshold is not None:
-            threads = threads_for(pixels.nbytes / 4)
-            tiles.run(threads, kernels.outliers.Outliers, pixels, result.raster, threshold)
-    return result.finish()
+    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
+    rank = int(task.window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
+    return task.ranked(min(rank, task.window.cells - 1), out)

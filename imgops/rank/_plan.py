@@ -2,13 +2,17 @@
 
 import math
 from functools import lru_cache
+from typing import Any
 
+import numpy as np
+
+from imgops._core import volumes
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.threads import threads_for
 
-from . import kernels
+from . import _footprints, kernels
 from ._blocks import blocks
 from ._chords import stages
 from ._footprints import Footprint
@@ -31,19 +35,21 @@ MOST_CHORD_BYTES = 256 << 20  # of the rows that extrema keeps; only huge masks 
 MOST_BITSET_CELLS = 10**6  # its tiles are then too narrow
 MOST_SET_BYTES = 32 << 20  # of a bitset tile; only windows of several hundred reach it
 FEWEST_ORDINALS = 1900  # of a bitset tile; a sort of fewer is mostly overhead
+VOLUME_STRIP_BYTES = 512  # of extrema, for each plane of the window
 MOST_DECOMPOSITION_ROWS = 1200  # a tile then still fits the second-level cache
 
 
 def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     """The algorithms that can do this filter at all: the fastest first, but for selection."""
     shape, cells = window.shape, window.cells
-    is_square = window.width == window.height
+    is_flat = window.depth == 1
+    is_square = is_flat and window.width == window.height
     able = {
         "network": is_square and (shape, window.width, rank) in kernels.network.NETWORKS,
         "extrema": rank in (0, cells - 1),
-        "histogram": shape in ("box", "cross") and sample_bytes == 1,
-        "threshold_decomposition": sample_bytes == 1,
-        "bitset": shape in ("box", "cross"),
+        "histogram": is_flat and shape in ("box", "cross") and sample_bytes == 1,
+        "threshold_decomposition": is_flat and sample_bytes == 1,
+        "bitset": shape == "box" or (is_flat and shape == "cross"),
         "pivot": True,
         "selection": cells <= MOST_SELECTION_CELLS,
     }
@@ -64,6 +70,7 @@ def choose(window: Footprint, rank: int, sample_bytes: int, channels: int, pairs
         names.remove("bitset")
     weight = 14 if sample_bytes == 8 else sample_bytes  # few CPUs have a 64-bit minimum
     limit = MOST_SELECTION_STEPS[names[0]] / weight
+    limit *= window.depth**0.6  # the others sort each plane for every window that it is in
     if window.shape == "custom":  # the others also pay for each gap in a mask
         limit *= 1.2 * window.mask.size / window.cells
     elif window.shape == "cross":
@@ -75,14 +82,61 @@ def choose(window: Footprint, rank: int, sample_bytes: int, channels: int, pairs
 
 def _chord_samples(window: Footprint) -> int:
     """What extrema keeps of a channel in its narrowest strip, if that is more than for a box."""
+    if window.depth > 1:
+        pitch = _pitch(window, 1)
+        return stages(_spread(window, pitch)).rows() * window.depth * pitch
     rows = stages(window).rows()
     return rows * 2 * window.width if rows > 2 * window.height else 0
 
 
+def _pitch(window: Footprint, pixel_bytes: int) -> int:
+    """The padded width of a strip of a volume, for extrema."""
+    return window.width - 1 + max(VOLUME_STRIP_BYTES // max(pixel_bytes, 2), window.width)
+
+
+@lru_cache(maxsize=8)
+def _spread(window: Footprint, pitch: int) -> Footprint:
+    """The flat footprint that has a deep one's planes so many pixels apart."""
+    mask = np.pad(window.solid(), [(0, 0), (0, 0), (0, pitch - window.width)]).swapaxes(0, 1)
+    width = (window.depth - 1) * pitch + window.width
+    flat = mask.reshape(window.height, -1)[:, :width]
+    return Footprint("custom", flat, window.cells, width, window.height)
+
+
+@lru_cache(maxsize=8)
+def _as_prism(window: Footprint) -> tuple[Footprint, Footprint] | None:
+    """Its cross-section and, as a column, the planes that have one; if those are all the same."""
+    solid = window.solid()
+    section, column = solid.any(0), solid.any((1, 2))[:, None]
+    if section.sum() * column.sum() != window.cells:
+        return None
+    return _footprints.of_mask(section), _footprints.of_mask(column)
+
+
+def _run_prism(job: RankJob, section: Footprint, column: Footprint) -> None:
+    """A line along the depth is a flat window too, and the extremes of a prism are separable."""
+
+    def run_flat(source: Raster, target: Any, window: Footprint, rank: int) -> None:
+        run(job.between(source, target, window.mask, window.cells, rank), window)
+
+    source, rank = job.source, job.rank
+    if section.mask.size > 1:
+        source = job.target.with_rows(np.empty(source.rows.shape, np.uint8))
+        run_flat(job.source, source, section, rank and section.cells - 1)
+        rank = rank and column.cells - 1
+    for pair in volumes.along_depth(job.volume_planes, source, job.target):
+        run_flat(pair[0], pair[1], column, rank)
+
+
 def run(job: RankJob, window: Footprint) -> None:
     source = job.source
+    if window.depth > 1 and job.target.planes == source.planes:
+        is_separable = window.width == window.height == 1 or job.rank in (0, window.cells - 1)
+        if is_separable and (prism := _as_prism(window)):
+            _run_prism(job, *prism)
+            return
     threads = threads_for(source.nbytes * min(window.cells, 700) / 100)
-    if window.width == window.height == 1:
+    if window.mask.size == 1:
         tiles.run(threads, Identity, source, job.target)
         return
     match choose(window, job.rank, source.sample_bytes, source.channels, source.height > 1):
@@ -91,7 +145,9 @@ def run(job: RankJob, window: Footprint) -> None:
         case "network":
             tiles.run(threads, kernels.network.Network, job, window.shape)
         case "extrema":
-            tiles.run(threads, kernels.extrema.Extrema, job, *stages(window))
+            pitch = _pitch(window, source.pixel_bytes)
+            flat = _spread(window, pitch) if window.depth > 1 else window
+            tiles.run(threads, kernels.extrema.Extrema, job, *stages(flat), pitch)
         case "selection":
             plan = blocks(window, job.rank, source.height > 1)
             tiles.run(threads, kernels.selection.Selection, job, *plan[:4])
@@ -105,7 +161,8 @@ def run(job: RankJob, window: Footprint) -> None:
             tiles.run(threads, kernels.threshold_decomposition.ThresholdDecomposition, job, height)
         case "pivot":
             size = _pivot_tile(window, *source.size)
-            tiles.run(threads, kernels.pivot.Pivot, job, window.shape == "disk", *size)
+            is_disk = window.shape == "disk" and window.depth == 1
+            tiles.run(threads, kernels.pivot.Pivot, job, is_disk, *size)
 
 
 def modes(source: Raster, target: WritableRaster, reach: int) -> None:
@@ -117,22 +174,27 @@ def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, 
 
     Larger tiles sort fewer samples twice, but search longer sets.
     """
-    height = _even_part(height, _bitset_side(window.height))
-    rows = height + window.height - 1
-    widest = max(_bitset_side(window.width), FEWEST_ORDINALS // rows)
-    width = _even_part(width, min(widest, 8 * MOST_SET_BYTES // (rows * (widest + window.width))))
+    height = _even_part(height, _bitset_side(window.height, window.depth))
+    rows = (height + window.height - 1) * window.depth
+    widest = max(_bitset_side(window.width, window.depth), FEWEST_ORDINALS // rows)
+    width = _even_part(
+        width, max(min(widest, 8 * MOST_SET_BYTES // (rows * (widest + window.width))), 1)
+    )
     ordinals = rows * (width + window.width - 1)
     buckets = 64 if ordinals <= 1 << 18 else 256
     return width, height, max(((ordinals - 1) // buckets).bit_length(), 9)
 
 
-def _bitset_side(side: int) -> int:
+def _bitset_side(side: int, depth: int) -> int:
     """A square tile's samples then just fit a power of two, and so fill its buckets."""
-    return int(2 ** (max(math.ceil(2 * math.log2(2.4 * side)), 14) / 2)) - side + 1
+    bits = max(math.ceil(math.log2(depth * (2.4 * side) ** 2)), 14 + (depth > 1))
+    return int(math.sqrt(2**bits / depth)) - side + 1
 
 
 def _pivot_tile(window: Footprint, width: int, height: int) -> tuple[int, int]:
     """Tall, because a pivot has to be found afresh at the top of each column."""
+    if window.depth > 1:  # few of a wide tile's samples would lie in any one window
+        return min(width, 16), _even_part(height, max(window.height, 16))
     widest = min(max(window.width // 16 * 16 + 16, 48), 512)
     tallest = min(max(2 * window.height, 48), 1024)
     return min(width, widest), _even_part(height, tallest)

@@ -177,7 +177,10 @@ def _move(
     layout = layouts.resolve(layout, array.shape, "array")
     if "C" not in layout:
         array, layout = array[..., None], layout + "C"
-    source = ArraySource(array, layout, None, name="array", interleave="c" in layout)
+    interleaves = "c" in layout or "CD" in layout  # or a pixel's channels are not next to its rows
+    source = ArraySource(
+        array, layout, None, name="array", interleave=interleaves, is_resolved=True
+    )
 
     (width, height), channels = source.size, layouts.channels(layout, array.shape)
     if to_space:
@@ -195,7 +198,7 @@ def _move(
     result = source.new_result_of_shape(out, shape, source.dtype)
 
     if moved := source.raster.nbytes:
-        channels_first, spatial_channels = layout.endswith("W"), min(channels, new_channels)
+        channels_first, spatial_channels = layout.endswith("CHW"), min(channels, new_channels)
         pixel = (1, 1) if channels_first else (block, spatial_channels)
         plan = _plan_shuffles(
             block, (*pixel, array.itemsize), channel_major, to_space == channels_first

@@ -12,11 +12,12 @@ from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
 
 from . import _geometry, _plan, _weights
+from ._bins import downsample
 from ._geometry import Box, Size
 from ._weights import FILTERS, FilterName
 from .kernels.weights import Filter, has_negative_lobes, support
 
-__all__ = ["resize"]
+__all__ = ["downsample", "resize"]
 
 _LONGEST_SIDE = 1 << 26  # the weights for one axis then take a few gigabytes
 _LAST_FILTER = int(max(Filter))

@@ -17,6 +17,7 @@ Times = dict[str, dict[str, float]]  # the best of them
 AVX2, TWO_THREADS = "imgops, AVX2", "imgops, two threads"
 OTHER = "other "  # before one of those, for another checkout
 _PACKAGES = "imgops numpy pillow opencv-python-headless cykooz.resizer pyvips-binary scipy"
+_PACKAGES += " scikit-image"
 _COLUMNS = ("Case", "imgops, ms", "Peer", "Peer, ms", "Ratio", "AVX2, ms", "Two threads")
 _TEXTS = ("Case", "Peer", "Step in")
 SLOW_RATIO, STEEP_JUMP = 0.8, 3

@@ -8,14 +8,14 @@ import pytest
 
 import imgops
 import imgops.batch.command
-from imgops import batch, pil
+from imgops import batch, ndimage, pil
 
 PUBLIC = {
     f"{module.__name__}.{name}": value
     for module in (imgops, pil, batch, batch.command)
     for name in module.__all__
     if inspect.isfunction(value := getattr(module, name)) or inspect.isclass(value)
-}
+} | {f"imgops.ndimage.{name}": getattr(ndimage, name) for name in ("install", "uninstall")}
 
 
 @pytest.mark.parametrize("name", PUBLIC)

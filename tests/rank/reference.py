@@ -21,12 +21,23 @@ def mask_of(shape, width, height):
     return mask
 
 
+def solid_of(shape, width, height, depth):
+    mask = np.zeros((depth, height, width), bool)
+    for cell in np.ndindex(mask.shape):
+        offsets = np.subtract(cell, np.array(mask.shape) // 2)
+        is_on_axis, is_near = np.count_nonzero(offsets) <= 1, offsets @ offsets <= (width / 2) ** 2
+        mask[cell] = {"box": True, "cross": is_on_axis, "disk": is_near}[shape]
+    return mask
+
+
 def rank_filter(image, mask, rank, border="replicate", fill=0, nan="propagate"):
-    """For layouts HW and HWC."""
-    padding = [(side // 2, (side - 1) // 2) for side in mask.shape] + [(0, 0)] * (image.ndim - 2)
+    """For layouts HW and HWC, or with a mask of three dimensions DHW and DHWC."""
+    padding = [(side // 2, (side - 1) // 2) for side in mask.shape] + [(0, 0)] * (
+        image.ndim - mask.ndim
+    )
     constant = {"constant_values": image.dtype.type(fill)} if border == "constant" else {}
     padded = np.pad(image, padding, PAD_MODES[border], **constant)
-    windows = sliding_window_view(padded, mask.shape, (0, 1))[..., mask.astype(bool)]
+    windows = sliding_window_view(padded, mask.shape, range(mask.ndim))[..., mask.astype(bool)]
     if image.dtype.kind != "f":
         return np.sort(windows)[..., rank]
 

@@ -68,5 +68,5 @@ def test_3x3_needs_keys_for_a_constant_or_a_narrow_picture(isa, kernels_run, wid
     ],
 )
 def test_the_largest_windows_avoid_huge_tables(shape, rank, sample_bytes, algorithm):
-    window = _footprints.resolve(shape, _footprints.LONGEST_WINDOW)
+    window = _footprints.named(shape, *[_footprints.LONGEST_WINDOW] * 2)
     assert _plan.choose(window, rank, sample_bytes, 3, True) == algorithm

@@ -2,20 +2,20 @@ import numpy as np
 import pytest
 
 import imgops
-from imgops.rank import _TYPES, _footprints, _plan, kernels
+from imgops.rank import _filtering, _footprints, _plan, kernels
 
 from ..support.buffers import assert_gives, assert_same_bits
 from ..support.samples import VECTOR_WIDTHS, awkward, extremes, noise, pick
 from . import reference
 from .reference import PAD_MODES, mask_of
 
-TYPES = list(_TYPES)
+TYPES = list(_filtering.TYPES)
 NETWORKS = list(kernels.network.NETWORKS)
 
 
 def check_every_algorithm(monkeypatch, image, mask, rank, **options):
     expected = reference.rank_filter(image, mask, rank, **options)
-    window = _footprints.resolve(mask, None)
+    window = _footprints.of_mask(mask)
     for algorithm in _plan.capable(window, rank, image.itemsize):
         monkeypatch.setattr(_plan, "choose", lambda *_, forced=algorithm: forced)
         try:

@@ -45,7 +45,7 @@ def test_the_kernel_ranks_every_input(isa, monkeypatch, cells):
 def test_merges_and_bounds_find_every_rank(shape, width, height, pairs_rows):
     """Sorted 0/1 blocks differ only in their number of zeros, so those cover every input."""
     mask = mask_of(shape, width, height)
-    window = _footprints.resolve(mask, None)
+    window = _footprints.of_mask(mask)
     for rank in range(window.cells):
         plan = _blocks.blocks(window, rank, pairs_rows)
         kinds, counts, kept = plan.sorts.T
@@ -81,7 +81,7 @@ def test_the_stages_cover_exactly_the_footprint(rng):
         *shapes,
         *(np.pad(random_mask(rng, 30), rng.integers(0, 3, (2, 2))) for _ in range(200)),
     ]:
-        plan = _chords.stages(_footprints.resolve(mask, None))
+        plan = _chords.stages(_footprints.of_mask(mask))
         covered, terms = [{(0, 0)}], iter(plan.terms.tolist())  # as rows ago, and columns
         for count, _, height, _ in plan.shapes[1:].tolist():
             covered.append(set())

@@ -183,7 +183,7 @@ cdef inline void store_integers(
     cdef real_t value, low = lowest(like), high = highest(like)
     cdef vec four[4]
     cdef Py_ssize_t i, done = 0
-    if real_t is float and integer_t is uint8_t:
+    if real_t is float and integer_t is uint8_t:  # which is then unsigned
         while done + VECTOR_BYTES <= samples.shape[0]:
             for i in range(4):
                 four[i] = multiply_reals(

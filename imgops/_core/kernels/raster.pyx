@@ -32,6 +32,15 @@ cdef class Raster:
     def size(self):
         return self.width, self.height
 
+    @property
+    def rows(self):
+        """The bytes that it views, if they are an array."""
+        return self.pixels.base
+
+    def with_rows(self, rows):
+        kind = "f" if self.kind == FLOAT else "i" if self.kind == SIGNED else "u"
+        return type(self)(rows, self.channels, self.bands, self.sample_bytes, kind)
+
 
 @cython.final
 cdef class WritableRaster(Raster):

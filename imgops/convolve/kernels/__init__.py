@@ -9,5 +9,6 @@ if TYPE_CHECKING:
     from . import correlation as correlation
     from . import integer_mean as integer_mean
     from . import real_mean as real_mean
+    from . import running_mean as running_mean
 else:
     __getattr__ = lazy_kernels(__name__)

@@ -3,7 +3,7 @@ from typing import final
 from imgops._core.kernels.tiles import Kernel
 
 from .._plan import Arithmetic, Job, Sharpening
-from .taps import Taps
+from .taps import Manner, Taps
 
 @final
 class Correlation(Kernel):
@@ -14,5 +14,5 @@ class Correlation(Kernel):
         window: Taps,
         arithmetic: Arithmetic,
         sharpening: Sharpening | None,
-        as_pillow: bool,
+        manner: Manner,
     ) -> None: ...

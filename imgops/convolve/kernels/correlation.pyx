@@ -5,6 +5,7 @@ ring. A few rows of results at a time are then summed from the ring.
 """
 
 from imgops._core.kernels.borders cimport WRAP, border_index
+from imgops._core.kernels.convert cimport narrow
 from imgops._core.kernels.finite cimport magnitude, saturated
 from imgops._core.kernels.float_rows cimport store_integers
 from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
@@ -12,7 +13,7 @@ from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 
-from .taps cimport Taps
+from .taps cimport AS_PILLOW, AS_SCIPY, Manner, Taps
 from .weighted_sums cimport Upcoming, chunk_bytes, sum_windows
 
 include "real_rows.pxi"
@@ -26,16 +27,13 @@ cdef enum:
 
 @cython.final
 cdef class Correlation(RealKernel):
-    """`across` may be None.
-
-    `sharpening` is None, or an amount and a threshold. `as_pillow` truncates bytes, and copies the
-    pixels whose windows would cross an edge.
-    """
+    """`across` may be None. `sharpening` is None, or an amount and a threshold."""
 
     cdef Taps across, window
     cdef double gain, amount, threshold
     cdef int bias, divisor
-    cdef bint sharpens, as_pillow
+    cdef bint sharpens
+    cdef Manner manner
     cdef Py_ssize_t reach, pixel_bytes, block  # to each side; of floats; rows of results at a time
     cdef Py_ssize_t length  # the rows under a block's windows
     cdef uint8_t[::1] padded
@@ -50,11 +48,11 @@ cdef class Correlation(RealKernel):
         Taps window not None,
         arithmetic,
         sharpening,
-        bint as_pillow,
+        Manner manner,
     ):
         work_bytes, scale, self.gain, self.bias, self.divisor = arithmetic
         self.describe(job, work_bytes)
-        self.across, self.window, self.as_pillow = across, window, as_pillow
+        self.across, self.window, self.manner = across, window, manner
         self.sharpens = sharpening is not None
         self.amount, self.threshold = sharpening or (0, 0)
         self.reach = (window if across is None else across).reach_across
@@ -188,14 +186,18 @@ cdef class Correlation(RealKernel):
         cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
         if work_t is int16_t:
             divide(row, values, self.bias, self.divisor)
-        elif self.as_pillow:
+        elif not self.ends:
+            copy(view_as[work_t](row), values)
+        elif self.manner == AS_SCIPY:
+            narrow(row, self.target, values)
+        elif self.manner == AS_PILLOW:
             store_integers(row, self.target, values, <work_t>1, True)
         elif self.sharpens:
             self.sharpen(tile, y, values)
             write_row(self, tile, y, values, <work_t>1)
         else:
             write_row(self, tile, y, values, straighten_row(self, values, <work_t>self.gain))
-        if self.as_pillow:
+        if self.manner == AS_PILLOW:
             self.copy_edges(tile, y, row)
 
     cdef inline void sharpen(self, Tile tile, Py_ssize_t y, real_t[::1] values) noexcept nogil:

@@ -8,7 +8,7 @@ from libc.math cimport fabs
 
 from imgops._core.kernels.borders cimport border_index
 from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, even_part, round_up
-from imgops._core.kernels.views cimport clear, row_of
+from imgops._core.kernels.views cimport bytes_of, clear, row_of
 
 from .window_sums cimport add_runs, sum_runs
 
@@ -16,31 +16,35 @@ include "real_rows.pxi"
 
 
 cdef enum:
+    MOST_TIE_CELLS = 1 << 22  # for `restore_tie`; only a volume's windows have more
     PANEL_SAMPLES = 512  # a panel's rows of sums then stay in the caches
 
 
 @cython.final
 cdef class RealMean(RealKernel):
-    cdef Py_ssize_t width, height
-    cdef double[:, ::1] ends  # for each window whose top is in a block, its sum within the block
+    """The whole window has so many `cells`, of which a volume's first kernel sums only a plane."""
+
+    cdef Py_ssize_t width, height, cells
+    cdef double[:, ::1] tails  # for each window whose top is in a block, its sum within the block
     cdef double[::1] row, beginning, runs, totals, fill_column
 
-    def __init__(self, job, Py_ssize_t width, Py_ssize_t height):
+    def __init__(self, job, Py_ssize_t width, Py_ssize_t height, Py_ssize_t cells):
         self.describe(job, 8)
-        self.width, self.height = width, height
+        self.width, self.height, self.cells = width, height, cells
         cdef Py_ssize_t channel, panel = even_part(
             self.source.width, max(PANEL_SAMPLES // self.channels, 8 * width)
         )
         cdef Py_ssize_t length = round_up((panel + width) * self.channels, CACHE_LINE) + 8
-        cdef double headroom = 1 << int(width * height).bit_length()
-        self.prepare_rows(panel + width, 1 / headroom if self.source.sample_bytes == 8 else 1)
-        self.ends = allocate_rows[double](self, min(height, self.source.height), length)
+        cdef double headroom = 2.0 ** int(cells).bit_length()
+        self.prepare_rows(panel + width, 1 / headroom if self.original.sample_bytes == 8 else 1)
+        self.tails = allocate_rows[double](self, min(height, self.source.height), length)
         self.row = allocate[double](self, length)
         self.beginning = allocate[double](self, length)
         self.runs = allocate[double](self, length)
         self.totals = allocate[double](self, length)
         self.fill_column = allocate[double](self, self.channels)
         for channel in range(self.channels):
+            view_as[double](self.fill_pixel)[channel] *= 1 if self.starts else cells // height
             self.fill_column[channel] = view_as[double](self.fill_pixel)[channel] * height
         self.cover(self.target, panel)
 
@@ -56,8 +60,8 @@ cdef class RealMean(RealKernel):
             last = min(next_block, stop) - 1
             for y in range(next_block - 1, first - 1, -1):
                 if self.add_row(
-                    &self.ends[min(y, last) - first, 0],
-                    &self.ends[min(y + 1, last) - first, 0] if y + 1 < next_block else NULL,
+                    &self.tails[min(y, last) - first, 0],
+                    &self.tails[min(y + 1, last) - first, 0] if y + 1 < next_block else NULL,
                     tile.plane, y, span,
                 ):
                     return
@@ -93,18 +97,21 @@ cdef class RealMean(RealKernel):
         cdef Py_ssize_t i, channels = self.channels, length = tile.width * channels
         cdef Py_ssize_t first = (span.read_from - span.start) * channels // 8 * 8
         cdef double[::1] row = self.row, means = self.totals[:length]
-        cdef double cells = self.width * self.height * self.scale, gain = 1 / cells
+        cdef double cells = self.cells * self.scale, gain = 1 / cells
         add_runs(
-            row[first:], self.beginning[first:], row_of(self.ends, slot), first, 0, 1,
+            row[first:], self.beginning[first:], row_of(self.tails, slot), first, 0, 1,
             (span.read_to - span.start) * channels - first,
         )
         pad_row(row, span, self.fill_column, self.source.width, self.border.mode)
         sum_runs(self.totals, self.runs, row, self.width, channels, length)
-        if self.target.sample_bytes == 8 and not self.has_alpha:
+        if not self.ends:
+            copy(self.target.writable_row(tile.plane, y, tile.left, tile.width), bytes_of(means))
+            return
+        if (self.target.sample_bytes == 8 or self.cells > MOST_TIE_CELLS) and not self.has_alpha:
             self.divide_exactly(tile, y, cells)
             gain = 1
         gain = straighten_row(self, means, gain)
-        if self.target.kind != FLOAT:
+        if self.target.kind != FLOAT and self.cells <= MOST_TIE_CELLS:
             for i in range(length):
                 means[i] = restore_tie(means[i] * gain)
             gain = 1
@@ -113,9 +120,9 @@ cdef class RealMean(RealKernel):
     cdef inline void divide_exactly(self, Tile tile, Py_ssize_t y, double cells) noexcept nogil:
         """Only float64 shows the sums' rounding. It must not disturb a flat picture."""
         cdef double[::1] means = self.totals, own = self.row
-        cdef double mean, rounding = (self.height + 32) * 2.0 ** -53
+        cdef double mean, rounding = ((self.height if self.starts else 4096) + 32) * 2.0 ** -53
         cdef Py_ssize_t i
-        widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
+        widen(own, self.original.row(tile.plane, y, tile.left, tile.width), self.original)
         for i in range(tile.width * self.channels):
             mean = means[i] / cells
             means[i] = own[i] if fabs(mean - own[i]) < rounding * fabs(own[i]) else mean

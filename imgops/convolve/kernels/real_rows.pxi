@@ -21,9 +21,13 @@ from .weighted_sums cimport work_t
 
 @cython.internal
 cdef class RealKernel(Kernel):
-    """Its sums start from samples times `scale`, a power of two that suits their range."""
+    """Its sums start from samples times `scale`, a power of two that suits their range.
 
-    cdef Raster source
+    A volume takes two kernels. The first leaves its sums as they are, for the second to go on with.
+    """
+
+    cdef Raster source, original
+    cdef bint starts, ends
     cdef WritableRaster target
     cdef Border border
     cdef bint has_alpha, linear
@@ -34,13 +38,14 @@ cdef class RealKernel(Kernel):
     cdef void describe(self, job, Py_ssize_t work_bytes):
         cdef (BorderMode, uint64_t) border = job.border
         self.source, self.target, self.border = job.source, job.target, Border(border[0], border[1])
-        self.has_alpha, self.linear = job.alpha, job.linear
+        self.has_alpha, self.linear, self.ends = job.alpha, job.linear, job.ends
+        self.starts, self.original = job.original is None, job.original or job.source
         self.channels, self.work_bytes = self.source.channels, work_bytes
 
     cdef void prepare_rows(self, Py_ssize_t widest, double scale):
-        cdef Py_ssize_t i, size = self.source.sample_bytes
-        cdef Py_ssize_t levels = light_levels(self.source) if self.linear else 0
-        cdef uint8_t[::1] fill = allocate[uint8_t](self, self.source.pixel_bytes)
+        cdef Py_ssize_t i, size = self.original.sample_bytes
+        cdef Py_ssize_t levels = light_levels(self.original) if self.linear else 0
+        cdef uint8_t[::1] fill = allocate[uint8_t](self, self.original.pixel_bytes)
         self.scale = scale
         self.light = allocate[uint8_t](self, max(levels, 1) * self.work_bytes)
         self.spare = allocate[uint8_t](self, widest * self.work_bytes)
@@ -50,10 +55,10 @@ cdef class RealKernel(Kernel):
         if self.work_bytes == 2:
             convert(self, view_as[int16_t](self.fill_pixel), fill)
         elif self.work_bytes == 4:
-            tabulate_light(borrow(<float*>&self.light[0], levels), self.source)
+            tabulate_light(borrow(<float*>&self.light[0], levels), self.original)
             convert(self, view_as[float](self.fill_pixel), fill)
         else:
-            tabulate_light(borrow(<double*>&self.light[0], levels), self.source)
+            tabulate_light(borrow(<double*>&self.light[0], levels), self.original)
             convert(self, view_as[double](self.fill_pixel), fill)
 
 
@@ -75,14 +80,15 @@ cdef inline void convert_to_floats(
     cdef real_t scale = kernel.scale
     cdef const real_t[::1] reals = borrow(&values[0], values.shape[0])
     if (
-        kernel.source.kind == FLOAT
-        and kernel.source.sample_bytes == sizeof(real_t)
+        scale != 1
+        and kernel.original.kind == FLOAT
+        and kernel.original.sample_bytes == sizeof(real_t)
         and not (kernel.has_alpha or kernel.linear)
     ):
         reals = const_view_as[real_t](samples)
     else:
         to_floats(
-            values, view_as[real_t](kernel.spare), samples, kernel.source, kernel.linear,
+            values, view_as[real_t](kernel.spare), samples, kernel.original, kernel.linear,
             view_as[real_t](kernel.light), kernel.has_alpha,
         )
         if scale == 1:
@@ -96,6 +102,7 @@ cdef inline void read_row(
 ) noexcept nogil:
     """Fill the part of a span that is read. `y` is within the picture, or FILL."""
     cdef Py_ssize_t at, x = span.read_from, channels = kernel.channels
+    cdef const uint8_t[::1] samples = kernel.source.row(0, 0, 0, 1)
     cdef Stretch stretch
     if y == FILL:
         at = (x - span.start) * channels
@@ -106,11 +113,11 @@ cdef inline void read_row(
         stretch = next_stretch(x, span.read_to, kernel.source.width, kernel.border.mode)
         at = (x - span.start) * channels
         <void>&row[at + stretch.count * channels - 1]
-        convert(
-            kernel,
-            borrow(&row[at], stretch.count * channels),
-            kernel.source.row(plane, y, stretch.first, stretch.count),
-        )
+        samples = kernel.source.row(plane, y, stretch.first, stretch.count)
+        if kernel.starts:
+            convert(kernel, borrow(&row[at], stretch.count * channels), samples)
+        else:
+            copy(borrow(&row[at], stretch.count * channels), const_view_as[work_t](samples))
         x += stretch.count
 
 
@@ -118,7 +125,7 @@ cdef inline real_t straighten_row(
     RealKernel kernel, real_t[::1] values, real_t gain
 ) noexcept nogil:
     return straighten(
-        values, view_as[real_t](kernel.spare), gain, kernel.source, kernel.target, kernel.linear,
+        values, view_as[real_t](kernel.spare), gain, kernel.original, kernel.target, kernel.linear,
         kernel.has_alpha,
     )
 
@@ -128,7 +135,7 @@ cdef inline void write_row(
 ) noexcept nogil:
     """In an integer, NaN becomes 0."""
     cdef Py_ssize_t i
-    if kernel.source.kind == FLOAT and kernel.target.kind != FLOAT:
+    if kernel.original.kind == FLOAT and kernel.target.kind != FLOAT:
         for i in range(values.shape[0]):
             values[i] = values[i] if values[i] == values[i] else 0
     cdef uint8_t[::1] samples = kernel.target.writable_row(tile.plane, y, tile.left, tile.width)

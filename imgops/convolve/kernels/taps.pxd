@@ -13,6 +13,12 @@ cpdef enum Form:
     DIFFERENCES  # centre + Σ w·(a + b - 2·centre), which leaves a flat picture exactly as it is
 
 
+cpdef enum Manner:  # of storing sums
+    OURS  # rounded, and kept within the type's range
+    AS_PILLOW  # truncated and clamped, with the pixels near an edge copied
+    AS_SCIPY  # cast as C does
+
+
 cdef struct Tap:
     int row, column  # from the centre
     int16_t fixed  # of 15 fractional bits
@@ -26,6 +32,7 @@ cdef class Taps(Scratch):
     cdef Py_ssize_t group  # the taps that are added at a time
     cdef readonly Py_ssize_t reach_across, reach_down  # from the centre
     cdef readonly Form form
+    cdef bint contracts  # products with their additions, where a compiler would
     cdef double first
     cdef int16_t fixed_first
 

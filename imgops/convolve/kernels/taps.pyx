@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.math cimport fabs, rint
+from libc.stdint cimport int64_t
 
 from imgops._core.kernels.tiles cimport allocate, ceil_div
 
@@ -13,9 +14,10 @@ cdef enum:
 
 @cython.final
 cdef class Taps(Scratch):
-    def __init__(self, Form form, Py_ssize_t width, Py_ssize_t height):
+    def __init__(self, Form form, Py_ssize_t width, Py_ssize_t height, most=None):
+        cdef Py_ssize_t room = width * height if most is None else most
         self.form, self.reach_across, self.reach_down = form, width // 2, height // 2
-        self.taps = <Tap*>self.reserve((width * height + 1) * sizeof(Tap))
+        self.taps = <Tap*>self.reserve((room + 1) * sizeof(Tap))
         self.taps[0] = Tap(0, 0, 0, 0, 0)
         self.group = VERTICAL_GROUP if width == 1 else GROUP if height == 1 else max(width, GROUP)
 
@@ -105,4 +107,16 @@ def as_pillow(const float[:, :] weights not None, float offset, bint fused):
         for i in range(side):
             x = i ^ 1 if fused and i < 2 else i  # of a·b + c·d, a compiler rounds the second
             made.add(side // 2 - y, x - side // 2, weights[y, x])
+    return made
+
+
+def as_scipy(const int64_t[:, :] cells, const double[:] weights, Form form, double first):
+    """The (row, column) of each weight, in the order in which they are added."""
+    cdef Py_ssize_t i, down = 0, across = 0, count = weights.shape[0]
+    for i in range(count):
+        down, across = max(down, abs(cells[i, 0])), max(across, abs(cells[i, 1]))
+    cdef Taps made = Taps(form, 2 * across + 1, 2 * down + 1, count)
+    made.first, made.contracts = first, True
+    for i in range(count):
+        made.add(cells[i, 0], cells[i, 1], weights[i])
     return made

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from . import network_3x3 as network_3x3
     from . import outliers as outliers
     from . import pivot as pivot
+    from . import residue as residue
     from . import selection as selection
     from . import threshold_decomposition as threshold_decomposition
 else:

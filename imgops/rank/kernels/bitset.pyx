@@ -74,7 +74,7 @@ cdef class Bitset(Kernel):
         self.centre_column_sets = allocate_rows[uint64_t](self, width * cross, words)
         self.centre_row_set = allocate[uint64_t](self, words)
         self.one_sample = allocate_rows[vec](self, vectors, buckets)
-        self.columns = allocate_rows[vec](self, vectors, self.ordinals.stride)
+        self.columns = allocate_rows[vec](self, vectors, self.ordinals.pitch)
         self.windows = allocate_rows[vec](self, width, vectors)
         self.words = allocate[uint32_t](self, width)
         self.remaining = allocate[uint32_t](self, width)
@@ -96,7 +96,8 @@ cdef class Bitset(Kernel):
     cdef void build_column_sets(self) noexcept nogil:
         cdef uint32_t[::1] ordinals = self.ordinals.of_position
         cdef uint64_t[:, ::1] sets = self.column_sets, centres = self.centre_column_sets
-        cdef Py_ssize_t x, side = self.job.window.width, stride = self.ordinals.stride
+        # A column goes through every plane, so they count as more rows.
+        cdef Py_ssize_t x, side = self.job.window.width, stride = self.ordinals.pitch
         cdef Py_ssize_t height = self.ordinals.count // stride
         clear(sets[0])
         for x in range(side):
@@ -111,7 +112,7 @@ cdef class Bitset(Kernel):
 
     cdef void search_channel(self, Tile tile, Py_ssize_t channel, count_t count) noexcept nogil:
         cdef Py_ssize_t row, side = self.job.window.height
-        cdef Py_ssize_t steps = self.columns.shape[0] * self.columns.shape[1]
+        cdef Py_ssize_t steps = self.columns.shape[0] * self.ordinals.stride
         self.start_histograms(count)
         clear(self.row_set)
         for row in range(side):
@@ -140,7 +141,8 @@ cdef class Bitset(Kernel):
     cdef void move_down(self, Py_ssize_t row, bint is_full, count_t _) noexcept nogil:
         """Take in a row and, once the windows are full, let go of their top one."""
         cdef uint32_t[::1] ordinals = self.ordinals.of_position
-        cdef Py_ssize_t vector, x, stride = self.ordinals.stride
+        cdef Py_ssize_t vector, x, at, layer, stride = self.ordinals.stride
+        cdef Py_ssize_t pitch = self.ordinals.pitch
         cdef Py_ssize_t entering = row * stride, leaving = (row - self.job.window.height) * stride
         cdef int bits = self.bucket_bits, size = sizeof(count_t)
         cdef vec[::1] one, columns
@@ -150,11 +152,13 @@ cdef class Bitset(Kernel):
             toggle(self.row_set, ordinals, leaving, 1, stride)
         for vector in range(self.columns.shape[0]):
             one, columns = row_of(self.one_sample, vector), row_of(self.columns, vector)
-            for x in range(stride):
-                column = add(columns[x], one[ordinals[entering + x] >> bits], size)
-                if is_full:
-                    column = subtract(column, one[ordinals[leaving + x] >> bits], size)
-                columns[x] = column
+            for layer in range(self.job.window.depth):
+                for x in range(pitch):
+                    at = layer * pitch + x
+                    column = add(columns[x], one[ordinals[entering + at] >> bits], size)
+                    if is_full:
+                        column = subtract(column, one[ordinals[leaving + at] >> bits], size)
+                    columns[x] = column
 
     cdef void search_row(self, Py_ssize_t row, count_t count) noexcept nogil:
         cdef Py_ssize_t stride = self.ordinals.stride

@@ -19,7 +19,7 @@ from imgops._core.kernels.views cimport (
 )
 
 from .job cimport RankJob
-from .keys cimport ALL_CHANNELS, Coding, ascending, key_t, read_keys, source_y, write_keys
+from .keys cimport ALL_CHANNELS, Coding, ascending, key_t, read_layers, source_y, write_keys
 
 
 cdef enum:
@@ -139,9 +139,13 @@ cdef inline Coding least_first(RankJob job) noexcept nogil:
 
 @cython.final
 cdef class Extrema(Kernel):
-    """Filter with the first or last rank of the footprint that these Stages are for."""
+    """Filter with the first or last rank of the footprint that these Stages are for.
+
+    A deep window's are for its planes laid side by side, `pitch` pixels apart, as its rows are.
+    """
 
     cdef RankJob job
+    cdef Py_ssize_t pitch, side  # which is of the whole footprint
     cdef int64_t[:, ::1] stages
     cdef const int64_t[:, ::1] terms
     cdef vec[:, ::1] lines
@@ -152,10 +156,14 @@ cdef class Extrema(Kernel):
         RankJob job not None,
         const int64_t[:, ::1] shapes not None,
         const int64_t[:, ::1] terms not None,
+        Py_ssize_t pitch,
     ):
         cdef Py_ssize_t side = job.window.width, pixel_bytes = job.source.pixel_bytes
         cdef Py_ssize_t width = even_part(job.source.width, max(STRIP_BYTES // pixel_bytes, side))
         cdef Py_ssize_t stage, column, lines = 0
+        if job.window.depth > 1:
+            width, side = pitch - side + 1, side + (job.window.depth - 1) * pitch
+        self.pitch, self.side = pitch, side
         self.job, self.terms = job, terms
         self.stages = allocate_rows[int64_t](self, shapes.shape[0], NEWEST + 1)
         for stage in range(shapes.shape[0]):
@@ -186,6 +194,7 @@ cdef class Extrema(Kernel):
         how.is_float, how.flip = coding.infinity != 0, splat(coding.flip, size)
         cdef Py_ssize_t row, stage, term, y, result = self.stages.shape[0] - 1
         cdef Py_ssize_t last = self.job.window.height - 1, first_direct = last
+        cdef Py_ssize_t pitch = self.pitch * self.job.source.channels
         cdef uint8_t[::1] line
         cdef RowList terms
         cdef const uint8_t* few[FEW_TERMS]
@@ -195,7 +204,7 @@ cdef class Extrema(Kernel):
             if self.watch.interrupted(self.terms.shape[0] * self.lines.shape[1] * 8):
                 return
             line = bytes_of(self.next_line(0))
-            if read_keys(view_as[key_t](line), self.job, coding, tile, row, ALL_CHANNELS):
+            if read_layers(view_as[key_t](line), pitch, self.job, coding, tile, row, ALL_CHANNELS):
                 first_direct = row + last + 1  # NaN needs a decoding of its own
             term = 0
             for stage in range(1, result + (row >= last or self.stages[result, HEIGHT] > 1)):
@@ -233,7 +242,7 @@ cdef class Extrema(Kernel):
     ) noexcept nogil:
         cdef Py_ssize_t i, x, count = self.stages[stage, TERM_COUNT]
         cdef Py_ssize_t pixel_bytes = self.job.source.pixel_bytes
-        cdef Py_ssize_t pixels = tile.width + self.job.window.width - self.stages[stage, WIDTH]
+        cdef Py_ssize_t pixels = tile.width + self.side - self.stages[stage, WIDTH]
         cdef Py_ssize_t length = round_up(pixels * pixel_bytes, TOGETHER * VECTOR_BYTES)
         cdef uint8_t[::1] line
         for i in range(count):

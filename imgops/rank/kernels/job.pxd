@@ -7,17 +7,18 @@ from imgops._core.kernels.raster cimport Raster, WritableRaster
 
 
 cdef struct Window:
-    Py_ssize_t width, height, cells
+    Py_ssize_t width, height, depth, cells
 
 
 cdef class RankJob:
     cdef readonly Raster source
     cdef readonly WritableRaster target
-    cdef const uint8_t[:, ::1] mask  # which cells of the window count
+    cdef const uint8_t[:, ::1] mask  # which cells count; a deep window's planes lie side by side
     cdef Window window
     cdef readonly Py_ssize_t rank
     cdef Border border
     cdef bint omit_nan
+    cdef readonly Py_ssize_t volume_planes
 
 
 cdef inline Py_ssize_t rank_without_nan(RankJob job, Py_ssize_t present) noexcept nogil:

@@ -17,7 +17,14 @@ class RankJob:
         rank: int,
         border: tuple[BorderMode, int],
         omit_nan: bool,
+        window_depth: int = 1,
+        volume_planes: int = 1,
     ) -> None: ...
+    def between(
+        self, source: Raster, target: WritableRaster, mask: NDArray[np.uint8], cells: int, rank: int
+    ) -> RankJob: ...
+    @property
+    def volume_planes(self) -> int: ...
     @property
     def source(self) -> Raster: ...
     @property

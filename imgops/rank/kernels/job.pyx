@@ -8,6 +8,8 @@ from imgops._core.kernels.borders cimport BorderMode
 
 @cython.final
 cdef class RankJob:
+    """The source's planes come in volumes. The target has all of them, or each one's middle."""
+
     def __init__(
         self,
         Raster source not None,
@@ -17,7 +19,15 @@ cdef class RankJob:
         Py_ssize_t rank,
         (BorderMode, uint64_t) border,
         bint omit_nan,
+        Py_ssize_t window_depth=1,
+        Py_ssize_t volume_planes=1,
     ):
         self.source, self.target, self.mask = source, target, mask
-        self.window = Window(width=mask.shape[1], height=mask.shape[0], cells=cells)
+        self.window = Window(mask.shape[1] // window_depth, mask.shape[0], window_depth, cells)
+        self.volume_planes = volume_planes
         self.rank, self.border, self.omit_nan = rank, Border(border[0], border[1]), omit_nan
+
+    def between(self, Raster source, WritableRaster target, mask, cells, rank):
+        """A flat window's job with the same border and rule for NaN."""
+        border = self.border.mode, self.border.fill
+        return RankJob(source, target, mask, cells, rank, border, self.omit_nan)

@@ -19,6 +19,7 @@ cdef class KeyRing:
     cdef uint8_t[::1] keys
     cdef Py_ssize_t length, oldest  # in rows
     cdef Py_ssize_t stride, lead, row_bytes  # a row starts `lead` bytes into its stride
+    cdef Py_ssize_t pitch  # from one plane's part of a row to the next
     cdef Py_ssize_t rows_since_nan
     cdef int64_t[::1] cells  # where each cell of the leftmost window lies in `keys`
     cdef vec[::1] samples  # one vector for each cell
@@ -29,6 +30,8 @@ cdef class KeyRing:
         # The centre cells are aligned, which makes their loads and stores cheaper.
         self.lead = -(job.window.width // 2 * pixel_bytes) & (CACHE_LINE - 1)
         self.row_bytes = (width + job.window.width - 1) * pixel_bytes + VECTOR_BYTES
+        self.pitch = round_up(self.row_bytes, CACHE_LINE) | CACHE_LINE
+        self.row_bytes += (job.window.depth - 1) * self.pitch
         self.stride = round_up(self.lead + self.row_bytes, CACHE_LINE)
         self.keys = allocate[uint8_t](owner, length * self.stride)
         self.cells = allocate[int64_t](owner, job.window.cells)
@@ -41,6 +44,15 @@ cdef class KeyRing:
     cdef inline uint8_t[::1] row(self, Py_ssize_t row) noexcept nogil:
         """Row 0 is the oldest."""
         return borrow(&self.keys[self.start_of(row)], self.row_bytes)
+
+    cdef inline Py_ssize_t offset_of(self, Py_ssize_t column) noexcept nogil:
+        """Within a row, of a column of the mask."""
+        cdef unsigned width = self.job.window.width
+        if column < width:
+            return column * self.job.source.pixel_bytes
+        return <unsigned>column // width * self.pitch + (
+            <unsigned>column % width * self.job.source.pixel_bytes
+        )
 
     cdef inline void recycle_row(self) noexcept nogil:
         """Make the oldest row the newest, to be filled."""
@@ -55,9 +67,9 @@ cdef class KeyRing:
         cdef Py_ssize_t x, y, start, cell = 0
         for y in range(self.job.window.height):
             start = self.start_of(top + y)
-            for x in range(self.job.window.width):
+            for x in range(self.job.mask.shape[1]):
                 if self.job.mask[y, x]:
-                    self.cells[cell] = start + x * self.job.source.pixel_bytes
+                    self.cells[cell] = start + self.offset_of(x)
                     cell += 1
 
 

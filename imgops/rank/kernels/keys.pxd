@@ -9,7 +9,9 @@ from imgops._core.kernels.borders cimport (
 )
 from imgops._core.kernels.raster cimport FLOAT, UNSIGNED, Raster
 from imgops._core.kernels.tiles cimport Tile
-from imgops._core.kernels.views cimport borrow, const_borrow, const_view_as, copy, view_as
+from imgops._core.kernels.views cimport (
+    borrow, const_borrow, const_view_as, copy, from_item, view_as
+)
 
 from .job cimport RankJob
 
@@ -124,10 +126,19 @@ cdef inline Py_ssize_t source_y(RankJob job, Tile tile, Py_ssize_t row) noexcept
     return border_index(y, job.source.height, job.border.mode)
 
 
+cdef inline Py_ssize_t source_plane(RankJob job, Tile tile, Py_ssize_t layer) noexcept nogil:
+    """Layer 0 is the first plane of the tile's windows."""
+    cdef Py_ssize_t planes = job.volume_planes, z = tile.plane % planes, first = tile.plane - z
+    if job.target.planes < job.source.planes:
+        first, z = tile.plane * planes, planes >> 1
+    z = border_index(z + layer - (job.window.depth >> 1), planes, job.border.mode)
+    return FILL if z == FILL else first + z
+
+
 cdef inline const key_t[::1] source_row(
     RankJob job, Py_ssize_t plane, Py_ssize_t y, key_t _
 ) noexcept nogil:
-    if y == FILL:
+    if y == FILL or plane == FILL:
         return const_borrow(<const key_t*>NULL, 0)
     return const_view_as[key_t](job.source.row(plane, y, 0, job.source.width))
 
@@ -189,6 +200,26 @@ cdef inline bint read_keys(
     cdef Py_ssize_t stop = x + tile.width + job.window.width - 1
     cdef const key_t[::1] samples = source_row(job, tile.plane, source_y(job, tile, row), <key_t>0)
     return read_columns(keys, job, coding, samples, x, stop, channel)
+
+
+cdef inline bint read_layers(
+    key_t[::1] keys,
+    Py_ssize_t pitch,
+    RankJob job,
+    Coding coding,
+    Tile tile,
+    Py_ssize_t row,
+    Py_ssize_t channel,
+) noexcept nogil:
+    """The same row of each plane under the windows, side by side and `pitch` keys apart."""
+    cdef Tile part = tile
+    cdef Py_ssize_t layer
+    cdef bint found_nan = False
+    for layer in range(job.window.depth):
+        if job.window.depth > 1:
+            part.plane = source_plane(job, tile, layer)
+        found_nan |= read_keys(from_item(keys, layer * pitch), job, coding, part, row, channel)
+    return found_nan
 
 
 cdef inline void write_keys(

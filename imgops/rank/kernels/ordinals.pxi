@@ -13,7 +13,7 @@ from imgops._core.kernels.views cimport clear, view_as
 from imgops._core.kernels.watch cimport Watch
 
 from .job cimport RankJob, rank_without_nan
-from .keys cimport ascending, key_t, read_keys, write_keys
+from .keys cimport ascending, key_t, read_layers, write_keys
 from .runs cimport BOTTOM, TOP, find_runs, most_runs
 
 
@@ -80,6 +80,7 @@ cdef class Ordinals:
     cdef Watch watch
     cdef Py_ssize_t width  # of a tile; a narrower last one reads on into the border
     cdef Py_ssize_t stride, capacity  # the samples under a row of windows, and under the most rows
+    cdef Py_ssize_t pitch  # the part of a row that comes from one plane
     cdef Py_ssize_t count, numbers  # the samples under this tile, and those that are not NaN
     cdef uint8_t[::1] keys  # by position
     cdef uint32_t[::1] of_position
@@ -96,7 +97,8 @@ cdef class Ordinals:
     def __init__(self, Kernel owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
         self.job, self.watch, self.width = job, owner.watch, width
         self.leading_digits = 2
-        self.stride = width + job.window.width - 1
+        self.pitch = width + job.window.width - 1
+        self.stride = self.pitch * job.window.depth
         self.capacity = self.stride * (height + job.window.height - 1)
         self.keys = allocate[uint8_t](owner, self.capacity * job.source.sample_bytes)
         self.of_position = allocate[uint32_t](owner, round_up(self.capacity, 64) + LANES)
@@ -135,8 +137,9 @@ cdef class Ordinals:
         cdef Py_ssize_t i, count = self.count, nans = 0
         cdef bint found_nan = False
         for i in range(count // self.stride):
-            found_nan |= read_keys(
-                keys[i * self.stride:], self.job, ascending(self.job.source), tile, i, channel
+            found_nan |= read_layers(
+                keys[i * self.stride:], self.pitch, self.job, ascending(self.job.source), tile, i,
+                channel,
             )
         if found_nan:
             for i in range(count):
@@ -174,7 +177,7 @@ cdef class Ordinals:
     ) noexcept nogil:
         """Count the ordinals below each window's pivot, from the counts for the row above."""
         if not self.run_count:
-            self.run_count = find_runs(self.runs, self.job.mask, self.stride)
+            self.run_count = find_runs(self.runs, self.job, self.stride)
         cdef uint32_t[:, ::1] runs = self.runs
         cdef uint32_t[::1] ordinals = self.of_position, window, window_above
         cdef Py_ssize_t i, x, run, cell, stride = self.stride

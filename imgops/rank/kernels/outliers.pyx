@@ -5,7 +5,7 @@ from libc.math cimport fabs
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from imgops._core.kernels.convert cimport widen
-from imgops._core.kernels.raster cimport Raster, WritableRaster
+from imgops._core.kernels.raster cimport FLOAT, SIGNED, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div
 from imgops._core.kernels.views cimport const_view_as, view_as
 
@@ -45,6 +45,9 @@ cdef class Outliers(Kernel):
                 pixels = min(tile.width - x, self.piece_pixels)
                 samples = self.source.row(tile.plane, y, x, pixels)
                 results = self.medians.writable_row(tile.plane, y, x, pixels)
+                if size == 8 and self.source.kind != FLOAT:
+                    self.restore_long(view_as[uint64_t](results), const_view_as[uint64_t](samples))
+                    continue
                 widen(self.source_values, samples, self.source)
                 widen(self.median_values, results, self.source)
                 if size == 1:
@@ -64,3 +67,14 @@ cdef class Outliers(Kernel):
         for i in range(results.shape[0]):
             original, median = samples[i], results[i]
             results[i] = original if fabs(values[i] - medians[i]) <= threshold else median
+
+    cdef inline void restore_long(
+        self, uint64_t[::1] results, const uint64_t[::1] samples
+    ) noexcept nogil:
+        """For integers that float64 cannot hold."""
+        cdef uint64_t a, b, flip = <uint64_t>(self.source.kind == SIGNED) << 63
+        cdef uint64_t limit = <uint64_t>self.threshold if self.threshold < 2.0 ** 64 else ~0ULL
+        cdef Py_ssize_t i
+        for i in range(results.shape[0]):
+            a, b = samples[i] ^ flip, results[i] ^ flip
+            results[i] = samples[i] if max(a, b) - min(a, b) <= limit else results[i]

@@ -9,6 +9,8 @@ from imgops._core.kernels.simd cimport nth_set_bit, within_distance
 from imgops._core.kernels.tiles cimport Kernel
 from imgops._core.kernels.views cimport const_borrow
 
+from .runs cimport offset_of
+
 include "ordinals.pxi"
 
 
@@ -85,8 +87,8 @@ cdef class Pivot(Kernel):
         cdef Py_ssize_t x, y, corner = self.ordinals.capacity, stride = self.ordinals.stride
         clear(inside)
         for y in range(self.job.window.height):
-            for x in range(self.job.window.width):
-                inside[corner + y * stride + x] = self.job.mask[y, x]
+            for x in range(self.job.mask.shape[1]):
+                inside[corner + offset_of(self.job.window, y, x, stride)] = self.job.mask[y, x]
 
     cdef void locate_ordinals(self) noexcept nogil:
         cdef Py_ssize_t x, y, stride = self.ordinals.stride, count = self.ordinals.count

@@ -11,13 +11,14 @@ from imgops._core.kernels.simd.memory cimport load_once
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div, even_part
 from imgops._core.kernels.views cimport bytes_of, const_borrow, from_item, row_of, view_as
 
-from .keys cimport ALL_CHANNELS, Coding, ascending, read_keys, write_keys
+from .keys cimport ALL_CHANNELS, Coding, ascending, read_layers, write_keys
 
 include "key_ring.pxi"
 
 
 cdef enum:
     STRIP_BYTES = 2048
+    RING_BYTES = 256 << 10  # which a deep window's strips are narrowed to fit
     TOGETHER = 4  # neighbouring vectors of windows, which take each step together
 
 
@@ -176,6 +177,7 @@ cdef class Selection(Kernel):
     cdef const int64_t[:, :, ::1] bounds
     cdef KeyRing ring
     cdef int64_t[::1] offsets  # of the cells in the ring
+    cdef int64_t[::1] columns  # and within its rows
     cdef vec[:, ::1] blocks, results
 
     def __init__(
@@ -187,13 +189,19 @@ cdef class Selection(Kernel):
         const int64_t[:, :, ::1] bounds not None,
     ):
         cdef Py_ssize_t pixel_bytes = job.source.pixel_bytes, rows = bounds.shape[0]
-        cdef Py_ssize_t group = TOGETHER * VECTOR_BYTES
-        cdef Py_ssize_t width = even_part(job.source.width, STRIP_BYTES // pixel_bytes)
+        cdef Py_ssize_t cell, group = TOGETHER * VECTOR_BYTES
+        cdef Py_ssize_t strip = STRIP_BYTES
+        if job.window.depth > 1:
+            strip = min(strip, max(RING_BYTES // (job.window.depth * job.window.height), group))
+        cdef Py_ssize_t width = even_part(job.source.width, strip // pixel_bytes)
         cdef Py_ssize_t padded = round_up(width * pixel_bytes, group)
         self.job = job
         self.cells, self.sorts, self.merges, self.bounds = cells, sorts, merges, bounds
         self.ring = KeyRing(self, job, ceil_div(padded, pixel_bytes), job.window.height + rows - 1)
         self.offsets = allocate[int64_t](self, cells.shape[0])
+        self.columns = allocate[int64_t](self, cells.shape[0])
+        for cell in range(cells.shape[0]):
+            self.columns[cell] = self.ring.offset_of(cells[cell, 1])
         self.blocks = allocate_rows[vec](self, sorts.shape[0], TOGETHER * BLOCK)
         self.results = allocate_rows[vec](self, rows, padded // VECTOR_BYTES)
         self.cover(job.target, width)
@@ -212,6 +220,7 @@ cdef class Selection(Kernel):
         cdef Coding coding = ascending(self.job.source)
         cdef Py_ssize_t step, top, i, read = 0, rows = self.results.shape[0]
         cdef Py_ssize_t vectors = ceil_div(tile.width * self.job.source.pixel_bytes, VECTOR_BYTES)
+        cdef Py_ssize_t pitch = self.ring.pitch // sizeof(key_t)
         cdef vec[::1] results
         cdef key_t[::1] keys
         self.ring.rows_since_nan = self.ring.length
@@ -222,7 +231,7 @@ cdef class Selection(Kernel):
             while read < top + self.ring.length:
                 self.ring.recycle_row()
                 keys = view_as[key_t](self.ring.row(self.ring.length - 1))
-                if read_keys(keys, self.job, coding, tile, read, ALL_CHANNELS):
+                if read_layers(keys, pitch, self.job, coding, tile, read, ALL_CHANNELS):
                     self.ring.rows_since_nan = 0
                 read += 1
             self.select_rows(vectors, key)
@@ -240,10 +249,10 @@ cdef class Selection(Kernel):
         cdef vec[::1] places = borrow(&blocks[0, 0], blocks.shape[0] * blocks.shape[1])
         cdef vec[::1] low = places, high = places
         cdef int64_t[::1] offsets = self.offsets
-        cdef Py_ssize_t group, i, cell, pixel_bytes = self.job.source.pixel_bytes
+        cdef Py_ssize_t group, i, cell
         cdef int size = sizeof(key_t)
         for i in range(offsets.shape[0]):
-            offsets[i] = self.ring.start_of(self.cells[i, 0]) + self.cells[i, 1] * pixel_bytes
+            offsets[i] = self.ring.start_of(self.cells[i, 0]) + self.columns[i]
         for group in range(ceil_div(vectors, TOGETHER)):
             cell = 0
             for i in range(sorts.shape[0]):

@@ -100,7 +100,7 @@ cdef class ThresholdDecomposition(Kernel):
                     self.cells[count % 2, count // 2] = y * stride + x
                     count += 1
         self.cell_pairs = pad(self.cells, count, zeros)
-        self.run_pairs = pad(self.runs, 2 * find_runs(self.runs, self.job.mask, stride), zeros)
+        self.run_pairs = pad(self.runs, 2 * find_runs(self.runs, self.job, stride), zeros)
         clear(self.bits)
 
     cdef void read_tile(self, Tile tile, Py_ssize_t channel) noexcept nogil:

@@ -1,0 +1,47 @@
+"""Volumes: rasters whose planes come in runs of `depth`."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from . import arguments
+from .kernels.raster import Raster
+from .pictures import Source
+
+AnyRaster = TypeVar("AnyRaster", bound=Raster)
+
+
+def per_axis(name: str, value: Any, source: Source[object], kind: str) -> tuple[Any, ...]:
+    """One value for each axis that is filtered: across, down and, for a volume, in depth."""
+    is_volume = source.depth is not None
+    accepted = f"{kind}, or two (across, down)"
+    if is_volume:
+        accepted = f"{kind}, or three (across, down, deep) for a layout with D"
+    elif isinstance(value, (tuple, list)) and len(value) == 3:
+        accepted += "; three need an array and a layout with D, such as layout='DHW'"
+    return arguments.sequence(name, value, 2 + is_volume, accepted)
+
+
+def window_size(value: Any, source: Source[object], longest: int) -> tuple[int, int, int]:
+    """Width, height and depth."""
+    if arguments.is_integer(value):
+        side = arguments.integer("size", value, 1, longest)
+        return side, side, 1 if source.depth is None else side
+    width, height, depth, *_ = (
+        *(
+            arguments.integer(f"size[{axis}]", side, 1, longest)
+            for axis, side in enumerate(per_axis("size", value, source, "an integer"))
+        ),
+        1,
+    )
+    return width, height, depth
+
+
+def along_depth(depth: int, *rasters: AnyRaster) -> Iterator[list[AnyRaster]]:
+    """View the same samples of some arrays so that depth runs down their pictures."""
+    volumes = [each.rows.reshape(-1, depth, *each.rows.shape[1:]) for each in rasters]
+    if all(each[0, 0].flags.c_contiguous for each in volumes):
+        views = [[each.reshape(len(each), depth, -1) for each in volumes]]
+    else:
+        views = [[each.swapaxes(0, 1) for each in same] for same in zip(*volumes, strict=True)]
+    for same in views:
+        yield [raster.with_rows(rows) for raster, rows in zip(rasters, same, strict=True)]

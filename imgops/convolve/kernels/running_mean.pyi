@@ -1,0 +1,9 @@
+from typing import final
+
+from imgops._core.kernels.tiles import Kernel
+
+from .._plan import Job
+
+@final
+class RunningMean(Kernel):
+    def __init__(self, job: Job, size: int, before: int, is_vertical: bool) -> None: ...

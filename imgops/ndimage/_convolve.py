@@ -1,0 +1,157 @@
+"""SciPy's correlations and uniform filter on our kernels, in its order of operations."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from imgops._core import borders
+from imgops._core.arrays import ArraySource
+from imgops._core.borders import BorderName
+from imgops._core.sample_types import Array, DType
+from imgops.convolve import _plan
+from imgops.convolve.kernels import taps
+from imgops.convolve.kernels.taps import Form
+
+from . import _windows
+from ._windows import BORDERS, LINE_BORDERS, Arrangement
+
+LONGEST_RUNNING_ROW = 1 << 20  # samples; the kernel holds five whole rows of float64
+NEGLIGIBLE = sys.float_info.epsilon  # to SciPy, as a weight or as the difference of two
+
+_PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
+
+
+def correlate1d(
+    input: Array, weights: Array, axis: int, output: Array, mode: int, cval: Any, origin: Any
+) -> Any:
+    window, origins = _windows.along(axis, input.ndim, weights, origin)
+    arrangement = _windows.arrange(input, output, window, origins)
+    if not arrangement or not np.isfinite(weights).all():
+        return NotImplemented
+    half, form, first = len(weights) // 2, _form_of(weights), 0.0
+    if form == Form.PLAIN:
+        places = np.arange(-1, len(weights) - 1) % len(weights)
+    elif origin:  # its pairs lie either side of another sample
+        return NotImplemented
+    else:
+        places, first = np.arange(half), weights[half]
+    cells = np.zeros((len(places), 2), np.int64)
+    cells[:, int(arrangement.window.shape[1] == 1)] = places - half - origin
+    run = partial(
+        _plan.correlate_as_scipy, window=taps.as_scipy(cells, weights[places], form, first)
+    )
+    return _filter(
+        input, output, arrangement, LINE_BORDERS.get(mode), cval, abs(weights).sum(), run
+    )
+
+
+def _form_of(weights: Array) -> Form:
+    half = len(weights) // 2
+    before, after = weights[:half], weights[:half:-1]
+    if len(weights) % 2 and (abs(before - after) <= NEGLIGIBLE).all():
+        return Form.FOLDED
+    if len(weights) % 2 and (abs(before + after) <= NEGLIGIBLE).all():
+        return Form.OPPOSED
+    return Form.PLAIN
+
+
+def correlate(
+    input: Array, weights: Array, output: Array, mode: int, cval: Any, origins: Any
+) -> Any:
+    arrangement = _windows.arrange(input, output, weights, origins)
+    if not arrangement or not np.isfinite(weights).all():
+        return NotImplemented
+    window = arrangement.window
+    counts = abs(window) > NEGLIGIBLE
+    offsets = np.argwhere(counts) - np.array(window.shape) // 2
+    # With its planes padded and laid end to end, a volume is one tall picture.
+    cells = offsets @ np.array([[arrangement.shape[2] + window.shape[1] - 1, 0], [1, 0], [0, 1]])
+    run = partial(
+        _plan.correlate_as_scipy, window=taps.as_scipy(cells, window[counts], Form.PLAIN, 0)
+    )
+    return _filter(input, output, arrangement, BORDERS.get(mode), cval, abs(weights).sum(), run)
+
+
+def uniform_filter1d(
+    input: Array, size: Any, axis: int, output: Array, mode: int, cval: Any, origin: Any
+) -> Any:
+    if not (isinstance(size, (int, np.integer)) and 1 < size <= borders.LONGEST_WINDOW):
+        return NotImplemented
+    arrangement = _windows.arrange(
+        input, output, *_windows.along(axis, input.ndim, np.ones(size), origin)
+    )
+    if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
+        return NotImplemented
+    is_vertical = arrangement.window.shape[1] > 1
+    if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_RUNNING_ROW:
+        return NotImplemented
+    run = partial(
+        _plan.mean_as_scipy, size=size, before=size // 2 + origin, is_vertical=is_vertical
+    )
+    return _filter(input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run)
+
+
+def _filter(
+    input: Array,
+    output: Array,
+    arrangement: Arrangement,
+    border: BorderName | None,
+    cval: Any,
+    gain: float,
+    run: Callable[[_plan.Job], None],
+) -> Any:
+    if not border or _windows.fill_of(cval, border, np.dtype(float)) is None:
+        return NotImplemented
+    constant = float(cval) if border == "constant" else 0
+    if not (result_type := _result_type(input, output.dtype, constant, gain)):
+        return NotImplemented
+    dtype = input.dtype.newbyteorder("=")
+    is_read_as_it_is = dtype.kind == "f" or (dtype.kind != "b" and dtype.itemsize < 8)
+    if not is_read_as_it_is or _windows.fill_of(cval, border, dtype) is None:
+        input = input.astype(float)
+
+    def run_on(volumes: Array, out: Array | None) -> Array:
+        source = ArraySource(volumes, "NHWC", None)
+        result, padding = (
+            source.new_result(out, None, result_type),
+            borders.resolve(border, constant, source),
+        )
+        run(_plan.Job(source.raster, result.raster, source.dtype, result_type, padding))
+        return result.finish()
+
+    volumes = arrangement.of(input)
+    with arrangement.room_in(output, result_type) as room:
+        if len(arrangement.window) == 1:
+            run_on(volumes, room)
+            return None
+        margins = [
+            (side // 2, (side - 1) // 2) for side in (1, *arrangement.window.shape[:2], 1, 1)
+        ]
+        if border == "constant":
+            padded = np.pad(volumes, margins, constant_values=constant)
+        else:
+            padded = np.pad(volumes, margins, _PAD_MODES[border])  # type: ignore[call-overload]
+        results = run_on(padded.reshape(len(padded), -1, *padded.shape[3:]), None)
+        inside = (
+            slice(start, start + n) for (start, _), n in zip(margins, room.shape, strict=True)
+        )
+        room[...] = results.reshape(padded.shape)[tuple(inside)]
+    return None
+
+
+def _result_type(input: Array, wanted: DType, constant: float, gain: float) -> DType | None:
+    """None unless the cast of every sum is defined in C, or at least wraps as an int32 does."""
+    if not (input.dtype.kind in "biu" or input.dtype.char in "fd"):
+        return None
+    if wanted.char in "fd":
+        return wanted.newbyteorder("=")
+    if wanted.kind not in "iu":
+        return None
+    is_short = input.dtype.kind != "f" and input.itemsize <= 2
+    largest = 65535 if is_short else max(-float(input.min()), float(input.max()))
+    if not (largest * gain < 2**30 and abs(constant) * gain < 2**30):
+        return None
+    return wanted.newbyteorder("=") if wanted.itemsize <= 4 else np.dtype(np.int32)

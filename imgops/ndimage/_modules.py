@@ -1,0 +1,56 @@
+"""Put our loops under SciPy's own Python code, which goes on checking and arranging the arguments.
+
+`install` does that to SciPy's modules. `imgops.ndimage` has second copies of them.
+"""
+
+import inspect
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import module_from_spec
+from types import ModuleType
+from typing import Any
+
+from scipy import ndimage
+
+from . import _loops
+
+_STOCK = [import_module(f"scipy.ndimage.{name}") for name in ("_filters", "_morphology")]
+
+
+def functions(package: str) -> dict[str, Callable[..., Any]]:
+    """Every public function: from the copies if they have it, and otherwise SciPy's own."""
+    filters, morphology = copies = [_copy_of(module) for module in _STOCK]
+    vars(morphology)["_filters"] = filters
+    found = {name: getattr(ndimage, name) for name in ndimage.__all__}
+    for module in copies:
+        _replace_loops(module)
+        for name in module.__all__:
+            if inspect.isfunction(function := getattr(module, name)):
+                function.__module__ = package  # where pickle will find it
+                found[name] = function
+    return found
+
+
+def _copy_of(module: ModuleType) -> ModuleType:
+    assert module.__spec__ and module.__spec__.loader
+    copy = module_from_spec(module.__spec__)
+    module.__spec__.loader.exec_module(copy)
+    return copy
+
+
+def _replace_loops(module: ModuleType) -> None:
+    for name, ours in _loops.EXTENSIONS.items():
+        if vars(module).get(name) is ours.stock:
+            setattr(module, name, ours)
+
+
+def install() -> None:
+    for module in _STOCK:
+        _replace_loops(module)
+
+
+def uninstall() -> None:
+    for module in _STOCK:
+        for name, ours in _loops.EXTENSIONS.items():
+            if vars(module).get(name) is ours:
+                setattr(module, name, ours.stock)

@@ -1,0 +1,160 @@
+"""SciPy's rank filters and flat morphology on our kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.ndimage import _filters
+
+import imgops
+from imgops._core.borders import BorderName
+from imgops._core.sample_types import Array
+
+from . import _windows
+from ._windows import BORDERS, LINE_BORDERS
+
+MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only the changes, wins
+
+_STOCK: Any = _filters._nd_image
+
+
+def rank_filter(
+    input: Array, rank: Any, footprint: Array, output: Array, mode: int, cval: Any, origins: Any
+) -> Any:
+    if not isinstance(rank, (int, np.integer)):
+        return NotImplemented
+    return _rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
+
+
+def rank_filter_1d(
+    input: Array, rank: Any, size: int, output: Array, mode: int, cval: Any, origin: Any
+) -> Any:
+    if input.dtype != output.dtype:
+        return NotImplemented
+    return rank_filter(input, rank, np.ones(size, bool), output, mode, cval, [origin])
+
+
+def min_or_max_filter(
+    input: Array,
+    footprint: Array,
+    structure: Array | None,
+    output: Array,
+    mode: int,
+    cval: Any,
+    origins: Any,
+    minimum: int,
+) -> Any:
+    if structure is not None:
+        return NotImplemented
+    return _rank(input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins)
+
+
+def min_or_max_filter1d(
+    input: Array,
+    size: Any,
+    axis: int,
+    output: Array,
+    mode: int,
+    cval: Any,
+    origin: Any,
+    minimum: int,
+) -> Any:
+    if not isinstance(size, (int, np.integer)) or size > _windows.LONGEST_WINDOW:
+        return NotImplemented
+    line, origins = _windows.along(axis, input.ndim, np.ones(size, bool), origin)
+    return _rank(input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins)
+
+
+def _rank(
+    input: Array,
+    rank: int,
+    footprint: Array,
+    output: Array,
+    border: BorderName | None,
+    cval: Any,
+    origins: Any,
+) -> Any:
+    dtype = input.dtype.newbyteorder("=")
+    if not (border and all(map(_is_real, (input, output))) and np.can_cast(dtype, output.dtype)):
+        return NotImplemented
+    fill = _windows.fill_of(cval, border, dtype)
+    arrangement = _windows.arrange(input, output, footprint, origins)
+    if fill is None or not arrangement or not _ranks_as_we_do(input):
+        return NotImplemented
+    with arrangement.room_in(output, dtype) as room:
+        imgops.rank_filter(
+            arrangement.of(input),
+            0,
+            rank,
+            footprint=arrangement.window,
+            border=border,
+            fill=fill,
+            layout="NDHWC",
+            out=room,
+        )
+    return None
+
+
+def _is_real(array: Array) -> bool:
+    return array.dtype.kind in "biu" or array.dtype.char in "fd"
+
+
+def _ranks_as_we_do(input: Array) -> bool:
+    """SciPy compares in float64, and where it puts a NaN depends on its place in the window."""
+    if input.dtype.kind == "f":
+        return not np.isnan(input.min())
+    return input.itemsize < 8 or max(-int(input.min()), int(input.max())) <= 2**53
+
+
+class _Erosion(NamedTuple):
+    """It stands for SciPy's list of the pixels that changed, which only `binary_erosion2` reads."""
+
+    structure: Array
+    border_value: int
+    origins: Any
+    invert: int
+
+    def run(self, input: Array, output: Array) -> Any:
+        # A dilation comes with its structure already mirrored.
+        fill, rank = bool(self.border_value), -1 if self.invert else 0
+        return _rank(input, rank, self.structure, output, "constant", fill, self.origins)
+
+
+def binary_erosion(
+    input: Array,
+    structure: Array,
+    mask: Array | None,
+    output: Array,
+    border_value: Any,
+    origins: Any,
+    invert: int,
+    center_is_true: Any,
+    return_coordinates: int,
+) -> Any:
+    if mask is not None or input.size * structure.size < _windows.FEWEST_STEPS:
+        return NotImplemented
+    if not (_is_real(input) and structure.any() and isinstance(border_value, int)):
+        return NotImplemented
+    if border_value not in (0, 1) or np.may_share_memory(input, output):
+        return NotImplemented
+    before = (input.view(np.uint8) if input.dtype == bool else input) != 0
+    erosion = _Erosion(structure, border_value, list(origins), invert)
+    if erosion.run(before, output) is NotImplemented:
+        return NotImplemented
+    changed = int(not np.array_equal(before, output))
+    return (changed, erosion) if return_coordinates else changed
+
+
+def binary_erosion2(
+    output: Array, structure: Array, mask: Any, repeats: int, origins: Any, invert: int, first: Any
+) -> None:
+    """Go on in place; until nothing changes, if `repeats` is negative."""
+    if isinstance(first, _Erosion):
+        while 0 < repeats <= MOST_REPEATS:
+            first.run(output != 0, output)
+            repeats -= 1
+        if not repeats:
+            return
+        arguments = first.structure, None, output, first.border_value, first.origins, invert
+        _, first = _STOCK.binary_erosion(output.copy(), *arguments, True, 1)
+        repeats -= 1
+    _STOCK.binary_erosion2(output, structure, mask, repeats, origins, invert, first)

@@ -1,0 +1,149 @@
+"""Openings, closings and top-hats: two extremes in turn, the second over the mirrored window."""
+
+from imgops._core.borders import BorderName
+from imgops._core.layouts import Layout
+from imgops._core.pictures import Picture
+from imgops._core.sample_types import Array
+
+from ._filtering import Mask, NanPolicy, Size, Task, with_plain_bools
+from ._footprints import ShapeName
+
+
+def opening(
+    image: Picture,
+    size: Size = 3,
+    *,
+    footprint: ShapeName | Mask = "box",
+    border: BorderName = "replicate",
+    fill: float = 0,
+    nan: NanPolicy = "propagate",
+    layout: Layout | None = None,
+    out: Array | None = None,
+) -> Picture:
+    """Remove the bright details that the window does not fit into. No sample rises.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, integers or floats.
+    size, footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.opening(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
+    [[1, 1, 1, 5, 5, 5]]
+    """
+    task = Task(image, size, footprint, border, fill, nan, layout)
+    return task.smoothed(out, closes=False, subtracts=False)
+
+
+def closing(
+    image: Picture,
+    size: Size = 3,
+    *,
+    footprint: ShapeName | Mask = "box",
+    border: BorderName = "replicate",
+    fill: float = 0,
+    nan: NanPolicy = "propagate",
+    layout: Layout | None = None,
+    out: Array | None = None,
+) -> Picture:
+    """Fill the dark details that the window does not fit into. No sample falls.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, integers or floats.
+    size, footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.closing(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
+    [[9, 9, 9, 5, 5, 5]]
+    """
+    task = Task(image, size, footprint, border, fill, nan, layout)
+    return task.smoothed(out, closes=True, subtracts=False)
+
+
+def white_tophat(
+    image: Picture,
+    size: Size = 3,
+    *,
+    footprint: ShapeName | Mask = "box",
+    border: BorderName = "replicate",
+    fill: float = 0,
+    nan: NanPolicy = "propagate",
+    layout: Layout | None = None,
+    out: Array | None = None,
+) -> Picture:
+    """Keep only the small bright details: the picture less its opening, which is its background.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, integers or floats.
+    size, footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.white_tophat(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
+    [[0, 8, 0, 0, 0, 0]]
+    """
+    task = Task(with_plain_bools(image), size, footprint, border, fill, nan, layout)
+    return task.smoothed(out, closes=False, subtracts=True)
+
+
+def black_tophat(
+    image: Picture,
+    size: Size = 3,
+    *,
+    footprint: ShapeName | Mask = "box",
+    border: BorderName = "replicate",
+    fill: float = 0,
+    nan: NanPolicy = "propagate",
+    layout: Layout | None = None,
+    out: Array | None = None,
+) -> Picture:
+    """Keep only the small dark details, as bright ones: the closing less the picture.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of bool, integers or floats.
+    size, footprint, border, fill, nan, layout, out
+        As for `median_filter`.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind, shape and type as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> imgops.black_tophat(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
+    [[0, 8, 0, 0, 0, 0]]
+    """
+    task = Task(with_plain_bools(image), size, footprint, border, fill, nan, layout)
+    return task.smoothed(out, closes=True, subtracts=True)

@@ -1,0 +1,99 @@
+"""The median of a whole axis."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from imgops._core import arguments, arrays, borders, sample_types
+from imgops._core.kernels import tiles
+from imgops._core.sample_types import Array
+from imgops._core.threads import threads_for
+
+from . import _footprints, _plan, kernels
+from ._blocks import blocks
+from ._filtering import NAN_POLICIES, TYPES, NanPolicy, with_plain_bools
+from .kernels.job import RankJob
+
+FEWEST_LANES = 64  # medians side by side; for fewer, a vector of windows is mostly empty
+
+
+def stack_median(
+    array: ArrayLike, axis: int = 0, *, nan: NanPolicy = "propagate", out: Array | None = None
+) -> Array:
+    """Give `numpy.median` along one axis, so an even count averages the middle two.
+
+    Parameters
+    ----------
+    array : array
+        Of bool, integers or floats, such as a stack of frames.
+    axis : int, default 0
+        It must not be empty.
+    nan : {"propagate", "omit"}, default "propagate"
+        "omit" gives `numpy.nanmedian`.
+    out : array, optional
+        Where to put the result.
+
+    Returns
+    -------
+    array
+        Without that axis. Floats keep their type, and all else gives float64.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> frames = np.array([[10, 7], [60000, 8], [12, 8], [11, 9]], np.uint16)
+    >>> imgops.stack_median(frames).tolist()
+    [11.5, 8.0]
+    """
+    array = with_plain_bools(arrays.as_array("array", array))
+    dtype = sample_types.check("array", array.dtype, TYPES)
+    if not array.ndim:
+        raise ValueError("array must have an axis, not be one number")
+    axis = arguments.integer("axis", axis, -array.ndim, array.ndim - 1)
+    omits = arguments.choice("nan", nan, NAN_POLICIES) == "omit" and dtype.kind == "f"
+    frames = np.moveaxis(array, axis, 0)
+    if not len(frames):
+        raise ValueError(f"array must have samples along axis {axis}, not shape {array.shape}")
+    result = arrays.output(out, frames.shape[1:], dtype if dtype.kind == "f" else np.dtype(float))
+    with np.errstate(all="ignore"):
+        lower, upper = _middles(frames, omits)
+        if lower is upper:
+            result[...] = lower
+        elif dtype.kind != "f":
+            np.multiply(np.add(lower, upper, result, dtype=float), 0.5, result)
+        else:
+            means = np.mean([lower, upper], 0)
+            result[...] = np.where(lower == upper, lower, means) if omits else means
+    return result
+
+
+def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
+    count, lanes = len(frames), math.prod(frames.shape[1:])
+    if count > _plan.MOST_SELECTION_CELLS or lanes < FEWEST_LANES or count == 1:
+        return _middles_by_sorting(frames, omits)
+    # With an even count of cells, the two ranks stay the middle ones however many are NaN.
+    cells = count + count % 2 * omits
+    window = _footprints.named("box", 1, 1, cells)
+    source = arrays.ArraySource(frames.reshape(count, 1, lanes), "DHW", TYPES)
+    border = borders.resolve("constant", math.nan if omits else 0, source)
+    found = []
+    for rank in range((cells - 1) // 2, cells // 2 + 1):
+        result = source.new_result_of_shape(None, (1, 1, lanes), source.dtype)
+        job = RankJob(
+            source.raster, result.raster, window.mask, cells, rank, border, omits, cells, count
+        )
+        plan, threads = blocks(window, rank, False), threads_for(frames.nbytes / 10)
+        tiles.run(threads, kernels.selection.Selection, job, *plan[:4])
+        found.append(result.finish().reshape(frames.shape[1:]))
+    return found[0], found[-1]
+
+
+def _middles_by_sorting(frames: Array, omits: bool) -> tuple[Array, Array]:
+    ordered = np.sort(frames, 0)  # with NaN last
+    numbers = np.count_nonzero(ordered == ordered, 0, keepdims=True)
+    lower, upper = (
+        np.take_along_axis(ordered, np.where(omits | (numbers == len(frames)), rank, -1), 0)[0, ...]
+        for rank in ((numbers - 1) // 2, numbers // 2)
+    )
+    return lower, lower if len(frames) % 2 and not omits else upper

@@ -1,0 +1,88 @@
+"""Binning: the sum or the mean of whole blocks of pixels."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from imgops._core import arguments, pictures, sample_types
+from imgops._core.kernels import tiles
+from imgops._core.layouts import Layout
+from imgops._core.pictures import Picture, Source
+from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for
+
+from . import kernels
+
+MOST_CELLS = 1 << 20  # a sum of 32 bits, and a mean's distance from a tie, then fit in float64
+
+_TYPES = sample_types.named("uint8 int8 uint16 int16 uint32 int32 float16 float32 float64")
+_RESULT_TYPES = _TYPES | sample_types.named("uint64 int64")
+
+
+def downsample(
+    image: Picture,
+    factor: int | tuple[int, int] = 2,
+    *,
+    method: Literal["mean", "sum"] = "mean",
+    dtype: DTypeLike | None = None,
+    layout: Layout | None = None,
+    out: Array | None = None,
+) -> Picture:
+    """Bin whole blocks of pixels, and drop any remainder. Alpha is a channel like the others.
+
+    Parameters
+    ----------
+    image : Image or array
+        Of 8-bit to 32-bit integers, or floats.
+    factor : int or (across, down), default 2
+        The sides of a block, which has at most 1,048,576 pixels and must fit in the picture.
+    method : {"mean", "sum"}, default "mean"
+        An integer mean is exactly rounded, with ties to even, so faint counts keep their flux.
+    dtype : dtype, optional
+        The result's type. By default the picture's; but for a sum of integers, the narrowest that
+        cannot overflow.
+    layout : str, optional
+        An array's axes, if they are not "HW" or "HWC", such as "NHW" for a stack.
+    out : array, optional
+        Where to put an array's result.
+
+    Returns
+    -------
+    Image or array
+        Of the same kind as `image`.
+
+    Examples
+    --------
+    >>> import numpy as np, imgops
+    >>> counts = np.array([[1, 2, 200, 255, 9], [3, 4, 255, 255, 9]], np.uint8)
+    >>> imgops.downsample(counts).tolist()
+    [[2, 241]]
+    >>> imgops.downsample(counts, method="sum")
+    array([[ 10, 965]], dtype=uint16)
+    """
+    across, down = arguments.integer_pair("factor", factor, MOST_CELLS, or_one=True)
+    averages = arguments.choice("method", method, ("mean", "sum")) == "mean"
+    source = pictures.read(image, layout, _TYPES)
+    (width, height), cells = source.size, across * down
+    if cells > MOST_CELLS or 0 < width < across or 0 < height < down:
+        accepted = f"a block of at most {MOST_CELLS:,} pixels that fits in {width} x {height}"
+        raise ValueError(arguments.refusal("factor", accepted, factor))
+    if dtype is not None:
+        result_type = sample_types.chosen(dtype, _RESULT_TYPES)
+    else:
+        result_type = source.dtype if averages else _type_of_sums(source, cells)
+    result = source.new_result(out, (width // across, height // down), result_type)
+    if result.raster.nbytes:
+        threads, rasters = threads_for(source.raster.nbytes / 3), (source.raster, result.raster)
+        tiles.run(threads, kernels.bins.Bins, *rasters, across, down, averages)
+    return result.finish()
+
+
+def _type_of_sums(source: Source[object], cells: int) -> DType:
+    if source.dtype.kind == "f":
+        return source.dtype
+    limits = np.iinfo(source.dtype)
+    dtype = np.min_scalar_type(cells * (limits.min or limits.max))
+    fits_mode_i = source.mode and dtype == "u4" and cells * limits.max < 2**31
+    return np.dtype("i4") if fits_mode_i else dtype

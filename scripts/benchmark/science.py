@@ -1,0 +1,124 @@
+"""`imgops.ndimage` and volumes, beside SciPy."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from .case import Case, Section, Trial
+from .inputs import FULL_HD, Array, Picture
+
+Call = Callable[[Any, Array], Array]  # of `ndimage` and the input
+
+PLANE, VOLUME, FRAMES = FULL_HD[::-1], (46, 160, 200), (23, 600, 1920)
+
+
+@cache
+def _input(shape: tuple[int, ...], dtype: str) -> Array:
+    """Each plane of a volume is a little further along the photograph."""
+    *_, depth, height, width = 1, *shape
+    photo = Picture((width + depth, height + depth), 1, dtype.replace("bool", "uint8")).parts()[0]
+    planes = np.stack([photo[z : z + height, z : z + width] for z in range(depth)]).reshape(shape)
+    return planes > 100 if dtype == "bool" else planes
+
+
+def _trial(call: Call, shape: tuple[int, ...], dtype: str, is_ours: bool) -> Trial:
+    from scipy import ndimage
+
+    source = _input(shape, dtype)
+    if not is_ours:
+        return Trial(partial(call, ndimage, source))
+
+    def equals_stock(result: Array) -> bool:
+        """On a corner, since SciPy takes long. No window here reaches from its middle to the cut."""
+        if call is pipeline or source.ndim == 2:
+            return np.array_equal(result, call(ndimage, source))
+        return np.array_equal(result[:, :9, :9], call(ndimage, source[:, :20, :20])[:, :9, :9])
+
+    return Trial(partial(call, import_module("imgops.ndimage"), source), equals_stock)
+
+
+def pipeline(ndimage: Any, stack: Array) -> Array:
+    cleaned = ndimage.white_tophat(ndimage.median_filter(stack, 3), (1, 25, 25))
+    smooth = ndimage.gaussian_filter(cleaned.astype(np.float32), 1.5)
+    objects: Array = ndimage.binary_opening(smooth > 2 * smooth.mean())
+    return objects
+
+
+def _case(name: str, call: Call, shape: tuple[int, ...], dtype: str, target: float | None) -> Case:
+    ours, theirs = (partial(_trial, call, shape, dtype, is_ours) for is_ours in (True, False))
+    return Case(f"ndimage {name}, {dtype}", ours, {"SciPy": theirs}, target)
+
+
+def _calling(name: str, *arguments: Any) -> Call:
+    return lambda ndimage, source: getattr(ndimage, name)(source, *arguments)
+
+
+def _stack_median(is_ours: bool) -> Trial:
+    import imgops
+
+    frames = _input(FRAMES, "uint16")
+    median: Any = imgops.stack_median if is_ours else np.median
+    return Trial(partial(median, frames, 0), partial(np.array_equal, np.median(frames, 0)))
+
+
+def _scikit_image(name: str, installs: bool) -> Trial:
+    from skimage import filters, morphology
+
+    source, disk = _input((540, 960), "uint16"), morphology.disk(5)  # type: ignore[no-untyped-call]
+    call: Any = {
+        "gaussian": partial(filters.gaussian, source, 2),
+        "median": partial(filters.median, source, disk),
+        "white_tophat": partial(morphology.white_tophat, source, disk),
+    }[name]
+    if not installs:
+        return Trial(call)
+    ndimage = import_module("imgops.ndimage")
+    ndimage.uninstall()
+    expected = call()
+    ndimage.install()
+    return Trial(call, partial(np.array_equal, expected))
+
+
+_WEIGHTS = np.random.default_rng(0).random((5, 5))
+
+SCIENCE = Section(
+    "SciPy's drop-in, and volumes",
+    "The same call from `scipy.ndimage` and from `imgops.ndimage`, with the same result. Planes are"
+    " 1920×1080, and volumes 46×160×200. The pipeline is a 3-D median, a top-hat, a 3-D Gaussian, a"
+    " threshold and a binary opening. The stack has 23 frames of 1920×600. scikit-image runs with"
+    " and without `install()`, on 960×540 uint16, with a sigma of 2 or a disk of radius 5.",
+    [
+        _case("gaussian_filter 2", _calling("gaussian_filter", 2), PLANE, "float32", 7),
+        _case("gaussian_filter 9", _calling("gaussian_filter", 9), PLANE, "uint16", 7),
+        _case("3-D gaussian_filter 1.5", _calling("gaussian_filter", 1.5), VOLUME, "float32", 6),
+        _case("uniform_filter 13", _calling("uniform_filter", 13), PLANE, "float32", 3),
+        _case("convolve 5×5", _calling("convolve", _WEIGHTS), PLANE, "float32", 8),
+        *(
+            _case(
+                f"3-D median_filter {side}", _calling("median_filter", side), VOLUME, "uint16", goal
+            )
+            for side, goal in [(3, 250), (5, 100), (9, 100)]
+        ),
+        _case("white_tophat 51", _calling("white_tophat", 51), PLANE, "uint16", 20),
+        _case("binary_opening 5×5", _calling("binary_opening", np.ones((5, 5))), PLANE, "bool", 50),
+        _case("pipeline", pipeline, VOLUME, "uint16", 10),
+        Case(
+            "stack_median, uint16",
+            partial(_stack_median, True),
+            {"NumPy": partial(_stack_median, False)},
+            12,
+        ),
+        *(
+            Case(
+                f"skimage {name}",
+                partial(_scikit_image, name, True),
+                {"scikit-image": partial(_scikit_image, name, False)},
+                1,
+            )
+            for name in ("gaussian", "median", "white_tophat")
+        ),
+    ],
+)
