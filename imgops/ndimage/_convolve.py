@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from imgops._core import borders
-from imgops._core.arrays import ArraySource
+from imgops._core.arrays import ArraySource, writable_raster
 from imgops._core.borders import BorderName
 from imgops._core.sample_types import Array, DType
 from imgops.convolve import _plan
@@ -18,7 +18,7 @@ from imgops.convolve.kernels.taps import Form
 from . import _windows
 from ._windows import BORDERS, LINE_BORDERS, Arrangement
 
-LONGEST_RUNNING_ROW = 1 << 20  # samples; the kernel holds five whole rows of float64
+LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such rows of float64
 NEGLIGIBLE = sys.float_info.epsilon  # to SciPy, as a weight or as the difference of two
 
 _PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
@@ -38,13 +38,15 @@ def correlate1d(
         return NotImplemented
     else:
         places, first = np.arange(half), weights[half]
-    cells = np.zeros((len(places), 2), np.int64)
-    cells[:, int(arrangement.window.shape[1] == 1)] = places - half - origin
+    cells, is_vertical = np.zeros((len(places), 2), np.int64), arrangement.window.shape[1] > 1
+    cells[:, int(not is_vertical)] = places - half - origin
     run = partial(
         _plan.correlate_as_scipy, window=taps.as_scipy(cells, weights[places], form, first)
     )
+    border, row = LINE_BORDERS.get(mode), arrangement.shape[3] * arrangement.shape[4]
+    works_in_place = border != "wrap" if is_vertical else row <= LONGEST_WHOLE_ROW
     return _filter(
-        input, output, arrangement, LINE_BORDERS.get(mode), cval, abs(weights).sum(), run
+        input, output, arrangement, border, cval, abs(weights).sum(), run, works_in_place
     )
 
 
@@ -86,12 +88,14 @@ def uniform_filter1d(
     if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
         return NotImplemented
     is_vertical = arrangement.window.shape[1] > 1
-    if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_RUNNING_ROW:
+    if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
         return NotImplemented
     run = partial(
-        _plan.mean_as_scipy, size=size, before=size // 2 + origin, is_vertical=is_vertical
+        _plan.mean_as_scipy, size=int(size), before=size // 2 + origin, is_vertical=is_vertical
     )
-    return _filter(input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run)
+    return _filter(
+        input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run, not is_vertical
+    )
 
 
 def _filter(
@@ -102,6 +106,7 @@ def _filter(
     cval: Any,
     gain: float,
     run: Callable[[_plan.Job], None],
+    works_in_place: bool = False,
 ) -> Any:
     if not border or _windows.fill_of(cval, border, np.dtype(float)) is None:
         return NotImplemented
@@ -115,10 +120,13 @@ def _filter(
 
     def run_on(volumes: Array, out: Array | None) -> Array:
         source = ArraySource(volumes, "NHWC", None)
-        result, padding = (
-            source.new_result(out, None, result_type),
-            borders.resolve(border, constant, source),
-        )
+        padding = borders.resolve(border, constant, source)
+        if works_in_place and out is not None and _is_same(volumes, out):
+            rows = out.reshape(-1, out.shape[2], out.shape[3] * out.shape[4])
+            both = writable_raster(rows, out.shape[4], out.shape[4])
+            run(_plan.Job(both, both, result_type, result_type, padding))
+            return out
+        result = source.new_result(out, None, result_type)
         run(_plan.Job(source.raster, result.raster, source.dtype, result_type, padding))
         return result.finish()
 
@@ -140,6 +148,11 @@ def _filter(
         )
         room[...] = results.reshape(padded.shape)[tuple(inside)]
     return None
+
+
+def _is_same(volumes: Array, out: Array) -> bool:
+    ours, theirs = ((each.ctypes.data, each.dtype) for each in (volumes, out))
+    return ours == theirs and volumes.flags.c_contiguous and volumes.flags.aligned
 
 
 def _result_type(input: Array, wanted: DType, constant: float, gain: float) -> DType | None:

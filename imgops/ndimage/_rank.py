@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import _filters
 
 import imgops
-from imgops._core.borders import BorderName
+from imgops._core.borders import LONGEST_WINDOW, BorderName
 from imgops._core.sample_types import Array
 
 from . import _windows
@@ -58,7 +58,7 @@ def min_or_max_filter1d(
     origin: Any,
     minimum: int,
 ) -> Any:
-    if not isinstance(size, (int, np.integer)) or size > _windows.LONGEST_WINDOW:
+    if not isinstance(size, (int, np.integer)) or size > LONGEST_WINDOW:
         return NotImplemented
     line, origins = _windows.along(axis, input.ndim, np.ones(size, bool), origin)
     return _rank(input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins)

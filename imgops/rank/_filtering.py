@@ -1,7 +1,7 @@
 """The arguments that the rank filters and the morphology share, checked and ready to run."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, get_args
+from typing import Generic, Literal, get_args
 
 import numpy as np
 from PIL import Image
@@ -28,10 +28,11 @@ TYPES = sample_types.named(
 )
 
 
-def with_plain_bools(image: Any) -> Any:
+def with_plain_bools(image: Picture) -> Picture:
     """For arithmetic on them, since any non-zero byte may stand for True."""
-    is_bool = isinstance(image, np.ndarray) and image.dtype == bool
-    return image.view(np.uint8) != 0 if is_bool else image
+    if isinstance(image, np.ndarray) and image.dtype == bool:
+        return np.asarray(image.view(np.uint8) != 0)
+    return image
 
 
 class Task(Generic[Picture]):

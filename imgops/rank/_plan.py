@@ -43,9 +43,10 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
     """The algorithms that can do this filter at all: the fastest first, but for selection."""
     shape, cells = window.shape, window.cells
     is_flat = window.depth == 1
-    is_square = is_flat and window.width == window.height
+    is_regular = window.width == window.height and window.depth in (1, window.width)
     able = {
-        "network": is_square and (shape, window.width, rank) in kernels.network.NETWORKS,
+        "network": is_regular
+        and (_network_shape(window), window.width, rank) in kernels.network.NETWORKS,
         "extrema": rank in (0, cells - 1),
         "histogram": is_flat and shape in ("box", "cross") and sample_bytes == 1,
         "threshold_decomposition": is_flat and sample_bytes == 1,
@@ -54,6 +55,10 @@ def capable(window: Footprint, rank: int, sample_bytes: int) -> list[str]:
         "selection": cells <= MOST_SELECTION_CELLS,
     }
     return [name for name, can in able.items() if can]
+
+
+def _network_shape(window: Footprint) -> str:
+    return window.shape if window.depth == 1 else "cube" if window.shape == "box" else ""
 
 
 @lru_cache(maxsize=16)
@@ -70,7 +75,7 @@ def choose(window: Footprint, rank: int, sample_bytes: int, channels: int, pairs
         names.remove("bitset")
     weight = 14 if sample_bytes == 8 else sample_bytes  # few CPUs have a 64-bit minimum
     limit = MOST_SELECTION_STEPS[names[0]] / weight
-    limit *= window.depth**0.6  # the others sort each plane for every window that it is in
+    limit *= window.depth**0.8  # the others sort each plane for every window that it is in
     if window.shape == "custom":  # the others also pay for each gap in a mask
         limit *= 1.2 * window.mask.size / window.cells
     elif window.shape == "cross":
@@ -107,7 +112,7 @@ def _spread(window: Footprint, pitch: int) -> Footprint:
 def _as_prism(window: Footprint) -> tuple[Footprint, Footprint] | None:
     """Its cross-section and, as a column, the planes that have one; if those are all the same."""
     solid = window.solid()
-    section, column = solid.any(0), solid.any((1, 2))[:, None]
+    section, column = solid.max(0), solid.max((1, 2))[:, None]
     if section.sum() * column.sum() != window.cells:
         return None
     return _footprints.of_mask(section), _footprints.of_mask(column)
@@ -140,10 +145,10 @@ def run(job: RankJob, window: Footprint) -> None:
         tiles.run(threads, Identity, source, job.target)
         return
     match choose(window, job.rank, source.sample_bytes, source.channels, source.height > 1):
-        case "network" if kernels.network_3x3.accepts(job):
+        case "network" if window.depth == 1 and kernels.network_3x3.accepts(job):
             tiles.run(threads, kernels.network_3x3.Network3x3, job)
         case "network":
-            tiles.run(threads, kernels.network.Network, job, window.shape)
+            tiles.run(threads, kernels.network.Network, job, _network_shape(window))
         case "extrema":
             pitch = _pitch(window, source.pixel_bytes)
             flat = _spread(window, pitch) if window.depth > 1 else window

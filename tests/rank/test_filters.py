@@ -10,7 +10,7 @@ from . import reference
 from .reference import PAD_MODES, mask_of
 
 TYPES = list(_filtering.TYPES)
-NETWORKS = list(kernels.network.NETWORKS)
+NETWORKS = [key for key in kernels.network.NETWORKS if key[0] != "cube"]
 
 
 def check_every_algorithm(monkeypatch, image, mask, rank, **options):
@@ -140,8 +140,9 @@ def test_threshold(every_build, rng, dtype):
     image = awkward(rng, (5, 400, 3), dtype)
     medians = reference.rank_filter(image, np.ones((3, 3)), 4)
     with np.errstate(all="ignore"):
-        distance = np.abs(image.astype(np.float64) - medians)
-    for threshold in (0, 1, float(np.sort(distance[np.isfinite(distance)])[500])):
+        exact = float if dtype.kind == "f" else object
+        distance = np.abs(image.astype(exact) - medians.astype(exact))
+    for threshold in (0, 1, float(np.sort(distance[distance < np.inf])[500])):
         expected = np.where(distance <= threshold, image, medians)
         assert_gives(expected, imgops.median_filter, image, threshold=threshold)
 

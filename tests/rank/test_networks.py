@@ -41,7 +41,10 @@ def prove(run):
 
 @pytest.mark.parametrize("network", networks.all_networks(), ids=lambda network: network.name)
 def test_network_finds_its_rank(network):
-    mask = mask_of(network.shape, network.side, network.side)
+    side = network.side
+    mask = (
+        np.ones((side, side**2)) if network.shape == "cube" else mask_of(network.shape, side, side)
+    )
     for top, run in enumerate((network.upper, network.lower)):
         assert run.cells == {(top + y, x) for y, x in np.argwhere(mask)}
         assert list(run.wires) == [network.rank]

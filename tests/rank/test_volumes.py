@@ -21,6 +21,8 @@ def random_solid(rng):
     sides, kind = rng.integers(1, 7, 3) + np.array([1, 0, 0]), pick(rng, range(6))
     if kind == 0:
         return reference.solid_of("disk", *[pick(rng, (3, 5))] * 3)
+    if kind == 3:
+        return np.ones((3, 3, 3), bool)
     if kind == 1:
         return np.ones((sides[0], 1, 1), bool)
     mask = reference.solid_of(pick(rng, ("box", "box", "cross")), *sides[::-1])
@@ -37,7 +39,9 @@ def test_every_algorithm_on_volumes(every_build, monkeypatch, rng, dtype):
         shape = *rng.integers(1, 9, 2), pick(rng, (1, 7, 33, 70, 300)), pick(rng, (1, 1, 3))
         volume, mask = awkward(rng, shape, dtype), random_solid(rng)
         window, options = _footprints.of_mask(mask), random_options(rng, dtype)
-        rank = pick(rng, (0, window.cells - 1, window.cells // 2, int(rng.integers(window.cells))))
+        rank = pick(
+            rng, (0, window.cells - 1, *[window.cells // 2] * 2, int(rng.integers(window.cells)))
+        )
         expected = reference.rank_filter(volume, mask, rank, **options)
         for algorithm in _plan.capable(window, rank, dtype.itemsize):
             monkeypatch.setattr(

@@ -5,10 +5,11 @@ ring. A few rows of results at a time are then summed from the ring.
 """
 
 from imgops._core.kernels.borders cimport WRAP, border_index
-from imgops._core.kernels.convert cimport narrow
 from imgops._core.kernels.finite cimport magnitude, saturated
 from imgops._core.kernels.float_rows cimport store_integers
-from imgops._core.kernels.tiles cimport CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
+from imgops._core.kernels.tiles cimport (
+    AUTOMATIC, CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
+)
 from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows, row_of
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.stdint cimport int64_t, uint16_t, uint32_t
@@ -27,7 +28,10 @@ cdef enum:
 
 @cython.final
 cdef class Correlation(RealKernel):
-    """`across` may be None. `sharpening` is None, or an amount and a threshold."""
+    """`across` may be None. `sharpening` is None, or an amount and a threshold.
+
+    The source may be the target if the window is one row, or one column that does not wrap.
+    """
 
     cdef Taps across, window
     cdef double gain, amount, threshold
@@ -61,7 +65,10 @@ cdef class Correlation(RealKernel):
         self.length = self.block + 2 * window.reach_down
 
         cdef Py_ssize_t rows = min(self.length, self.source.height)
+        cdef bint in_place = self.source is self.target
         cdef Py_ssize_t panel = self.panel_width(rows + self.block)
+        if in_place and self.reach:
+            panel = self.source.width
         cdef Py_ssize_t row_bytes = round_up(panel * self.pixel_bytes, chunk_bytes())
         cdef Py_ssize_t padded_bytes = row_bytes + 2 * self.reach * self.pixel_bytes + CACHE_LINE
         self.prepare_rows(panel + 2 * self.reach, scale)
@@ -70,7 +77,9 @@ cdef class Correlation(RealKernel):
         self.sums = self.allocate_cleared(self.block, row_bytes)
         self.held = allocate[int64_t](self, rows + 1)
         self.listed = <const uint8_t**>self.reserve(2 * self.length * sizeof(uint8_t*))
-        self.cover(self.target, panel)
+        self.cover(
+            self.target, panel, self.source.height if in_place and window.reach_down else AUTOMATIC
+        )
 
     cdef Py_ssize_t panel_width(self, Py_ssize_t rows):
         """Whole chunks, if it is not the picture's."""
@@ -189,7 +198,7 @@ cdef class Correlation(RealKernel):
         elif not self.ends:
             copy(view_as[work_t](row), values)
         elif self.manner == AS_SCIPY:
-            narrow(row, self.target, values)
+            cast_row(self, tile, y, values)
         elif self.manner == AS_PILLOW:
             store_integers(row, self.target, values, <work_t>1, True)
         elif self.sharpens:

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from imgops._core.kernels.borders cimport (
     FILL, Border, BorderMode, Span, Stretch, next_stretch, pad_row, repeat_first_pixel, span_under
 )
-from imgops._core.kernels.convert cimport widen
+from imgops._core.kernels.convert cimport narrow, widen
 from imgops._core.kernels.float_rows cimport (
     light_levels, store_reals, straighten, tabulate_light, to_floats
 )
@@ -140,3 +140,17 @@ cdef inline void write_row(
             values[i] = values[i] if values[i] == values[i] else 0
     cdef uint8_t[::1] samples = kernel.target.writable_row(tile.plane, y, tile.left, tile.width)
     store_reals(samples, kernel.target, values, gain)
+
+
+cdef inline void cast_row(
+    RealKernel kernel, Tile tile, Py_ssize_t y, const real_t[::1] values
+) noexcept nogil:
+    """As C does, so an integer is truncated and wraps."""
+    cdef uint8_t[::1] samples = kernel.target.writable_row(tile.plane, y, tile.left, tile.width)
+    cdef float[::1] singles = view_as[float](samples)
+    cdef Py_ssize_t i
+    if kernel.target.kind != FLOAT or kernel.target.sample_bytes != 4:
+        narrow(samples, kernel.target, values)
+        return
+    for i in range(singles.shape[0]):
+        singles[i] = <float>values[i]

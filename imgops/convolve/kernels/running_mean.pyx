@@ -5,7 +5,6 @@ go a few at a time, so that their additions overlap.
 """
 
 from imgops._core.kernels.borders cimport border_index
-from imgops._core.kernels.convert cimport narrow
 from imgops._core.kernels.tiles cimport AUTOMATIC, allocate_rows, even_part
 from imgops._core.kernels.views cimport clear, row_of
 
@@ -97,7 +96,8 @@ cdef class RunningMean(RealKernel):
     cdef inline void read_line(
         self, double[::1] line, Tile tile, Py_ssize_t y, Span span
     ) noexcept nogil:
-        read_row(self, line, tile.plane, border_index(y, self.source.height, self.border.mode), span)
+        y = border_index(y, self.source.height, self.border.mode)
+        read_row(self, line, tile.plane, y, span)
 
     cdef inline void write_means(
         self, Tile tile, Py_ssize_t y, const double[::1] sums, double[::1] means
@@ -106,4 +106,4 @@ cdef class RunningMean(RealKernel):
         cdef Py_ssize_t i
         for i in range(sums.shape[0]):
             means[i] = sums[i] / size
-        narrow(self.target.writable_row(tile.plane, y, tile.left, tile.width), self.target, means)
+        cast_row(self, tile, y, means)

@@ -12,6 +12,7 @@ two rows that the next step will need. For a 3×3 window:
              3              ┘              tile is narrower than a vector, or one row is left
              4   ┐ being encoded from the source. The loop does the tile's own columns,
              5   ┘ and `complete_row` the margins; or all, for a constant border's row or NaN.
+                   A volume's rows are all read afterwards.
 
 The first steps of a tile only fill the ring and the history, and their results are dropped.
 """
@@ -23,7 +24,9 @@ from imgops._core.kernels.raster cimport Raster
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div, even_part
 from imgops._core.kernels.views cimport bytes_of, view_as
 
-from .keys cimport ALL_CHANNELS, Coding, ascending, read_columns, source_row, source_y, write_keys
+from .keys cimport (
+    ALL_CHANNELS, Coding, ascending, read_columns, read_layers, source_row, source_y, write_keys
+)
 from .network_io cimport Transfer, set_codings
 
 include "key_ring.pxi"
@@ -79,7 +82,9 @@ cdef class Network(Kernel):
 
     def __init__(self, RankJob job not None, str shape):
         cdef Py_ssize_t pixel_bytes = job.source.pixel_bytes
-        cdef Py_ssize_t width = even_part(job.source.width, STRIP_BYTES // pixel_bytes)
+        cdef Py_ssize_t width = even_part(
+            job.source.width, STRIP_BYTES // job.window.depth // pixel_bytes
+        )
         cdef Py_ssize_t vectors = ceil_div(width * pixel_bytes, VECTOR_BYTES)
         self.job = job
         number, remembered = NETWORKS[shape, job.window.width, job.rank]
@@ -106,6 +111,8 @@ cdef class Network(Kernel):
         cdef Py_ssize_t row_bytes = tile.width * self.job.source.pixel_bytes
         cdef Py_ssize_t ys[2]
         cdef bint reads_source, writes_target, is_wide = row_bytes >= VECTOR_BYTES
+        cdef bint found_nan, is_flat = self.job.window.depth == 1
+        cdef key_t[::1] keys
         cdef int size = sizeof(key_t)
         cdef Step step
         step.vectors = ceil_div(row_bytes, VECTOR_BYTES)
@@ -120,7 +127,7 @@ cdef class Network(Kernel):
             for i in range(2):
                 self.ring.recycle_row()
                 ys[i] = source_y(self.job, tile, 2 * number + i)
-            reads_source = is_wide and ys[0] != FILL and ys[1] != FILL
+            reads_source = is_wide and is_flat and ys[0] != FILL and ys[1] != FILL
             writes_target = is_wide and 0 <= row < tile.height - 1 and not self.ring.holds_nan()
             for i in range(2):
                 self.aim(&step.rows, i, tile, ys[i] if reads_source else FILL, row, writes_target)
@@ -131,10 +138,15 @@ cdef class Network(Kernel):
             for i in range(0 if writes_target or row < 0 else min(2, tile.height - row)):
                 self.write_results(borrow(&self.results[i, 0], step.vectors), tile, row, i, key)
             for i in range(2):
-                if complete_row(
-                    view_as[key_t](self.ring.row(incoming + i)),
-                    self.job, coding, tile, ys[i], reads_source,
-                ):
+                keys = view_as[key_t](self.ring.row(incoming + i))
+                if is_flat:
+                    found_nan = complete_row(keys, self.job, coding, tile, ys[i], reads_source)
+                else:
+                    found_nan = read_layers(
+                        keys, self.ring.pitch // size, self.job, coding, tile, 2 * number + i,
+                        ALL_CHANNELS,
+                    )
+                if found_nan:
                     self.ring.rows_since_nan = 0
 
     cdef inline void aim(

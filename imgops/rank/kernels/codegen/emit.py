@@ -66,7 +66,9 @@ class _Step:
 
     def _expression(self, wire: Wire) -> str:
         if wire.operation == "sample":
-            return f"load_once(row{wire.cell[0]}, x + {wire.cell[1]} * pixel_bytes)"
+            plane, column = divmod(wire.cell[1], self.network.side)
+            offset = f"{column} * pixel_bytes" + f" + {plane} * pitch" * bool(plane)
+            return f"load_once(row{wire.cell[0]}, x + {offset})"
         if age := self._age(wire):
             return self._history(_moved_down(wire, 2 * age), age)
         a, b = (self._name(source) for source in wire.inputs)
@@ -95,6 +97,7 @@ def _function(step: _Step) -> list[str]:
     lines = [
         f"cdef inline bint {name}(Network self, const Step* step, int size) noexcept nogil:",
         "    cdef Py_ssize_t i, x, pixel_bytes = self.job.source.pixel_bytes",
+        *["    cdef Py_ssize_t pitch = self.ring.pitch"] * (step.network.shape == "cube"),
         "    cdef Transfer rows = step.rows",
         f"    cdef vec {', '.join(step.names.values())}",
     ]

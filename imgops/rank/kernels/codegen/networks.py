@@ -11,7 +11,7 @@ from functools import cache, reduce
 from itertools import count
 from typing import Literal, NamedTuple
 
-Cell = tuple[int, int]  # row, column
+Cell = tuple[int, int]  # row, column; a cube's planes lie side by side
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +108,12 @@ def _merge_all(runs: list[Run], goal: Goal) -> Run:
     return _merge(_merge_all(runs[:-later], goal), _merge_all(runs[-later:], goal), goal)
 
 
-def _box(side: int, rank: int) -> Network:
-    goal = Goal(side * side, rank)
-    rows = [_sort([(y, x) for x in range(side)], goal) for y in range(side + 1)]
+def _box(side: int, rank: int, depth: int = 1) -> Network:
+    goal = Goal(side * side * depth, rank)
+    rows = [_sort([(y, x) for x in range(side * depth)], goal) for y in range(side + 1)]
     common = _merge_all(rows[1:-1], goal)
     upper, lower = (_merge(common, own, goal) for own in (rows[0], rows[-1]))
-    return Network("box", side, rank, upper, lower, remembers=True)
+    return Network("box" if depth == 1 else "cube", side, rank, upper, lower, remembers=True)
 
 
 def _cross(side: int, rank: int) -> Network:
@@ -149,4 +149,5 @@ def all_networks() -> list[Network]:
         *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
         *(_cross(side, rank) for side in (3, 5) for rank in (0, side - 1, 2 * side - 2)),
         _disk5(),
+        _box(3, 13, depth=3),
     ]
