@@ -6,18 +6,34 @@ from imgops.batch._cli import run_command
 from imgops.batch._document.pictures import Picture, Step
 from imgops.batch._jobs import run
 from imgops.batch._jobs.convert import read
+from imgops.batch._jobs.in_memory import Converted, convert
 from imgops.batch._jobs.result import Result
-from imgops.batch._steps import Multiply, Resize
+from imgops.batch._steps import Bin, Multiply, Resize, Widths
 from imgops.batch._steps.filters import Blur, Sharpen
+from imgops.batch._steps.framing import Crop, Flip, Rotate
+from imgops.batch._steps.overlay import Overlay
+from imgops.batch._steps.ranks import Max, Median, Min, TopHat
 
 __all__ = [
+    "Bin",
     "Blur",
+    "Converted",
+    "Crop",
+    "Flip",
+    "Max",
+    "Median",
+    "Min",
     "Multiply",
+    "Overlay",
     "Picture",
     "Resize",
     "Result",
+    "Rotate",
     "Sharpen",
     "Step",
+    "TopHat",
+    "Widths",
+    "convert",
     "read",
     "run",
     "run_command",

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import get_args
 
 import imgops
@@ -15,9 +15,10 @@ from imgops.batch._jobs import side_inputs
 from imgops.batch._jobs.job import Job, Steps
 from imgops.batch._jobs.report import Reporter, printable
 from imgops.batch._jobs.result import explain
-from imgops.batch._options import Options
+from imgops.batch._options import STANDARD_STREAM, Options
 
 _DONE, _FAILED, _WRONG_USAGE, _INTERRUPTED = 0, 1, 2, 130
+_ONLY_IN_THE_COMMAND = {"to", "name", "update", "depth", "frame", *_formats.CONTROLS}
 
 
 def run_command(
@@ -54,7 +55,15 @@ def run_command(
     >>> batch.run_command(parser, lambda arguments: [batch.Multiply(arguments.gain)], argv)
     0
     """
-    _add_options(parser)
+    return run_parsed(parser, make_steps, argv, add_options(parser, is_command=False))
+
+
+def run_parsed(
+    parser: argparse.ArgumentParser,
+    make_steps: Callable[[argparse.Namespace], Steps],
+    argv: Sequence[str] | None,
+    option_names: Sequence[str],
+) -> int:
     _terminal.open_standard_streams()
 
     def stop(code: int, message: str) -> int:
@@ -65,7 +74,11 @@ def run_command(
     try:
         with _terminal.Interrupts() as interrupts, _terminal.libraries_silenced():
             arguments = _parse(parser, sys.argv[1:] if argv is None else argv)
-            options = Options(**{f.name: getattr(arguments, f.name) for f in fields(Options)})
+            options = Options(**{name: getattr(arguments, name) for name in option_names})
+            if options.to == STANDARD_STREAM and arguments.json:
+                raise ValueError("--json and --to - would both write to standard output")
+            if arguments.output is None and options.to is None and not options.in_place:
+                parser.error(f"give -o DIR, {'--to FILE, ' * ('to' in option_names)}or --in-place")
             imgops.info()  # a bad environment variable stops the job, not each file
             with side_inputs.collected(options.max_pixels) as masks:
                 steps = make_steps(arguments)
@@ -97,12 +110,14 @@ def _parse(parser: argparse.ArgumentParser, argv: Sequence[str]) -> argparse.Nam
     arguments.inputs = [*arguments.inputs, *argv[end + 1 :]]
     if not arguments.inputs:
         parser.error("name at least one INPUT")
-    if arguments.output is None and not arguments.in_place:
-        parser.error("give -o DIR, or --in-place")
     return arguments
 
 
-def _add_options(parser: argparse.ArgumentParser) -> None:
+def add_options(parser: argparse.ArgumentParser, *, is_command: bool) -> list[str]:
+    """Return the names of the Options among them.
+
+    A program may have flags of its own, such as --name, so it gets only those that it always got.
+    """
     files = parser.add_argument_group("files")
     add = files.add_argument
     add("inputs", nargs="*", metavar="INPUT", help="a picture, or a folder of them")
@@ -110,15 +125,24 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add = files.add_mutually_exclusive_group().add_argument
     add("-o", "--output", metavar="DIR", help="the folder to write; it mirrors the input folder")
     add("--in-place", action="store_true", help="replace each input, atomically")
+    if is_command:
+        add(
+            "--to", metavar="FILE", help="one input to one file; - is stdout, and as an input stdin"
+        )
+        files.add_argument(
+            "--name", metavar="TEMPLATE", help="of each output, from {stem} {width} {height} {ext}"
+        )
     add = files.add_mutually_exclusive_group().add_argument
     for flag, action, purpose in (
         ("--overwrite", "overwrite", "replace outputs that exist"),
         ("--skip-existing", "skip", "leave outputs that exist, which resumes a job"),
     ):
         add(flag, dest="existing", action="store_const", const=action, help=purpose)
+    if is_command:
+        add("--update", action="store_true", help="redo only outputs older than their source")
 
     add = parser.add_argument_group("reading and writing").add_argument
-    add("--format", help=f"one of {_formats.NAMES} (default: as the input)")
+    add("--format", help=f"any of {_formats.NAMES}, with commas (default: as the input)")
     add("--quality", type=int, metavar="Q", help="1 to 100, for lossy formats")
     add(
         "--background",
@@ -138,6 +162,13 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
         help="refuse larger files, all frames counted (default: %(default)s)",
     )
     add("--full-decode", action="store_true", help="never decode a JPEG at reduced size")
+    if is_command:
+        add("--progressive", action="store_true", help="for JPEG")
+        add("--subsampling", choices=("420", "422", "444"), help="for JPEG, AVIF and HEIC")
+        add("--lossless", action="store_true", help="for WebP")
+        add("--depth", type=int, choices=[8], help="reduce deeper files as they are read")
+        add("--colors", type=int, metavar="N", help="at most so many, from 2 to 256")
+        add("--frame", type=int, metavar="N", help="take one frame or page, counted from 0")
 
     add = parser.add_argument_group("running").add_argument
     add("-j", "--jobs", type=int, metavar="N", help="files at a time (default: one for each CPU)")
@@ -145,4 +176,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--dry-run", action="store_true", help="list what would be written, and write nothing")
     add("--json", action="store_true", help="print a line of JSON for each file")
     add("-q", "--quiet", action="store_true", help="print only errors")
-    parser.set_defaults(**asdict(Options()))
+    defaults = asdict(Options())
+    names = [name for name in defaults if is_command or name not in _ONLY_IN_THE_COMMAND]
+    parser.set_defaults(**{name: defaults[name] for name in names})
+    return names

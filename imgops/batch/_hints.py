@@ -13,6 +13,11 @@ _ELSEWHERE = {
     **dict.fromkeys(("force", "f"), "--overwrite"),
     "threads": "--jobs",
     "despeckle": "--median",
+    "flop": "--flip horizontal",
+    "unsharp": "--sharpen",
+    "interlace": "--progressive",
+    **dict.fromkeys(("composite", "watermark"), "--overlay"),
+    **dict.fromkeys(("extent", "smartcrop"), "--fit crop"),
 }
 
 

@@ -1,6 +1,7 @@
 """The ``imgops`` command."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, get_args
@@ -8,12 +9,12 @@ from typing import Any, get_args
 import numpy as np
 
 import imgops
-from imgops.batch._cli import run_command
+from imgops import batch
+from imgops.batch._cli import add_options, run_parsed
 from imgops.batch._document.pictures import Step
-from imgops.batch._jobs.convert import read
-from imgops.batch._steps import DEFAULT_FILTER, DEFAULT_FIT, Multiply, Resize, Upsample
-from imgops.batch._steps.filters import Blur, Sharpen
-from imgops.batch._steps.geometry import Fit
+from imgops.batch._steps import DEFAULT_FILTER, DEFAULT_FIT, Upsample
+from imgops.batch._steps.geometry import Fit, Gravity
+from imgops.batch._steps.overlay import DEFAULT_PLACE
 from imgops.rank._footprints import SHAPES
 from imgops.resample._weights import FILTERS
 
@@ -21,13 +22,22 @@ __all__ = ["main"]
 
 _EXAMPLES = """\
 examples:
-  imgops photos -o web -r --resize 1600x1600 --format webp --metadata web
-  imgops scans -o clean --median 3
-  imgops frames -o fixed --hot-pixels 500 --multiply gain.tif
-  imgops photos -o small --resize 50% --skip-existing     (resume a job)
+  imgops shoot -o site -r --widths 320,640,1280 --sharpen 0.6 --format webp,jpeg --update
+  imgops me.heic --to avatar.webp --resize 256x256 --fit crop
+  imgops photos -o marked --resize 1600x1600 --overlay logo.png --opacity 0.6
+  imgops stacks -o clean --median 3x3x3 --top-hat 51
+  imgops - --to - --resize 50% --format png <in.jpg >out.png
 
 exit codes: 0 all done, 1 some file failed, 2 wrong usage or no input, 130 interrupted
 """
+_WINDOWED = {
+    "--median": batch.Median,
+    "--min": batch.Min,
+    "--max": batch.Max,
+    "--top-hat": batch.TopHat,
+}
+# Any of these changes a file without a step.
+_RECODING = ("format", "quality", "to", "name", "subsampling", "depth", "colors", "frame")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,14 +61,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     >>> main(["scan.png", "-o", "clean", "--median", "3", "--quiet"])
     0
     """
-    return run_command(_parser(), _steps, argv)
+    parser = _parser()
+    return run_parsed(parser, _steps, argv, add_options(parser, is_command=True))
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="imgops",
-        usage="%(prog)s INPUT... -o DIR STEP... [OPTION...]",
-        description="Filter, resize and multiply pictures, keeping depth, frames and metadata.",
+        usage="%(prog)s INPUT... (-o DIR | --to FILE | --in-place) STEP... [OPTION...]",
+        description="Resize, filter and convert pictures, keeping depth, frames and metadata.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -72,9 +83,16 @@ def _parser() -> argparse.ArgumentParser:
         dest="steps",
         default=(),
     )
-    step("--median", type=int, metavar="N", help="the median of each N by N window")
-    step("--min", type=int, metavar="N", help="the darkest value of each window")
-    step("--max", type=int, metavar="N", help="the lightest value of each window")
+    step("--resize", metavar="GEOMETRY", help="WxH, Wx, xH or N%%; may end in >, <, ! or ^")
+    step("--widths", metavar="W,W...", help="branch: the later steps run for each width")
+    step("--crop", metavar="WxH[+X+Y]", help="without an offset, at the --gravity")
+    step("--rotate", type=int, choices=(90, 180, 270), help="clockwise")
+    step("--flip", choices=("horizontal", "vertical"))
+    step("--overlay", metavar="FILE", help="lay a picture, such as a watermark, on top")
+    step("--median", metavar="WINDOW", help="the median of each window: N, WxH or WxHxD")
+    step("--min", metavar="WINDOW", help="the darkest value of each window")
+    step("--max", metavar="WINDOW", help="the lightest value of each window")
+    step("--top-hat", metavar="WINDOW", help="subtract the background that the window fits into")
     step(
         "--hot-pixels",
         type=float,
@@ -83,8 +101,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     step("--blur", type=float, metavar="SIGMA", help="a Gaussian blur of so many pixels")
     step("--sharpen", metavar="SIGMA[,AMOUNT]", help="an unsharp mask; the amount is 1 by default")
-    step("--resize", metavar="GEOMETRY", help="WxH, Wx, xH or N%%; may end in >, <, ! or ^")
     step("--multiply", metavar="FILE|NUMBER", help="by a number, or a picture of the same size")
+    step("--bin", type=int, metavar="N", help="the mean of each block of N by N pixels")
     step("--upsample", type=int, metavar="N", help="repeat each pixel N times each way")
 
     add = parser.add_argument_group("options of the steps").add_argument
@@ -94,6 +112,14 @@ def _parser() -> argparse.ArgumentParser:
         default=DEFAULT_FIT,
         help="how to meet WxH (default: %(default)s)",
     )
+    add(
+        "--gravity",
+        choices=get_args(Gravity),
+        metavar="WHERE",
+        help="what a crop keeps: center (default), north, southeast and so on",
+    )
+    add("--overlay-at", metavar="WHERE[+X+Y]", help=f"and how far in (default: {DEFAULT_PLACE})")
+    add("--opacity", type=float, metavar="F", help="of the overlay, from 0 to 1")
     add("--enlarge", action="store_true", help="let --fit inside enlarge small pictures")
     add(
         "--filter",
@@ -107,7 +133,7 @@ def _parser() -> argparse.ArgumentParser:
         "--footprint",
         choices=SHAPES,
         default="box",
-        help="the window of --median, --min and --max (default: %(default)s)",
+        help="the shape of a WINDOW (default: %(default)s)",
     )
     return parser
 
@@ -131,9 +157,16 @@ class _About(argparse.Action):
 
 
 def _steps(arguments: argparse.Namespace) -> list[Step]:
-    recodes = arguments.format or arguments.quality is not None or arguments.metadata != "keep"
-    if not (arguments.steps or recodes):
+    flags = {flag for flag, _ in arguments.steps}
+    recodes = arguments.progressive or arguments.lossless or arguments.metadata != "keep"
+    if not (flags or recodes or any(getattr(arguments, name) is not None for name in _RECODING)):
         raise ValueError("nothing to do: give a step such as --resize 50%, or --format")
+    if "--overlay" not in flags and (arguments.overlay_at or arguments.opacity is not None):
+        raise ValueError("--overlay-at and --opacity need --overlay")
+    if arguments.fit == "crop" and "--resize" not in flags:
+        raise ValueError("--fit crop needs --resize WxH")
+    if arguments.gravity and "--crop" not in flags and arguments.fit != "crop":
+        raise ValueError("--gravity needs --crop or --fit crop; an overlay has --overlay-at")
     steps = []
     for flag, value in arguments.steps:
         try:
@@ -144,37 +177,49 @@ def _steps(arguments: argparse.Namespace) -> list[Step]:
 
 
 def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
+    gravity: Gravity = arguments.gravity or "center"
+    resampling = {"filter": arguments.filter, "linear": arguments.linear}
     match flag:
         case "--resize":
-            return Resize(
-                value,
-                fit=arguments.fit,
-                enlarge=arguments.enlarge,
-                filter=arguments.filter,
-                linear=arguments.linear,
-            )
+            fitting = {"fit": arguments.fit, "enlarge": arguments.enlarge, "gravity": gravity}
+            return batch.Resize(value, **fitting, **resampling)
+        case "--widths":
+            return batch.Widths(_integers(value, ",", "320,640"), **resampling)
+        case "--crop":
+            return batch.Crop(value, gravity=gravity)
+        case "--rotate":
+            return batch.Rotate(value)
+        case "--flip":
+            return batch.Flip(value)
+        case "--overlay":
+            mark = batch.read(value, max_pixels=arguments.max_pixels)
+            opacity = 1 if arguments.opacity is None else arguments.opacity
+            return batch.Overlay(mark, at=arguments.overlay_at or DEFAULT_PLACE, opacity=opacity)
         case "--blur":
-            return Blur(value, linear=arguments.linear)
+            return batch.Blur(value, linear=arguments.linear)
         case "--sharpen":
             if value.count(",") > 1 or not all(map(_is_number, value.split(","))):
-                raise ValueError(
-                    f"give a sigma, or a sigma and an amount as in 1,0.5, not {value!r}"
-                )
-            return Sharpen(*map(float, value.split(",")))
+                raise ValueError(f"give a sigma, and perhaps an amount as in 1,0.5, not {value!r}")
+            return batch.Sharpen(*map(float, value.split(",")))
         case "--multiply":
             if _is_number(value):
-                return Multiply(float(value))
-            return Multiply(read(value, max_pixels=arguments.max_pixels))
+                return batch.Multiply(float(value))
+            return batch.Multiply(batch.read(value, max_pixels=arguments.max_pixels))
+        case "--bin":
+            return batch.Bin(value)
         case "--upsample":
             return _checked(Upsample(value))
         case "--hot-pixels":
             return _checked(partial(imgops.median_filter, size=3, threshold=value, nan="omit"))
-    filters = {
-        "--median": imgops.median_filter,
-        "--min": imgops.min_filter,
-        "--max": imgops.max_filter,
-    }
-    return _checked(partial(filters[flag], size=value, footprint=arguments.footprint))
+    sides = _integers(value, "[xX×]", "3, 5x3 or 3x3x3")
+    return _WINDOWED[flag](sides if len(sides) > 1 else sides[0], footprint=arguments.footprint)
+
+
+def _integers(text: str, separator: str, example: str) -> tuple[int, ...]:
+    try:
+        return tuple(map(int, re.split(separator, text)))
+    except ValueError:
+        raise ValueError(f"give whole numbers, as in {example}, not {text!r}") from None
 
 
 def _checked(step: Step) -> Step:

@@ -10,7 +10,7 @@ from ._probes import Probe
 
 
 class Loop:
-    """`ours` has the arguments of SciPy's loop, and returns NotImplemented to leave a call to it."""
+    """`ours` has the arguments of SciPy's loop, and returns NotImplemented to hand a call back."""
 
     def __init__(self, stock: Callable[..., Any], ours: Callable[..., Any], probe: Probe) -> None:
         self.stock, self.ours, self.probe = stock, ours, probe

@@ -32,7 +32,7 @@ def _trial(call: Call, shape: tuple[int, ...], dtype: str, is_ours: bool) -> Tri
         return Trial(partial(call, ndimage, source))
 
     def equals_stock(result: Array) -> bool:
-        """On a corner, since SciPy takes long. No window here reaches from its middle to the cut."""
+        """A volume's corner, since SciPy takes long. No window here reaches as far as the cut."""
         if call is pipeline or source.ndim == 2:
             return np.array_equal(result, call(ndimage, source))
         return np.array_equal(result[:, :9, :9], call(ndimage, source[:, :20, :20])[:, :9, :9])

@@ -13,7 +13,7 @@ from PIL import Image
 from . import inputs
 from .case import Case, Section, Trial
 
-FILES, REQUESTS = 100, 50
+FILES, LARGE_FILES, REQUESTS = 100, 20, 50
 
 _SERVER = """
 import io, sys
@@ -36,6 +36,20 @@ source, target = map(Path, sys.argv[1:])
 def shrink(path):
     small = pyvips.Image.thumbnail(str(path), 1024, height=1024)
     small.write_to_file(str(target / path.name), Q=90)
+list(ThreadPoolExecutor(2).map(shrink, source.iterdir()))
+"""
+
+
+_LIBVIPS_WIDTHS = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+import pyvips
+source, target = map(Path, sys.argv[1:])
+def shrink(path):
+    largest = pyvips.Image.thumbnail(str(path), 320, height=10**6).copy_memory()
+    for small in (largest, largest.thumbnail_image(160, height=10**6)):
+        small.write_to_file(str(target / f"{path.stem}-{small.width}.jpg"), Q=90)
 list(ThreadPoolExecutor(2).map(shrink, source.iterdir()))
 """
 
@@ -65,13 +79,15 @@ def _importing(modules: str) -> Trial:
 @cache
 def _workspace() -> tempfile.TemporaryDirectory[str]:
     workspace = tempfile.TemporaryDirectory()
-    for name in ("in", "out"):
-        Path(workspace.name, name).mkdir()
-    photo = inputs.image(inputs.TWELVE_MP, "RGB")
-    first = Path(workspace.name, "in", "0.jpg")
-    photo.save(first, quality=90)
-    for number in range(1, FILES):
-        first.with_stem(str(number)).hardlink_to(first)
+    Path(workspace.name, "out").mkdir()
+    for name, size, count in [
+        ("in", inputs.TWELVE_MP, FILES),
+        ("large", (6000, 4000), LARGE_FILES),
+    ]:
+        (first := Path(workspace.name, name, "0.jpg")).parent.mkdir()
+        inputs.image(size, "RGB").save(first, quality=90)
+        for number in range(1, count):
+            first.with_stem(str(number)).hardlink_to(first)
     return workspace
 
 
@@ -97,6 +113,25 @@ def _folder(by_imgops: bool) -> Trial:
         return len(errors) == FILES and max(errors) < 5
 
     return Trial(shrink_all, all_shrunk)
+
+
+def _widths(step: str | None, widths: tuple[int, ...] = (160, 320)) -> Trial:
+    """By libvips, if there is no step."""
+    source, target = (Path(_workspace().name, name) for name in ("large", "out"))
+    arguments = ["-c", _LIBVIPS_WIDTHS, source, target]
+    if step:
+        arguments = ["-m", "imgops", source, "-o", target, *step.split(), "-j", "2", "--quiet"]
+
+    def shrink_all() -> None:
+        for path in target.iterdir():
+            path.unlink()
+        _python(*arguments)
+
+    def has_every_width(_: None) -> bool:
+        found = sorted(Image.open(path).width for path in target.iterdir())
+        return found == sorted(widths * LARGE_FILES)
+
+    return Trial(shrink_all, has_every_width)
 
 
 def _servers(one_thread_each: bool) -> Trial:
@@ -126,7 +161,8 @@ def _servers(one_thread_each: bool) -> Trial:
 WHOLE = Section(
     "Whole jobs",
     f"The folder holds {FILES} JPEGs of 12 MP, shrunk to 1024 pixels by two workers on each side."
-    " It and the import are timed as whole processes. The servers, one process for each core, each"
+    f" The widths are 160 and 320 of {LARGE_FILES} JPEGs of 24 MP, from one decode on each side."
+    " These and the import are timed as whole processes. The servers, one for each core, each"
     f" shrink and encode {REQUESTS} pictures of 1920×1080.",
     [
         Case("call on 8×8", partial(_tiny, True), {"OpenCV": partial(_tiny, False)}, 0.1, False),
@@ -142,6 +178,20 @@ WHOLE = Section(
             partial(_folder, True),
             {"libvips thumbnail": partial(_folder, False)},
             1.3,
+            False,
+        ),
+        Case(
+            "widths",
+            partial(_widths, "--widths 160,320"),
+            {"libvips thumbnail": partial(_widths, None)},
+            1,
+            False,
+        ),
+        Case(
+            "widths, against one size",
+            partial(_widths, "--widths 160,320"),
+            {"imgops --resize 320x": partial(_widths, "--resize 320x", (320,))},
+            0.85,
             False,
         ),
         Case(

@@ -154,9 +154,10 @@ def test_json_has_a_line_for_each_file_and_quiet_only_errors(command):
     Path("in/empty.png").touch()
     captured = command("--median 3 --json --quiet", code=1)
     lines = sorted(map(json.loads, captured.out.splitlines()), key=lambda line: line["source"])
+    length = Path("out/000.png").stat().st_size
     assert [list(line.values()) for line in lines] == [
-        ["in/000.png", "out/000.png", "written", None, []],
-        ["in/empty.png", "out/empty.png", "failed", "the file is empty", []],
+        ["in/000.png", "out/000.png", "written", None, [], 32, 24, length],
+        ["in/empty.png", "out/empty.png", "failed", "the file is empty", [], None, None, None],
     ]
     assert captured.err == "error: in/empty.png: the file is empty\n"
 

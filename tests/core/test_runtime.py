@@ -1,6 +1,5 @@
 """Instruction sets, threads and memory."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
@@ -9,15 +8,10 @@ import pytest
 
 import imgops
 
-from ..support.marks import needs_openmp
+from ..support.marks import measures_memory, needs_openmp
 from ..support.operations import OPERATIONS
 from ..support.processes import run_python
 from ..support.samples import noise, noise_image
-
-measures_memory = pytest.mark.skipif(
-    "ASAN_OPTIONS" in os.environ or not os.access("/proc/self/clear_refs", os.W_OK),
-    reason="needs Linux and its plain allocator",
-)
 
 MEMORY = """
         import numpy as np, imgops

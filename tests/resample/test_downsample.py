@@ -27,7 +27,7 @@ def test_means_and_sums(every_build, rng, dtype):
             actual = call_padded(imgops.downsample, image, factor, expected=exact.astype(dtype))
             np.testing.assert_allclose(actual, exact, np.finfo(dtype).eps, 1e-7)
             continue
-        image = awkward(rng, shape[:1] + (min(shape[1], 70),) + shape[2:], dtype)
+        image = awkward(rng, (shape[0], min(shape[1], 70), shape[2]), dtype)
         sums = blocks_of(image, *factor).sum((1, 3), "i8")
         means = np.array([round(Fraction(total, cells)) for total in sums.ravel().tolist()], dtype)
         assert_gives(means.reshape(sums.shape), imgops.downsample, image, factor)

@@ -1,12 +1,12 @@
 """A file's contents between reading and writing, whatever its format."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from imgops.batch._document.lazy import Lazy
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Picture, Size
-from imgops.resample._weights import FilterName
+from imgops.batch._document.pictures import Picture, Size, turn_upright
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,11 @@ class Frame:
     sideline: str = ""  # names what this belongs to, if the main picture can do without it
 
 
+def upright(frame: Frame) -> Frame:
+    picture = turn_upright(frame.picture, frame.metadata.orientation)
+    return replace(frame, picture=picture, metadata=frame.metadata.upright())
+
+
 @dataclass(frozen=True)
 class Animation:
     plays: int  # 0 is forever
@@ -28,14 +33,22 @@ class Animation:
 class Survey(NamedTuple):
     """What a file holds, as far as that shows without decoding it."""
 
+    size: Size  # of the main picture, before any turn that its metadata asks for
     metadata: Sequence[Metadata]  # for each frame
     animation: Animation | None = None
     bits: int = 8  # of a sample; fewer count as 8
 
 
+class Draft(NamedTuple):
+    """The one frame was decoded at reduced size, and is not yet upright."""
+
+    full_size: Size
+    box: tuple[float, float, float, float]  # the part of it that the whole picture covers
+
+
 @dataclass
 class Document:
-    frames: list[Frame]
+    frames: Sequence[Frame]  # if they are Lazy, they have one size
     animation: Animation | None = None
     bits: int | None = None  # of a sample, if they were scaled up to fill their type
     needs_tiff: str = ""  # names its kind of picture, if no other format can be given that
@@ -45,23 +58,26 @@ class Document:
     coded: Any = None
     # How the source was coded, for a writer that can do the same; each codec has its own keys.
     coding: dict[str, Any] = field(default_factory=dict)
-    already_shrunk: bool = False  # the reader has carried out `Reading.shrink`
+    draft: Draft | None = None
+    stacks: Callable[[], list[list[int]]] | None = None  # the frames that lie behind each other
     is_transcribed: bool = False  # only its metadata was to change, so a writer should lose little
     notices: list[str] = field(default_factory=list)
 
-
-@dataclass(frozen=True)
-class Shrink:
-    """A job's opening resize, which a decoder may fuse with its own scaling."""
-
-    size_for: Callable[[Size], Size]
-    filter: FilterName
+    def main_frames(self) -> list[int]:
+        """Their indices: not a poster's, nor a sideline's."""
+        first = int(bool(self.animation and self.animation.has_poster))
+        indices = range(first, len(self.frames))
+        return [
+            at for at in indices if isinstance(self.frames, Lazy) or not self.frames[at].sideline
+        ]
 
 
 @dataclass(frozen=True)
 class Reading:
     max_pixels: int
-    shrink: Shrink | None = None
+    # If every output starts with a smooth resize, its size. A decoder may then give a draft.
+    shrinks: tuple[Callable[[Size], Size], ...] = ()
+    streams: bool = False  # the file stays open, so frames may be lazy
 
     def admit(self, pixels: int) -> None:
         """Every reader asks this before it decodes or allocates."""

@@ -135,6 +135,10 @@ def swaps_axes(orientation: int) -> bool:
     return orientation in _TURNS and _TURNS[orientation][1]
 
 
+def turned_size(size: Size, orientation: int) -> Size:
+    return (size[1], size[0]) if swaps_axes(orientation) else size
+
+
 def turn_upright(picture: Picture, orientation: int) -> Picture:
     if orientation not in _TURNS:
         return picture

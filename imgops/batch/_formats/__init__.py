@@ -5,14 +5,15 @@ import stat
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, Literal, Protocol, cast
+from typing import TYPE_CHECKING, BinaryIO, Literal, Protocol, cast, runtime_checkable
 
 from imgops._core import forks
-from imgops.batch._document import Document, Reading, RefusedError, Survey
-from imgops.batch._document.pictures import turn_upright
+from imgops.batch._document import Document, Frame, Reading, RefusedError, Survey, upright
+from imgops.batch._document.lazy import remade
+from imgops.batch._document.pictures import Size, turned_size
 
 if TYPE_CHECKING:
     from imgops.batch._options import Options
@@ -26,6 +27,11 @@ class Codec(Protocol):
     def write(self, document: Document, options: "Options") -> bytes: ...
 
 
+@runtime_checkable
+class Streaming(Protocol):
+    def write_to(self, file: BinaryIO, document: Document, options: "Options") -> None: ...
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -33,6 +39,10 @@ class Format:
     signature: bytes
     holds: set[str]  # what need not be converted for it
     longest_side: int = 2**31 - 1
+
+    @property
+    def controls(self) -> list[str]:
+        return [control for control, names in CONTROLS.items() if self.name in names]
 
     def codec(self) -> Codec:
         """Import the codec on first use, as its libraries are slow to load, or optional."""
@@ -94,6 +104,12 @@ _FORMATS = (
     Format("GIF", (".gif",), rb"GIF8[79]a", {"alpha", "animation", "text"}, longest_side=65535),
     Format("BMP", (".bmp",), rb"BM", {"GRAY", "palette", "dpi"}),
 )
+CONTROLS = {
+    "progressive": ("JPEG",),
+    "subsampling": ("JPEG", "AVIF", "HEIC"),
+    "lossless": ("WebP", "PNG", "TIFF", "BMP"),
+    "colors": ("PNG", "GIF", "WebP", "TIFF", "BMP"),
+}
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
 _used: set[tuple[str, str]] = set()
 
@@ -124,32 +140,55 @@ def suffix_for(name: str) -> str:
     return named(name).suffixes[0]
 
 
-def read(path: Path, reading: Reading) -> tuple[Format, Document]:
-    """Decode a file by its contents, whatever its name, and turn its frames upright."""
+def opened(path: Path) -> BinaryIO:
     if not stat.S_ISREG(path.stat().st_mode):
         raise RefusedError("not a regular file")
-    with path.open("rb") as file:
-        format = _identify(file.read(64))
-        file.seek(0)
-        with format.in_use("reading") as codec:
-            try:
-                document = codec.read(file, reading)
-            except (RefusedError, MemoryError):
-                raise
-            except Exception as error:  # each library has its own errors for bad data
-                cause = "its structure is broken" if isinstance(error, _PARSERS_ERRORS) else error
-                raise ValueError(f"damaged or unsupported {format.name}: {cause}") from error
-    for index, frame in enumerate(document.frames):
-        if frame.metadata.orientation != 1:
-            picture = turn_upright(frame.picture, frame.metadata.orientation)
-            document.frames[index] = replace(
-                frame, picture=picture, metadata=frame.metadata.upright()
-            )
-            document.coded = None
+    return path.open("rb")
+
+
+def read(file: BinaryIO, reading: Reading) -> tuple[Format, Document]:
+    """Decode a file by its contents, whatever its name, and turn its frames upright."""
+    format = _identify(file)
+    with format.in_use("reading") as codec, _explained(format):
+        document = codec.read(file, reading)
+    stored = document.frames
+
+    def turned(index: int) -> Frame:
+        with _explained(format):
+            frame = stored[index]
+        if frame.metadata.orientation == 1 or document.draft:
+            return frame
+        document.coded = None
+        return upright(frame)
+
+    document.frames = remade(stored, turned)
     return format, document
 
 
-def _identify(head: bytes) -> Format:
+def upright_size(file: BinaryIO) -> Size:
+    """Without decoding it."""
+    format = _identify(file)
+    with format.in_use("surveying") as codec, _explained(format):
+        found = codec.survey(file)
+        if 0 in found.size:
+            raise ValueError("it has no pixels")
+    return turned_size(found.size, found.metadata[0].orientation)
+
+
+@contextmanager
+def _explained(format: Format) -> Iterator[None]:
+    try:
+        yield
+    except (RefusedError, MemoryError):
+        raise
+    except Exception as error:  # each library has its own errors for bad data
+        cause = "its structure is broken" if isinstance(error, _PARSERS_ERRORS) else error
+        raise ValueError(f"damaged or unsupported {format.name}: {cause}") from error
+
+
+def _identify(file: BinaryIO) -> Format:
+    head = file.read(64)
+    file.seek(0)
     for format in _FORMATS:
         if re.match(format.signature, head, re.DOTALL):
             return format

@@ -12,32 +12,29 @@ from PIL.ExifTags import GPSTAGS, IFD, TAGS
 
 from imgops.batch._document import Document, RefusedError, Survey, colour
 from imgops.batch._document.exif import CODING_TAGS, MAIN, MAKER_NOTE, Exif
+from imgops.batch._document.lazy import Lazy
 from imgops.batch._document.metadata import Metadata, Resolution, Worth
 from imgops.batch._formats import Format
 
 _SRGB_CHROMATICITIES = (*colour.D65, *colour.SRGB_PRIMARIES)
 
 
-def differences(document: Document, written: Survey, format: Format, in_place: bool) -> list[str]:
+def differences(meant: Survey, written: Survey, format: Format, in_place: bool) -> list[str]:
     """Return a notice for each loss. Raises if pictures would be lost."""
     notices = []
-    expected, found = len(document.frames), len(written.metadata)
-    if document.animation and "animation" in format.holds and found < expected:
+    expected, found = len(meant.metadata), len(written.metadata)
+    if meant.animation and "animation" in format.holds and found < expected:
         notices.append("repeated frames merged, and their delays added up")
     elif found != expected:
         raise RefusedError(f"the {format.name} would hold {found} of its {expected} pictures")
-    if document.animation and not written.animation and found > 1:
+    if meant.animation and not written.animation and found > 1:
         notices.append(f"frames written as pages: {format.name} holds no delays")
-    if (
-        (ours := document.animation)
-        and (theirs := written.animation)
-        and ours.plays != theirs.plays
-    ):
+    if (ours := meant.animation) and (theirs := written.animation) and ours.plays != theirs.plays:
         notices.append(f"the loop count not kept in {format.name}")
-    if written.bits < _bits(document):
+    if written.bits < meant.bits:
         notices.append(f"reduced to {written.bits} bits for {format.name}")
     # The planes of a stack share their metadata, which need be compared only once.
-    pairs = zip((frame.metadata for frame in document.frames), written.metadata, strict=False)
+    pairs = zip(meant.metadata, written.metadata, strict=False)
     for wanted, got in {(id(a), id(b)): (a, b) for a, b in pairs}.values():
         notices += [f"{name} not kept in {format.name}" for name in _missing(wanted, got)]
         notices += _changes(wanted.exif, got.exif, format)
@@ -49,8 +46,9 @@ def differences(document: Document, written: Survey, format: Format, in_place: b
     return notices
 
 
-def _bits(document: Document) -> int:
-    pictures = (frame.picture for frame in document.frames)
+def bits_of(document: Document) -> int:
+    frames = document.frames[:1] if isinstance(document.frames, Lazy) else document.frames
+    pictures = (frame.picture for frame in frames)
     held = max(8 if isinstance(each, Image.Image) else 8 * each.itemsize for each in pictures)
     return min(held, document.bits or held)
 

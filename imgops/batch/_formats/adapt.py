@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageColor
 
 import imgops
 from imgops.batch._document import Document, Frame, RefusedError, cicp, colour, policy, stale
+from imgops.batch._document.lazy import remade
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
     Array,
@@ -34,24 +35,25 @@ _OVERSHOOT = 0.5
 
 def adapt(document: Document, format: Format, options: Options) -> None:
     _fit_frame_count(document, format)
-    notify = document.notices.append
-    before: tuple[Metadata, Size] | None = None
-    for index, frame in enumerate(document.frames):
+    frames, notify = document.frames, document.notices.append
+    last: list[Any] = [None, None]  # frames mostly share their metadata, and XMP is slow to edit
+
+    def fitted(index: int) -> Frame:
+        frame = frames[index]
         size = size_of(frame.picture)
         if max(size) > format.longest_side:
             raise RefusedError(f"{format.name} holds at most {format.longest_side} pixels a side")
         picture, metadata = _fit_colour(frame, format, options, notify)
         if picture is not frame.picture:
             document.coded = None
-        if before != (metadata, size):  # frames mostly share theirs, and XMP is slow to edit
-            before, fitted = (
-                (metadata, size),
-                _fit_metadata(metadata, size, format, options, notify),
-            )
+        if last[0] != (metadata, size):
+            last[:] = (metadata, size), _fit_metadata(metadata, size, format, options, notify)
         picture = _fit_alpha(picture, format, options.background, notify)
         if not isinstance(picture, Image.Image) and "any_type" not in format.holds:
-            picture = _as_uint16(picture, format, notify)
-        document.frames[index] = replace(frame, picture=picture, metadata=fitted)
+            picture = as_uint16(picture, format.name, notify)
+        return replace(frame, picture=picture, metadata=last[1])
+
+    document.frames = remade(frames, fitted)
 
 
 def _fit_frame_count(document: Document, format: Format) -> None:
@@ -60,7 +62,8 @@ def _fit_frame_count(document: Document, format: Format) -> None:
         raise RefusedError(f"{format.name} cannot hold {document.needs_tiff}; TIFF can")
     if animation and "animation" in format.holds:
         if animation.has_poster and "poster" not in format.holds:
-            del document.frames[0]
+            document.frames = document.frames[1:]
+            document.animation = replace(animation, has_poster=False)
             document.notices.append(f"the animation's still preview not kept in {format.name}")
         return
     if "pages" in format.holds:
@@ -123,19 +126,19 @@ def _is_tint(colour: str) -> bool:
     return len(set(ImageColor.getrgb(colour)[:3])) > 1
 
 
-def _as_uint16(samples: Array, format: Format, notify: Notify) -> Array:
+def as_uint16(samples: Array, holder: str, notify: Notify) -> Array:
     if samples.dtype == np.uint16:
         return samples
     if samples.dtype.kind not in "iuf":
-        raise RefusedError(f"{format.name} cannot hold {samples.dtype} samples: write TIFF")
+        raise RefusedError(f"{holder} cannot hold {samples.dtype} samples: write TIFF")
     is_float = samples.dtype.kind == "f"
     white, slack = (1, _OVERSHOOT) if is_float else (65535, 0)
     low, high = samples.min().item(), samples.max().item()
     if np.isnan(low):
-        raise RefusedError(f"{format.name} cannot hold NaN: write TIFF")
+        raise RefusedError(f"{holder} cannot hold NaN: write TIFF")
     if not -slack <= low <= high <= white + slack:
         raise RefusedError(
-            f"{format.name} cannot hold {samples.dtype} values from {low:g} to {high:g}: "
+            f"{holder} cannot hold {samples.dtype} values from {low:g} to {high:g}: "
             f"write TIFF, or scale them to between 0 and {white}"
         )
     notify(f"{samples.dtype} values written with 0 as black and {white} as white")

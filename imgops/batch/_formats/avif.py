@@ -39,7 +39,7 @@ def survey(file: BinaryIO) -> Survey:
 
 
 def _survey(data: bytes, decoder: Any) -> Survey:
-    _, count, _, profile, exif, orientation, xmp = decoder.get_info()
+    size, count, _, profile, exif, orientation, xmp = decoder.get_info()
     properties = boxes.main_properties(data)
     by_name = dict(reversed(properties))
     tags = [struct.unpack_from(">4xHH", body) for body in _colour_tags(properties)]
@@ -60,7 +60,11 @@ def _survey(data: bytes, decoder: Any) -> Survey:
         extras=tuple(sorted(extras)),
     ).interpreted(names_colours=any(primaries != cicp.UNSPECIFIED for primaries, _ in tags))
     flags = by_name[b"av1C"][2]
+    if b"clap" in by_name:
+        rows, columns = _clean_aperture(by_name[b"clap"], size)
+        size = columns.stop - columns.start, rows.stop - rows.start
     return Survey(
+        size,
         [replace(metadata, orientation=orientation)] * count,  # the boxes overrule EXIF
         Animation(_plays(data)) if count > 1 else None,
         12 if flags & _TWELVE_BITS else 10 if flags & _HIGH_DEPTH else 8,
@@ -146,10 +150,13 @@ def write(document: Document, options: Options) -> bytes:
     if isinstance(first.picture, Image.Image) or document.animation or any(blocks.values()):
         images = pillow.in_one_mode(document)
         settings = {"quality": quality, "max_threads": imgops.get_num_threads(), **blocks}
-        settings["subsampling"] = "4:0:0" if images[0].mode in ("L", "LA") else "4:2:0"
+        is_grey = images[0].mode in ("L", "LA")
+        settings["subsampling"] = "4:0:0" if is_grey else ":".join(options.chroma or "420")
         data = bytearray(pillow.encode_frames(document, images, "AVIF", **settings))
     else:
-        data = bytearray(_encode_deep(first.picture, document.bits or 12, quality, metadata))
+        data = bytearray(
+            _encode_deep(first.picture, document.bits or 12, quality, metadata, options.chroma)
+        )
     if metadata.cicp:  # Pillow has no setting for it, and the box overrules the AV1 stream
         still = boxes.find(data, "meta/iprp/ipco/*")
         for tag in _colour_tags(still + boxes.main_properties(data)):
@@ -157,7 +164,9 @@ def write(document: Document, options: Options) -> bytes:
     return bytes(data)
 
 
-def _encode_deep(samples: Array, bits: int, quality: int, metadata: Metadata) -> bytes | bytearray:
+def _encode_deep(
+    samples: Array, bits: int, quality: int, metadata: Metadata, chroma: str | None
+) -> bytes | bytearray:
     import imagecodecs
 
     samples = np.atleast_3d(imgops.multiply(samples, (2**bits - 1) / 65535))
@@ -169,7 +178,7 @@ def _encode_deep(samples: Array, bits: int, quality: int, metadata: Metadata) ->
         np.ascontiguousarray(samples),
         quality,
         bitspersample=bits,
-        pixelformat="yuv400" if is_grey else None,
+        pixelformat="yuv400" if is_grey else chroma and f"yuv{chroma}",
         primaries=primaries,
         transfer=transfer,
         numthreads=imgops.get_num_threads(),

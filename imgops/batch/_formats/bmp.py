@@ -19,7 +19,8 @@ _EMBEDDED, _LINKED, _CALIBRATED = b"DEBM", b"KNIL", bytes(4)
 
 def survey(file: BinaryIO) -> Survey:
     data = file.read()
-    return Survey([_metadata(data, BmpImagePlugin.BmpImageFile(io.BytesIO(data)))])
+    header = BmpImagePlugin.BmpImageFile(io.BytesIO(data))
+    return Survey(header.size, [_metadata(data, header)])
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:

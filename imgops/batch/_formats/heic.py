@@ -41,7 +41,7 @@ def _open(file: BinaryIO) -> Any:
 def survey(file: BinaryIO) -> Survey:
     container = _open(file)
     bits = max(image.info["bit_depth"] for image in container)
-    return Survey([_metadata(image.info) for image in container], bits=bits)
+    return Survey(container.size, [_metadata(image.info) for image in container], bits=bits)
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
@@ -53,7 +53,8 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     if len(container) <= boxes.other_items(data)[0]:
         raise ValueError("some of its pictures cannot be opened")
     reading.admit(sum(image.size[0] * image.size[1] for image in container))
-    document = Document([], is_lossy=True)
+    frames: list[Frame] = []
+    document = Document(frames, is_lossy=True)
     for index, image in enumerate(container):
         samples = np.array(image)
         if samples.dtype == np.uint16:
@@ -62,7 +63,7 @@ def read(file: BinaryIO, reading: Reading) -> Document:
         if image.premultiplied_alpha:
             samples = unpremultiplied(samples)
         sideline = "" if index == container.primary_index else "its other pictures"
-        document.frames.append(Frame(as_picture(samples), _metadata(image.info), sideline=sideline))
+        frames.append(Frame(as_picture(samples), _metadata(image.info), sideline=sideline))
     return document
 
 
@@ -113,5 +114,8 @@ def write(document: Document, options: Options) -> bytes:
             info["color_primaries"], info["transfer_characteristics"] = metadata.cicp
     primary = next(index for index, frame in enumerate(document.frames) if not frame.sideline)
     output = io.BytesIO()
-    container.save(output, quality=options.quality or _DEFAULT_QUALITY, primary_index=primary)
+    chroma = {"chroma": int(options.chroma)} if options.chroma else {}
+    container.save(
+        output, quality=options.quality or _DEFAULT_QUALITY, primary_index=primary, **chroma
+    )
     return output.getvalue()

@@ -72,14 +72,15 @@ def _survey(chunks: list[_Chunk], trailer: bytes) -> Survey:
         extras=tuple(extras),
     ).interpreted()
     if (count := sum(chunk.name == b"ANMF" for chunk in chunks)) < 2:
-        return Survey([metadata])
-    return Survey([metadata] * count, Animation(int.from_bytes(known[b"ANIM"][4:6], "little")))
+        return Survey(_canvas_size(chunks[0]), [metadata])
+    animation = Animation(int.from_bytes(known[b"ANIM"][4:6], "little"))
+    return Survey(_canvas_size(chunks[0]), [metadata] * count, animation)
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
     data = file.read()
     chunks, trailer = _split(data)
-    found, size = _survey(chunks, trailer), _canvas_size(chunks[0])
+    size = (found := _survey(chunks, trailer)).size
     reading.admit(size[0] * size[1] * len(found.metadata))
     # Pillow's plugin trusts the header's alpha flag, which libwebp omits for opaque patches on a
     # clear canvas. Its decoder gives the alpha regardless.
@@ -135,7 +136,11 @@ def write(document: Document, options: Options) -> bytes:
 def _encode(document: Document, options: Options) -> list[_Chunk]:
     settings: dict[str, Any] = {"quality": options.quality or _DEFAULT_QUALITY}
     # Lossy coding blurs graphics, and rarely shrinks them.
-    if options.quality == 100 or (document.is_graphic and options.quality is None):
+    if (
+        options.lossless
+        or options.quality == 100
+        or (document.is_graphic and options.quality is None)
+    ):
         settings = {"lossless": True, "exact": True}
     if document.animation:
         settings["loop"] = min(document.animation.plays, 65535)

@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from typing import Literal
 
 from imgops.batch._document.policy import Policy
 from imgops.batch._formats import FormatName
 from imgops.batch._jobs.job import Job, PathLike, Steps
 from imgops.batch._jobs.report import Reporter
 from imgops.batch._jobs.result import Result
-from imgops.batch._options import Existing, Options
+from imgops.batch._options import Existing, Options, Subsampling
 
 
 def run(
@@ -19,12 +20,21 @@ def run(
     recursive: bool = False,
     in_place: bool = False,
     existing: Existing = Options.existing,
-    format: FormatName | None = None,
+    update: bool = False,
+    to: PathLike | None = None,
+    name: str | None = None,
+    format: FormatName | list[FormatName] | tuple[FormatName, ...] | None = None,
     quality: int | None = None,
     background: str = Options.background,
     metadata: Policy = Options.metadata,
     max_pixels: int = Options.max_pixels,
     full_decode: bool = False,
+    progressive: bool = False,
+    subsampling: Subsampling | None = None,
+    lossless: bool = False,
+    depth: Literal[8] | None = None,
+    colors: int | None = None,
+    frame: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     dry_run: bool = False,
@@ -37,7 +47,7 @@ def run(
     inputs : path or iterable of paths
         Pictures, or folders of them.
     output : path or None
-        The folder to write, which mirrors an input folder. None with `in_place`.
+        The folder to write, which mirrors an input folder. None with `in_place` or `to`.
     steps : sequence of callables, or a mapping of them
         A step is any function from picture to picture. It gets an Image for up to 8 bits a sample
         and otherwise an array, and is called from several threads. A mapping from subfolder
@@ -48,7 +58,13 @@ def run(
         Replace each input, atomically.
     existing : {"fail", "overwrite", "skip"}, default "fail"
         What to do with an output that exists.
-    format : str, optional
+    update : bool, default False
+        Write only the outputs that are missing, or older than their source.
+    to : path, optional
+        The one file to write from one input. "-" is stdout here, and stdin as the input.
+    name : str, optional
+        A template for each output's name, with the fields {stem}, {width}, {height} and {ext}.
+    format : str or list of str, optional
         "jpeg", "png", "tiff", "webp", "avif", "heic", "gif" or "bmp". By default the input's.
     quality : int, optional
         From 1 to 100, for lossy formats.
@@ -60,6 +76,18 @@ def run(
         Refuse larger files, all frames counted.
     full_decode : bool, default False
         Never decode a JPEG at reduced size.
+    progressive : bool, default False
+        For JPEG.
+    subsampling : {420, 422, 444}, optional
+        Of colour, for JPEG, AVIF and HEIC.
+    lossless : bool, default False
+        For WebP.
+    depth : {8}, optional
+        Reduce deeper files as they are read, so that every step gets an Image.
+    colors : int, optional
+        Use at most so many, from 2 to 256, in PNG, GIF, WebP, TIFF and BMP.
+    frame : int, optional
+        Take only this frame or page, counted from 0.
     jobs : int, optional
         Files at a time. By default one for each CPU.
     scheduler : str, optional
@@ -93,12 +121,21 @@ def run(
         recursive=recursive,
         in_place=in_place,
         existing=existing,
+        update=update,
+        to=to,
+        name=name,
         format=format,
         quality=quality,
         background=background,
         metadata=metadata,
         max_pixels=max_pixels,
         full_decode=full_decode,
+        progressive=progressive,
+        subsampling=subsampling,
+        lossless=lossless,
+        depth=depth,
+        colors=colors,
+        frame=frame,
         jobs=jobs,
         scheduler=scheduler,
         dry_run=dry_run,

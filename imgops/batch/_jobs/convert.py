@@ -2,89 +2,73 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from imgops.batch import _formats
-from imgops.batch._document import Document, Reading, Shrink
-from imgops.batch._document.pictures import Picture, Step, expand_palette
-from imgops.batch._formats import Format, account
-from imgops.batch._formats.adapt import adapt
+from imgops.batch._document import Reading
+from imgops.batch._document.pictures import Picture, Size, expand_palette
 from imgops.batch._jobs import side_inputs
+from imgops.batch._jobs.branches import Branch, Recipe
+from imgops.batch._jobs.pipeline import Pipeline
 from imgops.batch._jobs.result import explain
 from imgops.batch._jobs.staging import Stage
-from imgops.batch._options import Options
-from imgops.batch._steps.effect import effect_of
-from imgops.batch._steps.process import process
+from imgops.batch._options import STANDARD_STREAM, Options
 
 
 class Outcome(NamedTuple):
-    staged: Path | None = None
+    staged: Path | bytes | None = None  # the bytes themselves, for standard output
     error: str | None = None
     notices: tuple[str, ...] = ()
+    size: Size = (0, 0)
+    length: int = 0
 
 
 @dataclass(frozen=True)
 class Converter:
     """All that a worker needs. `recipes` has the steps for each subfolder of the output."""
 
-    recipes: Mapping[str, Sequence[Step]]
+    recipes: Mapping[str, Recipe]
     options: Options
     stage: Stage
+    piped: bytes | None = None  # the one source, if it came from standard input
 
-    def __call__(self, source: Path, targets: Mapping[str, Path]) -> dict[str, Outcome]:
+    def __call__(self, source: Path, targets: Mapping[Branch, Path]) -> dict[Branch, Outcome]:
         # Codecs and users' steps may raise anything, and no file's failure may stop the others.
-        max_pixels = self.options.max_pixels
         try:
-            format, document = _formats.read(source, Reading(max_pixels, self._shrink()))
+            with _formats.opened(source) if self.piped is None else io.BytesIO(self.piped) as file:
+                pipeline = Pipeline(file, self.recipes, targets, self.options)
+                return {
+                    branch: self._outcome(pipeline, branch, targets[branch]) for branch in targets
+                }
         except Exception as error:
             return dict.fromkeys(targets, Outcome(error=explain(error)))
-        outcomes = {}
-        for recipe, target in targets.items():
-            try:
-                result = process(document, self.recipes[recipe], max_pixels, len(targets) > 1)
-                outcomes[recipe] = self._stage(result, format, target)
-            except Exception as error:
-                outcomes[recipe] = Outcome(error=explain(error))
-        return outcomes
 
-    def _shrink(self) -> Shrink | None:
-        steps, *other_recipes = self.recipes.values()
-        if self.options.full_decode or other_recipes or not steps:
-            return None
-        effect = effect_of(steps[0])
-        if effect.size_for and effect.smooth_filter:
-            return Shrink(effect.size_for, effect.smooth_filter)
-        return None
-
-    def _stage(self, document: Document, source_format: Format, target: Path) -> Outcome:
+    def _outcome(self, pipeline: Pipeline, branch: Branch, target: Path) -> Outcome:
         # In place, a misnamed file stays what it is: going by the name could cost depth or alpha.
         by_name = None if self.options.in_place else _formats.for_suffix(target.suffix)
-        format = by_name or source_format
-        if format != source_format and not self.options.format:
-            document.notices.append(f"a {source_format.name} file, written as its name says")
-        if format != source_format or self.options.quality:
-            document = replace(document, coded=None, is_transcribed=False)
-        data = _encode(document, format, self.options)
+        format = _formats.named(branch.format) if branch.format else by_name or pipeline.format
         try:
-            staged = self.stage.write(data, target)
-        except OSError as error:
-            raise OSError(f"cannot write in {target.parent}: {explain(error)}") from error
-        return Outcome(staged, notices=tuple(dict.fromkeys(document.notices)))
-
-
-def _encode(document: Document, format: Format, options: Options) -> bytes:
-    with format.in_use("writing") as codec:
-        adapt(document, format, options)
-        data = codec.write(document, options)
-        written = codec.survey(io.BytesIO(data))
-    was_asked = options.format and options.metadata == "keep"
-    if document.is_transcribed and document.is_lossy and not (document.coded or was_asked):
-        document.notices.append("re-encoded, which loses some detail")
-    document.notices += account.differences(document, written, format, options.in_place)
-    return data
+            # Only a lazy stack goes straight to the disk, so a file that fails makes no folder.
+            if self.options.to == STANDARD_STREAM or not pipeline.streams:
+                size, notices = pipeline.write(branch, format, held := io.BytesIO())
+                data = held.getvalue()
+                if self.options.to == STANDARD_STREAM:
+                    return Outcome(data, None, notices, size, len(data))
+            try:
+                with self.stage.opened(target) as file:
+                    if pipeline.streams:
+                        size, notices = pipeline.write(branch, format, file)
+                    else:
+                        file.write(data)
+                    length = file.seek(0, io.SEEK_END)
+            except OSError as error:
+                raise OSError(f"cannot write in {target.parent}: {explain(error)}") from error
+        except Exception as error:
+            return Outcome(error=explain(error))
+        return Outcome(Path(file.name), None, notices, size, length)
 
 
 def read(path: str | os.PathLike[str], *, max_pixels: int = Options.max_pixels) -> Picture:
@@ -116,7 +100,9 @@ def read(path: str | os.PathLike[str], *, max_pixels: int = Options.max_pixels) 
     array([[    0, 60000]], dtype=uint16)
     """
     try:
-        _, document = _formats.read(Path(path), Reading(side_inputs.note(path, max_pixels)))
+        reading = Reading(side_inputs.note(path, max_pixels))
+        with _formats.opened(Path(path)) as file:
+            _, document = _formats.read(file, reading)
     except (OSError, ValueError) as error:
         raise ValueError(f"{os.fspath(path)}: {explain(error)}") from error
     if len(document.frames) > 1:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from imgops._core import threads
+from imgops.batch._jobs.branches import Branch
 from imgops.batch._jobs.convert import Converter, Outcome
 from imgops.batch._jobs.result import explain
 
@@ -26,9 +27,9 @@ class WorkerLostError(Exception):
 
 
 class Engine(NamedTuple):
-    submit: Callable[[Path, Mapping[str, Path]], Task]
+    submit: Callable[[Path, Mapping[Branch, Path]], Task]
     wait: Callable[[Collection[Task]], Collection[Task]]  # for at least one to finish
-    outcomes: Callable[[Task], dict[str, Outcome]]
+    outcomes: Callable[[Task], dict[Branch, Outcome]]
     workers: Callable[[], int]
 
 
@@ -80,7 +81,7 @@ class _Cluster:
         self._shared: Any = None
         self._threads = 1
 
-    def submit(self, source: Path, targets: Mapping[str, Path]) -> Task:
+    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> Task:
         self._require_scheduler()
         # Sent once, as it may hold a large mask. Unlike scattered data, a task outlives a worker.
         if self._shared is None or self._shared.status == "error":
@@ -103,9 +104,9 @@ class _Cluster:
                 raise ConnectionError("the Dask cluster lost its workers, and no others came")
             self._has_finished.wait(_POLL_SECONDS)
 
-    def outcomes(self, task: Task) -> dict[str, Outcome]:
+    def outcomes(self, task: Task) -> dict[Branch, Outcome]:
         try:
-            outcomes: dict[str, Outcome] = task.result(timeout=_NEXT_WORKER_SECONDS)
+            outcomes: dict[Branch, Outcome] = task.result(timeout=_NEXT_WORKER_SECONDS)
         except self._distributed.KilledWorker as error:
             raise WorkerLostError from error
         except (futures.CancelledError, self._distributed.CancelledError) as error:

@@ -1,29 +1,34 @@
 """Carrying out a plan: keep a few files in flight, and commit each as it finishes."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from imgops.batch import _formats
 from imgops.batch._document.pictures import Step
 from imgops.batch._jobs import engines, staging
+from imgops.batch._jobs.branches import Branch, Recipe
 from imgops.batch._jobs.convert import Converter, Outcome
-from imgops.batch._jobs.plan import Plan
+from imgops.batch._jobs.plan import File, Plan, Target
 from imgops.batch._jobs.result import Result, explain
-from imgops.batch._options import Options
+from imgops.batch._options import STANDARD_STREAM, Options
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Steps: TypeAlias = Sequence[Step] | Mapping[str, Sequence[Step]]
 Report: TypeAlias = Callable[[Result], None]
 Shield: TypeAlias = Callable[[], AbstractContextManager[object]]
-_File: TypeAlias = tuple[Path, dict[str, Path]]  # a source, and its target for each recipe
 
 # One file in hand and one waiting keeps a worker busy; a waiting file holds no pixels.
 _FILES_PER_WORKER = 2
 
 _EXISTS = "exists: use --overwrite to replace it, or --skip-existing"
+_UNFORESEEN = (
+    "its name states a size that it does not have: only imgops's own steps can be foreseen"
+)
 _KILLS_WORKERS = "each worker that took it died, perhaps for lack of memory"
 
 
@@ -37,20 +42,28 @@ class Job:
         side_inputs: Sequence[Path] = (),
     ) -> None:
         named = steps if isinstance(steps, Mapping) else {"": steps}
-        recipes = {name: tuple(recipe) for name, recipe in named.items()}
+        recipes = {name: Recipe.of(recipe) for name, recipe in named.items()}
         if not recipes:
             raise ValueError("a mapping of steps must name at least one subfolder")
-        if not all(callable(step) for recipe in recipes.values() for step in recipe):
-            raise TypeError("steps must be functions from picture to picture")
-        paths = [_path(path) for path in inputs]
+        given = list(inputs)
+        is_piped = options.to is not None and given == [STANDARD_STREAM]
+        if options.to == STANDARD_STREAM and sys.stdout.isatty():
+            raise ValueError("a picture is not written to a terminal: redirect the output")
         self._options = options
-        self._converter = Converter(recipes, options, staging.Stage())
         self._output = None if output is None else _path(output)
-        self._plan = Plan(paths, side_inputs, self._output, [*recipes], options)
+        self._plan = Plan(
+            [*map(_path, given)], side_inputs, self._output, recipes, options, is_piped
+        )
+        piped = sys.stdin.buffer.read() if is_piped and not options.dry_run else None
+        self._converter = Converter(recipes, options, staging.Stage(), piped)
+        is_like_a_file = self._output and (
+            str(self._output) == STANDARD_STREAM or _formats.for_suffix(self._output.suffix)
+        )
+        self._advice = [f"{self._output} is a folder: --to names one file"] * bool(is_like_a_file)
 
     def __len__(self) -> int:
         """The number of results to come."""
-        return len(self._plan) * len(self._converter.recipes) + len(self._plan.unreadable)
+        return self._plan.outputs + len(self._plan.unreadable)
 
     def run(self, report: Report, shield: Shield = nullcontext) -> None:
         """`shield` holds off interrupts, so that a file is never replaced without a report."""
@@ -59,7 +72,7 @@ class Job:
         if self._options.dry_run:
             for source, targets in self._plan:
                 for target in self._still_to_do(source, targets, report).values():
-                    report(Result(source, target, "planned"))
+                    report(Result(source, target.path, "planned"))
             return
         stage = self._converter.stage
         with ExitStack() as stack:
@@ -77,13 +90,13 @@ class Job:
             for suspect in suspects:
                 for source, targets in self._feed(engine, [suspect], report, shield):
                     for target in targets.values():
-                        report(Result(source, target, "failed", _KILLS_WORKERS))
+                        report(Result(source, target.path, "failed", _KILLS_WORKERS))
 
     def _feed(
-        self, engine: engines.Engine, files: Iterable[_File], report: Report, shield: Shield
-    ) -> list[_File]:
+        self, engine: engines.Engine, files: Iterable[File], report: Report, shield: Shield
+    ) -> list[File]:
         """Return the files whose workers died."""
-        in_flight: dict[engines.Task, _File] = {}
+        in_flight: dict[engines.Task, File] = {}
         suspects = []
 
         def commit_finished() -> None:
@@ -94,14 +107,14 @@ class Job:
                 except engines.WorkerLostError:
                     suspects.append((source, targets))
                     continue
-                for recipe, outcome in outcomes.items():
+                for branch, outcome in outcomes.items():
                     with shield():
-                        report(self._commit(source, targets[recipe], outcome))
+                        report(self._commit(source, branch, targets[branch], outcome))
 
         for source, all_targets in files:
             if targets := self._still_to_do(source, all_targets, report):
                 # A cluster's workers have another working directory.
-                absolute = {recipe: target.absolute() for recipe, target in targets.items()}
+                absolute = {branch: target.path.absolute() for branch, target in targets.items()}
                 in_flight[engine.submit(source.absolute(), absolute)] = source, targets
                 while len(in_flight) >= _FILES_PER_WORKER * engine.workers():
                     commit_finished()
@@ -110,42 +123,60 @@ class Job:
         return suspects
 
     def _still_to_do(
-        self, source: Path, targets: dict[str, Path], report: Report
-    ) -> dict[str, Path]:
+        self, source: Path, targets: dict[Branch, Target], report: Report
+    ) -> dict[Branch, Target]:
         remaining = {}
-        for recipe, target in targets.items():
-            if obstacle := self._obstacle(source, target):
+        for branch, target in targets.items():
+            if obstacle := self._obstacle(source, target.path):
                 report(obstacle)
             else:
-                remaining[recipe] = target
+                remaining[branch] = target
         return remaining
 
     def _obstacle(self, source: Path, target: Path) -> Result | None:
         """Return the result for a target that must be left alone."""
-        if not os.path.lexists(target):
+        options = self._options
+        if options.to == STANDARD_STREAM or not os.path.lexists(target):
             return None
-        if self._options.existing == "skip":
+        if options.existing == "skip" or (options.update and _is_up_to_date(target, source)):
             return Result(source, target, "skipped")
-        if self._options.existing == "fail" and not self._options.in_place:
+        if options.existing == "fail" and not (options.in_place or options.update):
             return Result(source, target, "failed", f"{target} {_EXISTS}")
-        # A rename would get round the file's own protection.
+        # A rename would get round the file's own protection, or replace a device.
         if os.access(target, os.F_OK) and not os.access(target, os.W_OK):
             return Result(source, target, "failed", f"{target} is read-only")
+        if options.to is not None and target.exists() and not target.is_file():
+            return Result(source, target, "failed", f"{target} is not a regular file: use --to -")
         return None
 
-    def _commit(self, source: Path, target: Path, outcome: Outcome) -> Result:
-        if outcome.staged is None:
-            return Result(source, target, "failed", outcome.error)
-        try:
-            # Asked again: another run, or a name that differs only in case, may have come first.
-            if obstacle := self._obstacle(source, target):
-                return obstacle
-            outcome.staged.replace(target)
-        except OSError as error:
-            return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
-        finally:
-            staging.discard(outcome.staged)
-        return Result(source, target, "written", notices=outcome.notices)
+    def _commit(self, source: Path, branch: Branch, target: Target, outcome: Outcome) -> Result:
+        path, staged = target.path, outcome.staged
+        if staged is None:
+            return Result(source, path, "failed", outcome.error)
+        if isinstance(staged, bytes):
+            sys.stdout.buffer.write(staged)
+            sys.stdout.flush()
+        else:
+            try:
+                if not self._plan.is_named_for(branch, target, outcome.size):
+                    return Result(source, path, "failed", _UNFORESEEN)
+                # Again: another run, or a name that differs only in case, may have come first.
+                if obstacle := self._obstacle(source, path):
+                    return obstacle
+                staged.replace(path)
+            except OSError as error:
+                return Result(source, path, "failed", f"cannot write {path}: {explain(error)}")
+            finally:
+                staging.discard(staged)
+        notices, self._advice = (*outcome.notices, *self._advice), []
+        return Result(source, path, "written", None, notices, *outcome.size, outcome.length)
+
+
+def _is_up_to_date(target: Path, source: Path) -> bool:
+    try:
+        return target.stat().st_mtime_ns >= source.stat().st_mtime_ns
+    except OSError:
+        return False
 
 
 def _path(path: PathLike) -> Path:

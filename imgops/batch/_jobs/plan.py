@@ -1,64 +1,109 @@
 """Finding a job's files and naming their outputs, before any work starts."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from imgops.batch import _formats
+from imgops.batch._document.pictures import Size
+from imgops.batch._jobs.branches import Branch, Recipe
+from imgops.batch._jobs.names import Template
 from imgops.batch._jobs.result import Result, explain
-from imgops.batch._options import Options
+from imgops.batch._options import STANDARD_STREAM, Options
+
+_BY_WIDTH = Template("{stem}-{width}.{ext}")
+
+
+class Target(NamedTuple):
+    path: Path
+    size: Size | None = None  # that its name was made for
+
+
+File: TypeAlias = tuple[Path, dict[Branch, Target]]  # a source, and its outputs
 
 
 class Plan:
-    """Each source with its target for every recipe. Raises ValueError if the job is unsafe."""
+    """Each source with its target for every branch. Raises ValueError if the job is unsafe."""
 
     def __init__(
         self,
         inputs: Sequence[Path],
         side_inputs: Sequence[Path],
         output: Path | None,
-        recipes: Sequence[str],
+        recipes: Mapping[str, Recipe],
         options: Options,
+        is_piped: bool,
     ) -> None:
-        if options.in_place == (output is not None):
-            raise ValueError("give either an output folder or in-place, and not both")
-        if output and output.exists() and not output.is_dir():
-            raise ValueError(f"the output must be a folder, and {output} is a file")
-        if options.in_place and list(recipes) != [""]:
-            raise ValueError("several outputs for each file cannot be written in place")
-        self._options = options
+        _check_destination(inputs, output, recipes, options, is_piped)
+        self._options, self._recipes = options, recipes
+        self._forks = any(recipe.fork for recipe in recipes.values())
+        self._template = None if options.name is None else Template(options.name)
         self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
         self._outputs = {
             _real(path) for path in (output, *self._folders.values()) if output and path
         }
         self.unreadable: list[Result] = []
-        # The source for each output name. Strings, since a job may list millions of files.
-        self._sources: dict[str, str] = {}
+        # Each source, and the name that mirrors it. Strings, since there may be millions.
+        self._sources: list[tuple[str, str, Size | None]] = []
+        self._is_piped = is_piped
+        named: dict[str, str] = {}
         for path in inputs:
-            for source, name in self._find(path):
-                self._add(source, name)
+            for source, name in [(path, path)] if is_piped else self._find(path):
+                self._add(source, name, named)
         if not self._sources and not self.unreadable:
             hint = "" if options.recursive else " (subfolders are searched only with -r)"
             raise ValueError(f"no pictures found{hint}")
-        self._require_own_targets()
+        self.outputs = self._count_distinct_targets()
         self._protect(side_inputs)
 
     def __len__(self) -> int:
         return len(self._sources)
 
-    def __iter__(self) -> Iterator[tuple[Path, dict[str, Path]]]:
-        for name, source in self._sources.items():
-            yield Path(source), {recipe: folder / name for recipe, folder in self._folders.items()}
+    def __iter__(self) -> Iterator[File]:
+        for source, name, size in self._sources:
+            yield Path(source), self._targets(Path(name), size)
 
     def folders(self) -> set[Path]:
         """Those that are written in."""
-        parents = {Path(name).parent for name in self._sources}
-        return {folder / parent for folder in self._folders.values() for parent in parents}
+        return {target.path.parent for _, targets in self for target in targets.values()}
+
+    def _targets(self, name: Path, size: Size | None) -> dict[Branch, Target]:
+        targets = {}
+        for folder, recipe in self._recipes.items():
+            for (width, result), format in product(
+                recipe.outputs(size), self._options.formats or [None]
+            ):
+                branch = Branch(folder, width, format)
+                targets[branch] = Target(self._path_of(branch, name, result), result)
+        return targets
+
+    def _path_of(self, branch: Branch, name: Path, size: Size | None) -> Path:
+        if self._options.to is not None:
+            return Path(self._options.to)
+        suffix = _formats.suffix_for(branch.format) if branch.format else name.suffix
+        template = self._template or (_BY_WIDTH if branch.width else None)
+        own = (
+            template.filled(name, suffix[1:], size)
+            if template
+            else name.with_suffix(suffix)
+            if branch.format
+            else name
+        )
+        return self._folders[branch.recipe] / own
+
+    def is_named_for(self, branch: Branch, target: Target, size: Size) -> bool:
+        """A user's step may have changed the size in a way that could not be foreseen."""
+        planned, actual = (self._path_of(branch, Path("a"), each) for each in (target.size, size))
+        return planned == actual
 
     def _find(self, path: Path) -> Iterator[tuple[Path, Path]]:
         if not os.path.lexists(path):
-            raise ValueError(f"{path}: no such file or folder")
+            hint = " (standard input needs --to)" * (str(path) == STANDARD_STREAM)
+            raise ValueError(f"{path}: no such file or folder{hint}")
         if not path.is_dir():
             yield path, Path(path.name)
             return
@@ -78,34 +123,45 @@ class Plan:
         folder = Path(error.filename)
         self.unreadable.append(Result(folder, folder, "failed", explain(error)))
 
-    def _add(self, source: Path, name: Path) -> None:
+    def _add(self, source: Path, name: Path, named: dict[str, str]) -> None:
         if self._options.in_place:
             # The real path: a link stays a link, and a file reached twice is changed once.
             name = Path(_real(source))
-        elif self._options.format:
-            name = name.with_suffix(_formats.suffix_for(self._options.format))
-        rival = self._sources.setdefault(str(name), str(source))
-        if rival != str(source) and _real(rival) != _real(source):
-            raise ValueError(f"{rival} and {source} would both be written as {name}")
-
-    def _require_own_targets(self) -> None:
-        """Links and recipes can lead two names into one folder."""
-        real_folders = {folder: _real(folder) for folder in self.folders()}
-        if len(set(real_folders.values())) == len(real_folders) and len(self._folders) == 1:
+        if (rival := named.get(str(name))) and (
+            rival == str(source) or _real(rival) == _real(source)
+        ):
             return
-        claims: dict[tuple[str, str], Path] = {}
-        for _, targets in self:
-            for target in targets.values():
-                rival = claims.setdefault((real_folders[target.parent], target.name), target)
-                if rival is not target:
-                    raise ValueError(f"the outputs {rival} and {target} would be the same file")
+        named[str(name)], size = str(source), None
+        try:
+            if self._forks or (self._template and self._template.needs_size):
+                with _formats.opened(source) as file:
+                    size = _formats.upright_size(file)
+                for recipe in self._recipes.values():
+                    list(recipe.outputs(size))
+        except (OSError, ValueError, MemoryError) as error:
+            self.unreadable.append(Result(source, source, "failed", explain(error)))
+        else:
+            self._sources.append((str(source), str(name), size))
+
+    def _count_distinct_targets(self) -> int:
+        """Names, links and recipes can all lead two outputs to one file."""
+        real_folder = lru_cache(None)(_real)
+        claims: dict[str, tuple[str, str]] = {}
+        for source, targets in self:
+            for path, _ in targets.values():
+                key = f"{real_folder(path.parent)}/{path.name}"
+                if key in claims:
+                    raise ValueError(_clash(*claims[key], str(source), str(path)))
+                claims[key] = str(source), str(path)
+        return len(claims)
 
     def _protect(self, side_inputs: Sequence[Path]) -> None:
         """No file that the job reads may be replaced, except a source by its own result."""
-        sources = () if self._options.in_place else self._sources.values()
-        if not (sources or side_inputs):
+        is_safe = self._options.in_place or self._is_piped
+        sources = [] if is_safe else [source for source, _, _ in self._sources]
+        if self._options.to == STANDARD_STREAM or not (sources or side_inputs):
             return
-        targets = (target for _, targets in self for target in targets.values())
+        targets = (target.path for _, targets in self for target in targets.values())
         existing = {_identity(target) for target in targets if os.path.lexists(target)}
         for path in side_inputs:
             if _identity(path) in existing:
@@ -115,6 +171,40 @@ class Plan:
                 raise ValueError(
                     f"the input {source} would be replaced: use another folder, or --in-place"
                 )
+
+
+def _check_destination(
+    inputs: Sequence[Path],
+    output: Path | None,
+    recipes: Mapping[str, Recipe],
+    options: Options,
+    is_piped: bool,
+) -> None:
+    has_several = list(recipes) != [""] or recipes[""].fork
+    if options.to is None:
+        if options.in_place == (output is not None):
+            raise ValueError("give either an output folder or in-place, and not both")
+        if output and output.exists() and not output.is_dir():
+            raise ValueError(f"the output must be a folder, and {output} is a file: see --to")
+        if options.in_place and has_several:
+            raise ValueError("several outputs for each file cannot be written in place")
+    elif output is not None:
+        raise ValueError("give either an output folder or --to, and not both")
+    elif len(inputs) != 1 or (inputs[0].is_dir() and not is_piped) or has_several:
+        raise ValueError("--to names one file, from one input: give -o DIR for several")
+    elif options.to != STANDARD_STREAM and Path(options.to).is_dir():
+        raise ValueError(f"--to names a file, and {options.to} is a folder: use -o")
+    elif options.update and (is_piped or options.to == STANDARD_STREAM):
+        raise ValueError("--update compares the ages of files, and a pipe has none")
+
+
+def _clash(first_source: str, first: str, source: str, target: str) -> str:
+    if first != target:
+        return f"the outputs {first} and {target} would be the same file"
+    if first_source != source:
+        return f"{first_source} and {source} would both be written as {target}"
+    advice = "give --name the fields {width} and {ext}"
+    return f"two outputs of {source} would be the same file, {target}: {advice}"
 
 
 def _identity(path: str | Path) -> object:

@@ -1,6 +1,7 @@
 """What became of one file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,8 @@ class Result:
         Why it failed.
     notices : tuple of str
         What the output could not keep.
+    width, height, bytes : int or None
+        The size of a written picture, and of its file.
 
     Examples
     --------
@@ -36,6 +39,17 @@ class Result:
     status: Status
     error: str | None = None
     notices: tuple[str, ...] = ()
+    width: int | None = field(default=None, compare=False)
+    height: int | None = field(default=None, compare=False)
+    bytes: int | None = field(default=None, compare=False)
+
+    def __setstate__(self, state: list[object]) -> None:
+        """A released pickle has fewer fields."""
+        for each, value in zip_longest(fields(self), state):
+            object.__setattr__(self, each.name, value)
+
+    def __getstate__(self) -> list[object]:
+        return [getattr(self, each.name) for each in fields(self)]
 
 
 def explain(error: BaseException) -> str:

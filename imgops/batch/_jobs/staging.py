@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
 
 # The machine, the process and the job that a file was staged for, then a random part.
 _NAME = re.compile(r"\.imgops-(?:(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)|\w{8})-\w+\.part")
@@ -32,16 +33,17 @@ class Stage:
     job: str = field(default_factory=lambda: os.urandom(4).hex())
     lease: Path | None = None  # exists while the job is there to rename or remove what is staged
 
-    def write(self, data: bytes, target: Path) -> Path:
-        """Write `data` beside `target`, under a name that is never taken for a picture."""
+    @contextmanager
+    def opened(self, target: Path) -> Iterator[BinaryIO]:
+        """A new file beside `target`, under a name that is never taken for a picture."""
         target.parent.mkdir(parents=True, exist_ok=True)
         staged = target.with_name(self._new_name())
         replaces = target.is_file()
         try:
-            with staged.open("xb") as file:
+            with staged.open("x+b") as file:
                 if replaces:
                     _copy_access(target, staged)
-                file.write(data)
+                yield file
                 if replaces:
                     # Without this, a power cut after the rename could lose both versions.
                     file.flush()
@@ -51,12 +53,12 @@ class Stage:
         except BaseException:
             discard(staged)
             raise
-        return staged
 
     @contextmanager
     def leased(self, folder: Path) -> Iterator["Stage"]:
         """For workers that may outlive the job, which must then tidy up after themselves."""
-        lease = self.write(b"", folder.absolute() / "lease")
+        with self.opened(folder.absolute() / "lease") as file:
+            lease = Path(file.name)
         try:
             yield replace(self, lease=lease)
         finally:

@@ -8,12 +8,27 @@ from typing import Literal
 
 from imgops.batch._document.pictures import Size
 
-Fit = Literal["inside", "cover", "exact"]
+Fit = Literal["inside", "cover", "exact", "crop"]
+Gravity = Literal[
+    "center", "north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"
+]
 
 _SYNTAX = re.compile(
     r"(?:(?P<percent>\d+\.?\d*|\.\d+)%|(?P<width>\d*)[xX\N{MULTIPLICATION SIGN}](?P<height>\d*))"
     r"(?P<suffixes>[<>!^]*)"
 )
+
+
+def corner_at(gravity: str, inner: Size, outer: Size, inset: Size = (0, 0)) -> Size:
+    """Of a rectangle placed in another, and moved in from the edges that it touches."""
+
+    def along(axis: int, start: str, end: str) -> int:
+        room = outer[axis] - inner[axis]
+        if end in gravity:
+            return room - inset[axis]
+        return inset[axis] + (0 if start in gravity else room // 2)
+
+    return along(0, "west", "east"), along(1, "north", "south")
 
 
 @dataclass(frozen=True)
@@ -43,7 +58,9 @@ class Geometry:
         suffixes = set(match["suffixes"])
         if suffixes >= {"<", ">"} or suffixes >= {"!", "^"}:
             raise ValueError(f"the suffixes of the size {text!r} contradict each other")
-        fit = "exact" if "!" in suffixes else "cover" if "^" in suffixes else fit
+        if fit == "crop" and not (width and height and "!" not in suffixes):
+            raise ValueError(f"to fit by cropping, give a width and a height, not {text!r}")
+        fit = "exact" if "!" in suffixes else "cover" if "^" in suffixes or fit == "crop" else fit
         enlarge = enlarge or percent is not None or fit != "inside" or "<" in suffixes
         return cls(
             width, height, percent, fit, "<" not in suffixes, enlarge and ">" not in suffixes

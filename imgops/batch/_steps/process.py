@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from PIL import Image
 
-from imgops.batch._document import Document, Frame, TooManyPixelsError
+import imgops
+from imgops.batch._document import Document, Frame, TooManyPixelsError, upright
+from imgops.batch._document.lazy import Lazy, remade
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
     Picture,
@@ -16,7 +18,9 @@ from imgops.batch._document.pictures import (
     has_palette,
     is_proportional,
     size_of,
+    turned_size,
 )
+from imgops.batch._steps import stacks
 from imgops.batch._steps.effect import Effect, effect_of
 
 _UNKNOWN_SCALE = "resolution left as it was: a step changed the size, by cropping or by resizing"
@@ -24,27 +28,59 @@ _UNKNOWN_SCALE = "resolution left as it was: a step changed the size, by croppin
 
 def process(source: Document, steps: Sequence[Step], max_pixels: int, is_shared: bool) -> Document:
     """Return a new document. If others share `source`, no step gets a chance to alter it."""
-    document = replace(source, frames=list(source.frames), notices=list(source.notices))
-    is_untouched = not source.already_shrunk
-    for step in steps[1:] if source.already_shrunk else steps:
-        effect = effect_of(step)
-        if effect.size_for:
-            sizes = (effect.size_for(size_of(frame.picture)) for frame in document.frames)
-            if sum(width * height for width, height in sizes) > max_pixels:
-                raise TooManyPixelsError(max_pixels, "the result would have")
-        for index, frame in enumerate(document.frames):
-            picture = frame.picture if effect.keeps_palette else expand_palette(frame.picture)
-            if is_shared and effect.is_foreign and picture is source.frames[index].picture:
-                picture = picture.copy()
-            result = _call(step, effect, picture)
-            is_untouched &= result is frame.picture and not effect.is_foreign
-            metadata = _following(frame, size_of(result), effect, document.notices)
-            document.frames[index] = replace(frame, picture=result, metadata=metadata)
+    document = replace(source, notices=list(source.notices))
+    for step in steps:
+        before, effect = document.frames, effect_of(step)
+        if document.draft:
+            document.frames, document.draft = [_from_draft(document, effect)], None
+        elif effect.depth:
+            document.frames = stacks.filtered(document, effect.depth)
+        else:
+            _admit(before, effect, max_pixels)
+            document.frames = _each(before, step, effect, is_shared, document.notices)
+        if effect.is_foreign or not _are_the_same(before, document.frames):
+            document.coded, document.is_transcribed = None, False
     if has_palette(source.frames[0].picture) and not has_palette(document.frames[0].picture):
         document.notices.append("palette indices not kept: the steps worked on the colours")
-    document.is_transcribed = is_untouched
-    document.coded = document.coded if is_untouched else None
     return document
+
+
+def _are_the_same(before: Sequence[Frame], after: Sequence[Frame]) -> bool:
+    pairs = zip(before, after, strict=True)
+    return not isinstance(after, Lazy) and all(old.picture is new.picture for old, new in pairs)
+
+
+def _from_draft(document: Document, effect: Effect) -> Frame:
+    """Sizes are meant for the upright picture, but turning is cheaper after shrinking."""
+    assert document.draft and effect.size_for and effect.smooth_filter
+    (frame,), (full_size, box) = document.frames, document.draft
+    orientation = frame.metadata.orientation
+    size = turned_size(effect.size_for(turned_size(full_size, orientation)), orientation)
+    picture = imgops.resize(frame.picture, size, effect.smooth_filter, box=box)
+    return upright(Frame(picture, frame.metadata.rescaled(full_size, size)))
+
+
+def _admit(frames: Sequence[Frame], effect: Effect, max_pixels: int) -> None:
+    if effect.size_for:
+        known = [frames[0]] * len(frames) if isinstance(frames, Lazy) else frames  # of one size
+        sizes = (effect.size_for(size_of(frame.picture)) for frame in known)
+        if sum(width * height for width, height in sizes) > max_pixels:
+            raise TooManyPixelsError(max_pixels, "the result would have")
+
+
+def _each(
+    frames: Sequence[Frame], step: Step, effect: Effect, is_shared: bool, notices: list[str]
+) -> Sequence[Frame]:
+    def make(index: int) -> Frame:
+        frame = frames[index]
+        picture = frame.picture if effect.keeps_palette else expand_palette(frame.picture)
+        if effect.is_foreign and (is_shared or isinstance(frames, Lazy)):
+            picture = picture.copy()
+        result = _call(step, effect, picture)
+        metadata = _following(frame, size_of(result), effect, notices)
+        return replace(frame, picture=result, metadata=metadata)
+
+    return remade(frames, make)
 
 
 def _call(step: Step, effect: Effect, picture: Picture) -> Picture:
@@ -64,10 +100,10 @@ def _call(step: Step, effect: Effect, picture: Picture) -> Picture:
 
 def _following(frame: Frame, new: Size, effect: Effect, notices: list[str]) -> Metadata:
     old, metadata = size_of(frame.picture), frame.metadata
+    if effect.follow:
+        return effect.follow(metadata, old, new)
     if new == old:
         return metadata
-    if effect.rescales:
-        return metadata.rescaled(old, new)
     is_calibrated = metadata.resolution or metadata.carried("OME")
     if is_calibrated and is_proportional(old, new):
         notices.append(_UNKNOWN_SCALE)

@@ -22,16 +22,19 @@ def _survey(parts: blocks.Parts) -> Survey:
     # GIF counts repeats, where the other formats count plays.
     plays = 1 if parts.repeats is None else parts.repeats and parts.repeats + 1
     count = len(parts.pictures)
-    return Survey([parts.metadata] * count, Animation(plays) if count > 1 else None)
-
-
-def read(file: BinaryIO, reading: Reading) -> Document:
-    parts = blocks.split(file.read())
     # A picture that reaches beyond the screen enlarges it.
     width, height = (
         max(side, *(each.corner[axis] + each.size[axis] for each in parts.pictures))
         for axis, side in enumerate(parts.size)
     )
+    return Survey(
+        (width, height), [parts.metadata] * count, Animation(plays) if count > 1 else None
+    )
+
+
+def read(file: BinaryIO, reading: Reading) -> Document:
+    parts = blocks.split(file.read())
+    (width, height), _, animation, _ = _survey(parts)
     reading.admit(width * height * len(parts.pictures))
     if not width * height:
         raise ValueError("it has no pixels")
@@ -51,7 +54,6 @@ def read(file: BinaryIO, reading: Reading) -> Document:
         for picture, each in zip(pictures, parts.pictures, strict=True)
     ]
     coded = parts.screen, parts.coded
-    animation = _survey(parts).animation
     return Document(frames, animation, is_graphic=True, coded=coded, coding={"palette_bits": 8})
 
 

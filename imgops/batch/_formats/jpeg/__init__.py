@@ -1,11 +1,11 @@
 """JPEG, with Pillow's libjpeg for the pixels."""
 
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import JpegImagePlugin
 
-from imgops.batch._document import Document, Frame, Reading, Survey
-from imgops.batch._document.pictures import swaps_axes
+from imgops.batch._document import Document, Draft, Frame, Reading, Survey
+from imgops.batch._document.pictures import turned_size
 from imgops.batch._formats import pillow
 from imgops.batch._formats.jpeg import decoding, markers, segments
 from imgops.batch._options import Options
@@ -13,8 +13,22 @@ from imgops.batch._options import Options
 _DEFAULT_QUALITY = 90
 
 
+class _Room(bytes):
+    """No bytes, but a length, which Pillow adds to its buffer.
+
+    A progressive picture must fit in that. Pillow's guess is too small for a noisy one, and its
+    only other remedy is a setting of the whole process.
+    """
+
+    length = 0
+
+    def __len__(self) -> int:
+        return self.length
+
+
 def survey(file: BinaryIO) -> Survey:
-    return Survey([segments.metadata_in(markers.split(file.read()))])
+    parts = markers.split(file.read())
+    return Survey(decoding.header(parts).size, [segments.metadata_in(parts)])
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
@@ -27,20 +41,13 @@ def read(file: BinaryIO, reading: Reading) -> Document:
     document.coding["jpeg_subsampling"] = JpegImagePlugin.get_sampling(header)
     document.coding["jpeg_tables"] = _tables(header)
 
-    picture = None
-    if shrink := reading.shrink:
-        # Sizes are meant for the upright picture, but turning is cheaper after shrinking.
-        if swaps_axes(metadata.orientation):
-            height, width = shrink.size_for((header.height, header.width))
-        else:
-            width, height = shrink.size_for(header.size)
-        picture = decoding.shrink(parts, header.size, (width, height), shrink.filter)
-    if picture is None:
-        picture, document.coded = decoding.decode(parts, header), parts
+    upright = turned_size(header.size, metadata.orientation)
+    sizes = [turned_size(shrink(upright), metadata.orientation) for shrink in reading.shrinks]
+    if sizes and (reduced := decoding.reduced(parts, header.size, sizes)):
+        picture, document.draft = reduced[0], Draft(header.size, reduced[1])
     else:
-        document.already_shrunk = True
-        metadata = metadata.rescaled(header.size, picture.size)
-    document.frames.append(Frame(picture, metadata))
+        picture, document.coded = decoding.decode(parts, header), parts
+    document.frames = [Frame(picture, metadata)]
     return document
 
 
@@ -60,7 +67,15 @@ def _encode(document: Document, options: Options) -> bytes:
     image = pillow.eight_bits(document.frames[0].picture)
     quality = options.quality or _DEFAULT_QUALITY
     subsampling = document.coding.get("jpeg_subsampling", "4:4:4" if quality >= 90 else "4:2:0")
+    settings: dict[str, Any] = {
+        "subsampling": ":".join(options.chroma) if options.chroma else subsampling
+    }
     if document.is_transcribed and "jpeg_tables" in document.coding:
-        tables = document.coding["jpeg_tables"]
-        return pillow.encode(image, "JPEG", qtables=tables, subsampling=subsampling)
-    return pillow.encode(image, "JPEG", quality=quality, subsampling=subsampling)
+        settings["qtables"] = document.coding["jpeg_tables"]
+    else:
+        settings["quality"] = quality
+    if options.progressive:
+        room = _Room()
+        room.length = 2 * image.width * image.height * len(image.mode)
+        settings |= {"progressive": True, "extra": room}
+    return pillow.encode(image, "JPEG", **settings)

@@ -1,4 +1,4 @@
-"""Decoding a JPEG: whole, or shrunk by way of libjpeg's decode at 1/2, 1/4 or 1/8 size.
+"""Decoding a JPEG: whole, or by way of libjpeg's decode at 1/2, 1/4 or 1/8 size.
 
 The latter averages blocks of pixels, which aliases fine detail such as print. So its result is
 used only if it looks smooth enough to stay within 40 dB PSNR of a full decode. The limits below
@@ -16,7 +16,6 @@ from imgops.batch._document.pictures import Size
 from imgops.batch._formats import pillow
 from imgops.batch._formats.jpeg import markers
 from imgops.batch._formats.jpeg.markers import Parts
-from imgops.resample._weights import FilterName
 
 _MARGIN = 1.9  # the least shrinking that is left to the real filter
 
@@ -47,11 +46,11 @@ def decode(parts: Parts, opened: Any) -> Image.Image:
     return image
 
 
-def shrink(parts: Parts, full_size: Size, size: Size, filter: FilterName) -> Image.Image | None:
-    """Return the picture resized to `size`, or None if it needs a full decode."""
+def reduced(parts: Parts, full_size: Size, sizes: list[Size]) -> tuple[Image.Image, Any] | None:
+    """The least picture that will do for all the sizes, and its box; or None for a full decode."""
     width, height = full_size
     for scale, limit in _ROUGHNESS_LIMITS.items():
-        margin = min(width / size[0], height / size[1]) / scale
+        margin = min(min(width / size[0], height / size[1]) for size in sizes) / scale
         if margin < _MARGIN:
             continue
         opened = header(parts)
@@ -61,7 +60,7 @@ def shrink(parts: Parts, full_size: Size, size: Size, filter: FilterName) -> Ima
         if draft is None or colour_roughness > _COLOUR_ROUGHNESS_LIMIT:
             break
         if roughness <= limit * margin**2:
-            return imgops.resize(image, size, filter, box=draft[1])
+            return image, draft[1]
     return None
 
 

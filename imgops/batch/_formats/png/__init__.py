@@ -20,13 +20,14 @@ def survey(file: BinaryIO) -> Survey:
 
 
 def _survey(parts: chunks.Parts) -> Survey:
-    metadata, bits = ancillary.metadata_in(parts), max(8, decoding.header_of(parts.coded).depth)
+    metadata, header = ancillary.metadata_in(parts), decoding.header_of(parts.coded)
+    size, bits = (header.width, header.height), max(8, header.depth)
     controls, names = decoding.controls_of(parts.coded), [name for name, _ in parts.coded]
     has_poster = bool(controls) and names.index(b"IDAT") < names.index(b"fcTL")
     if (count := len(controls) + has_poster) < 2:
-        return Survey([metadata], None, bits)
+        return Survey(size, [metadata], None, bits)
     plays = int.from_bytes(parts.coded[names.index(b"acTL")].body[4:])
-    return Survey([metadata] * count, Animation(plays, has_poster), bits)
+    return Survey(size, [metadata] * count, Animation(plays, has_poster), bits)
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:

@@ -13,13 +13,17 @@ _TYPE_NAMES = {"bool": "bit", "float32": "float", "float64": "double"}
 _OUTLINES = ("ROI", "ROIRef")
 
 
+def parsed(description: bytes) -> Any:
+    try:
+        return minidom.parseString(description)
+    except ExpatError as error:
+        raise ValueError(f"its OME-XML is damaged: {error}") from error
+
+
 def describing(
     description: bytes, size: Size, dtype: np.dtype[Any], reshaping: Reshaping, notices: list[str]
 ) -> bytes:
-    try:
-        tree: Any = minidom.parseString(description)
-    except ExpatError as error:
-        raise ValueError(f"its OME-XML is damaged: {error}") from error
+    tree = parsed(description)
     images = tree.getElementsByTagNameNS("*", "Pixels")
     if len({(each.getAttribute("SizeX"), each.getAttribute("SizeY")) for each in images}) > 1:
         raise ValueError("OME-TIFF with pictures of several sizes is not supported")

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +14,8 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 import imgops
 from imgops.batch._document import Document, Frame, Reading, RefusedError, Survey
+from imgops.batch._document.exif import MAIN
+from imgops.batch._document.lazy import Lazy
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
     Array,
@@ -24,52 +26,96 @@ from imgops.batch._document.pictures import (
     negative,
     unpremultiplied,
 )
-from imgops.batch._formats.tiff import integrity, tags
+from imgops.batch._formats.tiff import depth, integrity, tags
 from imgops.batch._formats.tiff.series import Part, parts_of
+
+MOST_BYTES_HELD = 32 << 20  # a larger stack is decoded as its frames are asked for
 
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
 
 
-@contextmanager
-def _opened(file: BinaryIO) -> Iterator[tuple[Any, list[Any]]]:
+def _opened(file: BinaryIO) -> tuple[Any, list[Any]]:
     # These kinds would make tifffile open other files, or read only some of the pages.
-    with tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
-        if not (pages := [page.aspage() for page in tiff.pages]):
-            raise ValueError("it has no pages")
-        yield tiff, pages
+    tiff = tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False)
+    if not (pages := [page.aspage() for page in tiff.pages]):
+        raise ValueError("it has no pages")
+    return tiff, pages
 
 
 def survey(file: BinaryIO) -> Survey:
-    with _opened(file) as (tiff, pages):
-        parts, _ = parts_of(tiff, pages)
-        metadata = [each for part in parts for each in _metadata(part, file)]
-        return Survey(metadata, bits=max(8 * part.page.dtype.itemsize for part in parts))
+    integrity.count_pages(file)
+    parts, _ = parts_of(*_opened(file))
+    metadata = [each for part in parts for each in _metadata(part, file)]
+    size = parts[0].page.imagewidth, parts[0].page.imagelength
+    return Survey(size, metadata, bits=max(8 * part.page.dtype.itemsize for part in parts))
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:
     count = integrity.count_pages(file)
-    with _opened(file) as (tiff, pages):
-        if len(pages) < count:
-            raise ValueError("some of its pages cannot be read")
-        parts, has_previews = parts_of(tiff, pages)
-        reading.admit(
-            sum(
-                part.series.frame_count * part.page.imagewidth * part.page.imagelength
-                for part in parts
-            )
+    tiff, pages = _opened(file)
+    if len(pages) < count:
+        raise ValueError("some of its pages cannot be read")
+    parts, has_previews = parts_of(tiff, pages)
+    reading.admit(
+        sum(
+            part.series.frame_count * part.page.imagewidth * part.page.imagelength for part in parts
         )
-        for page in (page for part in parts for page in part.pages):
-            integrity.require_every_segment(page, file, reading)
-        document = Document([], coding={"tiff_series": []})
-        if has_previews:
-            document.notices.append("reduced-size previews not kept")
-        for part in parts:
-            _add(document, part, file)
+    )
+    for page in (page for part in parts for page in part.pages):
+        integrity.require_every_segment(page, file, reading)
+    document = Document([], coding={"tiff_series": []})
+    if has_previews:
+        document.notices.append("reduced-size previews not kept")
+    parts = [_noted(document, part) for part in parts]
+    metadata = [each for part in parts for each in _metadata(part, file)]
+    description = next(iter(metadata[0].carried(tags.OME)), None)
+    document.stacks = partial(depth.stacks_of, document.coding["tiff_series"], description)
+    if reading.streams and _is_worth_streaming(parts, metadata):
+        document.frames = _lazy_frames(parts, metadata, file)
+        return document
+    planes = (plane for part in parts for plane in _planes(_decode(part, file), part))
+    document.frames = [
+        Frame(picture, each, sideline=sideline)
+        for (picture, sideline), each in zip(planes, metadata, strict=True)
+    ]
     pictures = [frame.picture for frame in document.frames]
     document.is_graphic = all(
         has_palette(each) or getattr(each, "mode", "") == "1" for each in pictures
     )
     return document
+
+
+def _is_worth_streaming(parts: list[Part], metadata: list[Metadata]) -> bool:
+    """Only like pages are, and none with EXIF's directories, which a writer must know at once."""
+    page = parts[0].page
+    frame_bytes = page.imagewidth * page.imagelength * page.dtype.itemsize
+    return bool(
+        len(metadata) > parts[0].series.planes
+        and len(metadata) * frame_bytes > MOST_BYTES_HELD
+        and len({(part.page.shaped, part.page.dtype) for part in parts}) == 1
+        and len({each.orientation for each in metadata}) == 1
+        and all(part.series.planes == 1 or part.series.plane_tags for part in parts)
+        and all(part.run is None or part.run.dataoffset for part in parts)
+        and not any(name != MAIN for each in metadata for name, _ in each.exif.fields)
+    )
+
+
+def _lazy_frames(parts: list[Part], metadata: list[Metadata], file: BinaryIO) -> Lazy[Frame]:
+    page = parts[0].page
+    each = page.imagedepth * parts[0].series.planes  # frames in a page
+    pages = [(part, at) for part in parts for at in range(part.series.frame_count // each)]
+
+    @lru_cache(1)
+    def planes(number: int) -> list[tuple[Picture, str]]:
+        part, at = pages[number]
+        if part.run is None:
+            return list(_planes(_decode(part._replace(pages=[part.pages[at]]), file), part))
+        stored = page.dtype.newbyteorder(page.parent.byteorder)
+        offset = part.run.dataoffset + at * page.nbytes
+        samples = page.parent.filehandle.read_array(stored, page.size, offset)
+        return list(_planes(_channels_last(samples, page), part))
+
+    return Lazy(len(metadata), lambda at: Frame(planes(at // each)[at % each][0], metadata[at]))
 
 
 def _metadata(part: Part, file: BinaryIO) -> list[Metadata]:
@@ -85,7 +131,8 @@ def _has_zero_as_white(part: Part) -> bool:
     return part.page.photometric == PHOTOMETRIC.MINISWHITE and not part.series.plane_tags
 
 
-def _add(document: Document, part: Part, file: BinaryIO) -> None:
+def _noted(document: Document, part: Part) -> Part:
+    """Tell the document about a part, and return it as it will be read."""
     page, series = part.page, part.series
     if page.bitspersample in range(9, 16):
         document.notices.append(f"{page.bitspersample}-bit values stored unscaled in 16 bits")
@@ -93,22 +140,24 @@ def _add(document: Document, part: Part, file: BinaryIO) -> None:
         series = replace(series, was_inverted=True)
     if page.photometric == PHOTOMETRIC.SEPARATED and (series.plane_tags or any(page.extrasamples)):
         document.needs_tiff = "CMYK that has alpha, or more than 8 bits"
-    metadata = iter(_metadata(part, file))
-    for samples in _decode(part, file):
+    if series.kind == "page":  # planes that shared a page get one each
+        pages = math.prod(series.shape)
+        document.coding["tiff_series"] += [replace(series, shape=(), axes="")] * pages
+    else:
+        document.coding["tiff_series"].append(series)
+    return part._replace(series=series)
+
+
+def _planes(stack: Array, part: Part) -> Iterator[tuple[Picture, str]]:
+    """Each frame's picture, and its sideline."""
+    series = part.series
+    for samples in stack:
         in_picture = samples.shape[2] - series.planes + 1
         first, channels = samples[..., :in_picture], samples[..., in_picture:]
         picture = as_picture(first) if series.plane_tags else _picture(first, part)
-        picture = negative(picture) if series.was_inverted else picture
-        document.frames.append(Frame(picture, next(metadata)))
-        sideline = "" if series.plane_tags else "its extra channels"
+        yield negative(picture) if series.was_inverted else picture, ""
         for channel in np.moveaxis(channels, 2, 0):
-            document.frames.append(Frame(as_picture(channel), next(metadata), sideline=sideline))
-    if series.kind == "page":  # planes that shared a page get one each
-        document.coding["tiff_series"] += [replace(series, shape=(), axes="")] * math.prod(
-            series.shape
-        )
-    else:
-        document.coding["tiff_series"].append(series)
+            yield as_picture(channel), "" if series.plane_tags else "its extra channels"
 
 
 def _decode(part: Part, file: BinaryIO) -> Array:
@@ -120,6 +169,10 @@ def _decode(part: Part, file: BinaryIO) -> Array:
     samples = np.empty((len(sources), sources[0].size), page.dtype)
     for row, source in zip(samples, sources, strict=True):
         source.asarray(out=row.reshape(source.shape), maxworkers=imgops.get_num_threads())
+    return _channels_last(samples, page)
+
+
+def _channels_last(samples: Array, page: Any) -> Array:
     separate, _, height, width, contiguous = page.shaped
     stack: Array = np.moveaxis(samples.reshape(-1, *page.shaped), 1, -1)
     return stack.reshape(-1, height, width, separate * contiguous)

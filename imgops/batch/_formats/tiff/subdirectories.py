@@ -8,7 +8,7 @@ written under the number just below its own, which keeps the tags sorted, and is
 import io
 import struct
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, BinaryIO
 
 import tifffile
 from PIL.ExifTags import IFD
@@ -18,7 +18,7 @@ from imgops.batch._document.exif import HEADER_BYTES, MAIN, Exif
 _POINTERS = (IFD.Exif, IFD.GPSInfo)
 
 
-def insert(file: io.BytesIO, exifs: Iterable[Exif], order: str) -> list[list[tuple[Any, ...]]]:
+def insert(file: BinaryIO, exifs: Iterable[Exif], order: str) -> list[list[tuple[Any, ...]]]:
     """Write the directories, and return each page's stand-in tags."""
     stand_ins = []
     for exif in exifs:
@@ -32,7 +32,7 @@ def insert(file: io.BytesIO, exifs: Iterable[Exif], order: str) -> list[list[tup
     return stand_ins
 
 
-def rename_stand_ins(file: io.BytesIO) -> None:
+def rename_stand_ins(file: BinaryIO) -> None:
     file.seek(0)
     tiff: Any
     with tifffile.TiffFile(file) as tiff:

@@ -2,9 +2,9 @@
 
 import io
 import re
-from collections.abc import Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
@@ -13,6 +13,7 @@ from PIL import Image
 import imgops
 from imgops.batch._document import Document, Frame
 from imgops.batch._document.exif import MAKER_NOTE, Exif
+from imgops.batch._document.lazy import Lazy
 from imgops.batch._document.metadata import Reshaping
 from imgops.batch._document.pictures import (
     Array,
@@ -39,36 +40,50 @@ _IN_IMAGEJ_TAG = ("Info", "Labels")  # the rest of its text is in the descriptio
 
 
 def write(document: Document, options: Options) -> bytes:
-    layout: list[Series] = document.coding.get("tiff_series") or [Series()] * len(document.frames)
-    frames = iter(document.frames)
-    groups = [list(islice(frames, series.frame_count)) for series in layout]
-    arrays = [_samples(series, members) for series, members in zip(layout, groups, strict=True)]
+    write_to(output := io.BytesIO(), document, options)
+    return output.getvalue()
+
+
+def write_to(file: BinaryIO, document: Document, options: Options) -> None:
+    """A page at a time, so that lazy frames are never all in memory."""
+    frames = document.frames
+    layout: list[Series] = document.coding.get("tiff_series") or [Series()] * len(frames)
+    starts = list(accumulate((series.frame_count for series in layout[:-1]), initial=0))
+    known = [frames[0]] * len(frames) if isinstance(frames, Lazy) else frames  # they are alike
     is_imagej = layout[0].kind == "imagej"
-    is_big = not is_imagej and sum(array.nbytes for array in arrays) > _CLASSIC_TIFF_BYTES
-    exifs = [Exif() if is_big else first.metadata.exif for first, *_ in groups]
+    is_big = not is_imagej and sum(_nbytes(frame.picture) for frame in known) > _CLASSIC_TIFF_BYTES
+    exifs = [Exif() if is_big else known[start].metadata.exif for start in starts]
     order: Any = exifs[0].order if MAKER_NOTE in exifs[0].fields else "<"
-    output = io.BytesIO()
     with tifffile.TiffWriter(
-        output, bigtiff=is_big, byteorder=order, imagej=is_imagej, ome=False
+        file, bigtiff=is_big, byteorder=order, imagej=is_imagej, ome=False
     ) as tiff:
-        stand_ins = subdirectories.insert(output, exifs, order)
-        for series, (first, *_), samples, pointers in zip(
-            layout, groups, arrays, stand_ins, strict=True
-        ):
+        stand_ins = subdirectories.insert(file, exifs, order)
+        for series, start, pointers in zip(layout, starts, stand_ins, strict=True):
+            first, pages = frames[start], _pages(series, frames[start : start + series.frame_count])
+            page = next(pages)
             settings = _colour_settings(series, first) | tags.settings_for(first.metadata)
             settings["extratags"] += pointers
             for profile in first.metadata.carried(tags.RAW_PROFILE) * (options.metadata != "none"):
                 settings["iccprofile"] = profile
             if series.was_inverted:
                 document.notices.append("stored with 0 as black, where the input had 0 as white")
-            settings |= _structure(series, first, samples, options, document.notices)
+            settings |= _structure(series, first, page, options, document.notices)
             if series.is_compressed and not is_imagej:  # ImageJ needs its planes back to back
-                has_predictor = samples.dtype.kind in "iu" and samples.itemsize < 8
+                has_predictor = page.dtype.kind in "iu" and page.itemsize < 8
                 settings |= {"compression": "zlib", "predictor": has_predictor}
+            samples: Any = chain([page], pages) if series.shape else page
+            if page.dtype == np.bool_ and series.shape:  # tifffile packs bits only of an array
+                samples = np.reshape(list(samples), series.shape + page.shape)
+            settings |= {"shape": series.shape + page.shape, "dtype": page.dtype}
             tiff.write(samples, maxworkers=imgops.get_num_threads(), **settings)
     if any(stand_ins):
-        subdirectories.rename_stand_ins(output)
-    return output.getvalue()
+        subdirectories.rename_stand_ins(file)
+
+
+def _nbytes(picture: Picture) -> int:
+    if isinstance(picture, Image.Image):
+        return picture.width * picture.height * (4 if picture.mode == "P" else len(picture.mode))
+    return picture.nbytes
 
 
 def _plain(picture: Picture, series: Series) -> Picture:
@@ -76,20 +91,19 @@ def _plain(picture: Picture, series: Series) -> Picture:
     return expand_palette(picture) if series.shape or has_alpha(picture) else picture
 
 
-def _samples(series: Series, frames: Sequence[Frame]) -> Array:
-    planes = [np.asarray(_plain(frame.picture, series)) for frame in frames]
-    try:
-        if series.planes > 1:
-            starts = range(0, len(planes), series.planes)
-            planes = [np.dstack(planes[start : start + series.planes]) for start in starts]
-        stack = np.stack(planes)
-    except ValueError:
-        raise ValueError("the steps gave the planes of one stack different shapes") from None
-    if stack.dtype == np.bool_:
-        stack = stack.view(np.uint8) != 0  # Pillow stores true as 255
-    if series.is_planar and stack.ndim == 4:
-        stack = np.moveaxis(stack, -1, 1)
-    return stack.reshape(series.shape + stack.shape[1:])
+def _pages(series: Series, frames: Sequence[Frame]) -> Iterator[Array]:
+    kinds = set()
+    for start in range(0, len(frames), series.planes):
+        members = frames[start : start + series.planes]
+        planes = [np.asarray(_plain(frame.picture, series)) for frame in members]
+        is_even = len({plane.shape[:2] for plane in planes}) == 1
+        page = np.dstack(planes) if is_even and series.planes > 1 else planes[0]
+        kinds.add((page.shape, page.dtype))
+        if len(kinds) > 1 or not is_even:
+            raise ValueError("the steps gave the planes of one stack different shapes or types")
+        if page.dtype == np.bool_:
+            page = page.view(np.uint8) != 0  # Pillow stores true as 255
+        yield np.moveaxis(page, -1, 0) if series.is_planar and page.ndim == 3 else page
 
 
 def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
@@ -108,12 +122,12 @@ def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
 
 
 def _structure(
-    series: Series, first: Frame, samples: Array, options: Options, notices: list[str]
+    series: Series, first: Frame, page: Array, options: Options, notices: list[str]
 ) -> dict[str, Any]:
     """Return the settings that make readers see the same axes as in the source."""
     settings: dict[str, Any] = {"metadata": None}
     axes, reshaping = series.axes + "YX", first.metadata.reshaping
-    if samples.ndim > len(axes):
+    if page.ndim > 2:
         settings["planarconfig"] = "separate" if series.is_planar else "contig"
         axes = series.axes + ("SYX" if series.is_planar else "YXS")
     keeps_all = options.metadata == "keep"
@@ -128,7 +142,7 @@ def _structure(
         }
     elif keeps_all and (found := first.metadata.carried(tags.OME)):
         size = size_of(first.picture)
-        settings["description"] = ome.describing(found[0], size, samples.dtype, reshaping, notices)
+        settings["description"] = ome.describing(found[0], size, page.dtype, reshaping, notices)
     return settings
 
 

@@ -1,0 +1,75 @@
+"""Which frames of a TIFF lie behind each other: along Z, else T, else its pages."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from imgops.batch._document import RefusedError
+from imgops.batch._formats.tiff import ome
+from imgops.batch._formats.tiff.series import Series
+
+_CHANNEL_AXES = "CSE"  # in tifffile's letters: channels, samples and wavelengths
+
+
+def stacks_of(layout: Sequence[Series], description: bytes | None) -> list[list[int]]:
+    """`description` is the file's OME-XML, if it has any."""
+    starts = np.cumsum([0, *(series.frame_count for series in layout)]).tolist()
+    if all(series.kind == "page" for series in layout):
+        pages = _of_ome(description, len(layout)) if description else [list(range(len(layout)))]
+        return [
+            [starts[page] + plane for page in stack]
+            for stack in pages
+            for plane in range(min(layout[page].planes for page in stack))
+        ]
+    stacks = []
+    for series, start in zip(layout, starts, strict=False):
+        frames = start + np.arange(series.frame_count).reshape(*series.shape, series.planes)
+        stacks += _along_depth(frames, series.axes)
+    # A stack that was written a plane at a time is so many series of one picture.
+    is_flat = all(math.prod(series.shape) == 1 for series in layout)
+    return stacks_of([Series(planes=each.planes) for each in layout], None) if is_flat else stacks
+
+
+def _along_depth(frames: Any, axes: str) -> list[list[int]]:
+    long = [
+        at for at, axis in enumerate(axes) if frames.shape[at] > 1 and axis not in _CHANNEL_AXES
+    ]
+    if not long:
+        return []
+    # Of axes without names, the first is the likeliest not to be channels.
+    at = min(long, key=lambda at: ("ZT" + axes[at]).index(axes[at]))
+    stacks: list[list[int]] = np.moveaxis(frames, at, -1).reshape(-1, frames.shape[at]).tolist()
+    return stacks
+
+
+def _of_ome(description: bytes, count: int) -> list[list[int]]:
+    stacks: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
+    for number, pixels in enumerate(ome.parsed(description).getElementsByTagNameNS("*", "Pixels")):
+        order = pixels.getAttribute("DimensionOrder")[:1:-1]  # the slowest axis first
+        sizes = {axis: int(pixels.getAttribute(f"Size{axis}")) for axis in order}
+        sizes["C"] = len(pixels.getElementsByTagNameNS("*", "Channel")) or sizes["C"]
+        if math.prod(sizes.values()) > count:
+            break
+        planes = list(product(*(range(sizes[axis]) for axis in order)))
+        depth = order.index("Z" if sizes["Z"] > 1 else "T")
+        for run in pixels.getElementsByTagNameNS("*", "TiffData"):
+            first = planes.index(
+                tuple(int(run.getAttribute(f"First{axis}") or 0) for axis in order)
+            )
+            length = int(
+                run.getAttribute("PlaneCount") or (1 if run.getAttribute("IFD") else count)
+            )
+            for page, plane in enumerate(
+                planes[first:][:length], int(run.getAttribute("IFD") or 0)
+            ):
+                stacks[number, *plane[:depth], *plane[depth + 1 :]][plane[depth]] = page
+    found = [[pages[z] for z in sorted(pages)] for pages in stacks.values()]
+    if sorted(page for stack in found for page in stack) != list(range(count)):
+        raise RefusedError(
+            "its OME-XML does not describe just these pages, so their depth is unknown"
+        )
+    return found

@@ -1,0 +1,45 @@
+"""Templates for the names of outputs."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from string import Formatter
+
+from imgops.batch._document.pictures import Size
+
+FIELDS = ("stem", "width", "height", "ext")
+
+
+@dataclass(frozen=True)
+class Template:
+    text: str
+
+    def __post_init__(self) -> None:
+        try:
+            parts = list(Formatter().parse(self.text))
+        except ValueError:
+            raise ValueError(
+                f"the name {self.text!r} has a lone brace: write two for one"
+            ) from None
+        for _, field, style, conversion in parts:
+            if field is not None and (field not in FIELDS or style or conversion):
+                known = ", ".join(f"{{{name}}}" for name in FIELDS)
+                raise ValueError(f"the name {self.text!r} has an unknown field: use {known}")
+        self.filled(PurePath("a.b"), "b", (1, 1))
+
+    @property
+    def needs_size(self) -> bool:
+        return any(field in ("width", "height") for _, field, _, _ in Formatter().parse(self.text))
+
+    def filled(self, source: PurePath, ext: str, size: Size | None) -> PurePath:
+        """Beside `source`, which is relative to the output folder."""
+        width, height = size or (0, 0)
+        text = self.text.format(stem=source.stem, width=width, height=height, ext=ext)
+        name = PurePath(text)
+        if (
+            name.is_absolute()
+            or ".." in name.parts
+            or "\0" in text
+            or text.split("/")[-1] in ("", ".")
+        ):
+            raise ValueError(f"the name {self.text!r} must give a file inside the output folder")
+        return source.parent / name

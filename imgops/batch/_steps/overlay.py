@@ -1,0 +1,117 @@
+"""The step that lays one picture over another."""
+
+import re
+from typing import get_args, overload
+
+import numpy as np
+from PIL import Image
+
+from imgops._core import arguments
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    as_picture,
+    colour_space,
+    expand_palette,
+    size_of,
+    split_alpha,
+)
+from imgops.batch._steps.effect import Effect
+from imgops.batch._steps.geometry import Gravity, corner_at
+
+DEFAULT_PLACE = "southeast"
+
+_PLACE = re.compile(rf"({'|'.join(get_args(Gravity))})(?:([+-]\d+)([+-]\d+))?")
+_LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as in Pillow
+
+
+class Overlay:
+    """A step that lays a picture, such as a watermark, over each one. What overhangs is cut off.
+
+    Parameters
+    ----------
+    picture : Image or array
+        With or without alpha. It takes on the depth of what it lies on, and turns grey on grey.
+    at : str, default "southeast"
+        A gravity, and perhaps how far in from its edges: "center", "northwest+10+20".
+    opacity : float, default 1.0
+        From 0 to 1.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> mark = batch.Overlay(Image.new("L", (1, 1), 200), at="east+1+0", opacity=0.5)
+    >>> list(mark(Image.new("L", (4, 1), 100)).tobytes())
+    [100, 100, 150, 100]
+    """
+
+    _effect = Effect()
+
+    def __init__(self, picture: Picture, *, at: str = DEFAULT_PLACE, opacity: float = 1.0) -> None:
+        if not (place := _PLACE.fullmatch(at)):
+            raise ValueError(
+                f"a place must be one of {', '.join(get_args(Gravity))}, perhaps with an offset"
+                f" as in southeast+10+20, not {at!r}"
+            )
+        self._gravity, self._inset = place[1], (int(place[2] or 0), int(place[3] or 0))
+        picture = as_picture(picture)
+        if isinstance(picture, Image.Image) and picture.mode == "CMYK":
+            picture = picture.convert("RGB")
+        colours, alpha = split_alpha(picture)
+        self._colours = colours / _white(colours)
+        self._alpha = (
+            np.ones_like(self._colours[..., :1]) if alpha is None else alpha / _white(alpha)
+        )
+        self._alpha *= arguments.number("opacity", opacity, 0, 1)
+
+    @overload
+    def __call__(self, picture: Image.Image) -> Image.Image: ...
+
+    @overload
+    def __call__(self, picture: Picture) -> Picture: ...
+
+    def __call__(self, picture: Picture) -> Picture:
+        size, (width, height) = size_of(self._colours), size_of(picture)
+        left, top = corner_at(self._gravity, size, (width, height), self._inset)
+        part = np.s_[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)]
+        colours, alpha = self._colours[part], self._alpha[part]
+        if not alpha.size:
+            return picture
+        if colour_space(picture) == "GRAY" and colours.shape[2] == 3:
+            colours = colours @ _LUMA[:, None]
+        lay = _lay_on_image if isinstance(picture, Image.Image) else _lay_on_array
+        return lay(picture, colours, alpha, max(left, 0), max(top, 0))  # type: ignore[arg-type]
+
+
+def _white(samples: Array) -> int:
+    return 1 if samples.dtype.kind in "bf" else min(np.iinfo(samples.dtype).max, 65535)
+
+
+def _lay_on_image(image: Image.Image, colours: Array, alpha: Array, left: int, top: int) -> Picture:
+    levels = np.dstack([np.broadcast_to(colours, (*alpha.shape[:2], 3)), alpha]).clip(0, 1)
+    mark, opened = Image.fromarray(np.rint(levels * 255).astype(np.uint8)), expand_palette(image)
+    assert isinstance(opened, Image.Image)
+    result = opened.convert("L" if opened.mode == "1" else opened.mode)
+    if result.has_transparency_data:
+        box = left, top, left + mark.width, top + mark.height
+        below = result._new(result.im.crop(box)).convert("RGBA")
+        result.paste(Image.alpha_composite(below, mark), box)
+    else:
+        result.paste(mark.convert("RGB"), (left, top), mark)
+    return result
+
+
+def _lay_on_array(array: Array, colours: Array, alpha: Array, left: int, top: int) -> Picture:
+    result, white = array.copy(), _white(array)
+    region = np.atleast_3d(result)[top : top + alpha.shape[0], left : left + alpha.shape[1]]
+    below, below_alpha = split_alpha(region)
+    coverage = 1 if below_alpha is None else alpha + below_alpha / white * (1 - alpha)
+    with np.errstate(all="ignore"):
+        mixed = np.where(alpha > 0, below + (colours * white - below) * (alpha / coverage), below)
+    if below_alpha is not None:
+        mixed = np.dstack([mixed, coverage * white])
+    if array.dtype.kind != "f":
+        mixed = np.rint(mixed).clip(np.iinfo(array.dtype).min, np.iinfo(array.dtype).max)
+    region[...] = mixed
+    return result

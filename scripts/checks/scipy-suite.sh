@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Run SciPy's own tests of filters and morphology after imgops.ndimage.install(), and our comparison
+# with it, on the oldest SciPy and the newest, or on those named. Even the smallest calls are taken.
+source "$(dirname "$0")/common.sh"
+
+cat >"$work/install_imgops.py" <<'END'
+import collections
+from imgops import ndimage
+from imgops.ndimage import _loops, _windows
+
+def counted(ours):
+    def call(*arguments):
+        result = ours(*arguments)
+        calls[result is not NotImplemented] += 1
+        return result
+    return call
+
+calls = collections.Counter()
+for extension in _loops.EXTENSIONS.values():
+    for loop in extension.loops.values():
+        assert loop.is_exact
+        loop.ours = counted(loop.ours)
+_windows.FEWEST_STEPS = 0
+ndimage.install()
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(f"{calls[True]} of {calls.total()} loops ran on our kernels")
+END
+
+(($#)) || set -- "scipy==1.13.*" scipy
+for wanted in "$@"; do
+    rm -rf "$work/packages"
+    pip install --quiet --no-warn-conflicts --target "$work/packages" "$wanted" scikit-image
+    export PYTHONPATH="$work/packages:$work:$root"
+    python -c "import scipy; print('SciPy', scipy.__version__)"
+    (cd "$work" && python -m pytest -q -p install_imgops -W ignore \
+        packages/scipy/ndimage/tests/test_{filters,morphology}.py)
+    (cd "$root" && python -m pytest -q -n auto tests/ndimage)
+done

@@ -1,0 +1,278 @@
+"""Widths, formats, names, one file, pipes, updates and the encoders' controls."""
+
+import argparse
+import io
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageOps, JpegImagePlugin
+
+from imgops import batch
+from imgops.batch._formats.jpeg import decoding
+from tests.batch.support import (
+    fill,
+    finish,
+    frames,
+    load,
+    needs_avif,
+    noise,
+    photo,
+    pixels,
+    python,
+    tree,
+    wait_until,
+    write_png,
+)
+
+
+def test_widths_and_formats_share_one_reduced_decode(command, monkeypatch):
+    decoded, decode = [], decoding.decode
+    monkeypatch.setattr(
+        decoding, "decode", lambda *given: decoded.append(given[1].size) or decode(*given)
+    )
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo((2400, 1600)).save("in/a.jpg", exif=exif)
+    lines = command("--widths 100,50 --sharpen 0.6 --format png,jpeg --json").out.splitlines()
+    assert decoded == [(300, 200)]
+    names = ["a-50.png", "a-50.jpg", "a-100.png", "a-100.jpg"]
+    for line, name in zip(map(json.loads, lines), names, strict=True):
+        path = Path("out", name)
+        assert (line["output"], line["bytes"]) == (str(path), path.stat().st_size)
+        assert (
+            (line["width"], line["height"])
+            == load(path).size
+            == (line["width"], line["width"] * 1.5)
+        )
+    command("--resize 100x --sharpen 0.6 --to alone.png", files="in/a.jpg")
+    np.testing.assert_array_equal(pixels("out/a-100.png"), pixels("alone.png"))
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    ["jpg", "png", "tif", "webp", "gif", "bmp", "heic", pytest.param("avif", marks=needs_avif)],
+)
+def test_widths_never_enlarge_and_names_are_known_before_the_work(command, suffix):
+    photo((60, 40)).save("a.png")
+    command(f"--to in/a.{suffix}", files="a.png")
+    arguments = "--rotate 90 --widths 20,40,80,160 --name {width}/{stem}_{height}.{ext}"
+    names = [f"20/a_30.{suffix}", f"40/a_60.{suffix}"]
+    assert command(f"{arguments} --dry-run").out.split()[2::3] == [f"out/{name}" for name in names]
+    command(arguments)
+    assert sorted(tree("out")) == names
+
+
+def test_braces_in_a_files_own_name_stay_text(command):
+    photo((8, 8)).save("in/{width}{0}{.png")
+    command("--widths 4 --name {{{stem}}}-{width}.{ext}")
+    assert tree("out").keys() == {"{{width}{0}{}-4.png"}
+
+
+def test_a_file_without_a_size_fails_alone(command):
+    fill(1)
+    Path("in/bad.png").write_bytes(b"\x89PNG")
+    assert "bad.png: damaged" in command("--widths 8", code=1).err
+    assert tree("out").keys() == {"000-8.png"}
+
+
+def test_a_name_never_states_a_wrong_size():
+    fill(1)
+    halve = [lambda image: ImageOps.scale(image, 0.5)]
+    (result,) = batch.run("in", "out", [*halve, batch.Widths([20])])
+    assert "does not have" in result.error and not tree("out")
+    assert batch.run("in", "out", [*halve, batch.Widths([10])])[0].width == 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        *(
+            (f"in -o out --name {name}", "inside the output")
+            for name in ("../{stem}.png", "/tmp/{stem}.png", "{stem}/", "a/../../b")
+        ),
+        *(
+            (f"in -o out --name {name}", "unknown field")
+            for name in ("{size}.png", "{stem.__class__}", "{}", "{stem!r}", "{width:9}")
+        ),
+        ("in -o out --name {stem", "lone brace"),
+        ("in -o out --name same.png", "would both be written"),
+        ("in -o out --widths 8,16 --name {stem}.{ext}", "{width}"),
+        ("in -o out --format png,webp --name {stem}", "{ext}"),
+        ("in -o out --format png,webp --name {stem}.png", "contradict"),
+        ("in -o out --overlay missing.png", "--overlay: missing.png"),
+        ("in -o out --overlay in/000.png --opacity 2", "opacity"),
+        ("in -o out --overlay in/000.png --overlay-at top", "a place"),
+        ("in -o out --opacity 0.5 --rotate 90", "need --overlay"),
+        ("in -o out --gravity north --resize 9x", "needs --crop"),
+        ("in -o out --resize 50% --fit crop", "a width and a height"),
+        ("in -o out --crop 0x5", "a crop must"),
+        ("in -o out --widths 8,x", "whole numbers"),
+        ("in -o out --widths 8 --widths 4", "only once"),
+        ("in -o out --median 3x3x3x3", "size must be"),
+        ("in/000.png in/001.png --to a.png", "one input"),
+        ("in --to a.png", "one input"),
+        ("in/000.png --to a.png --widths 8", "one file"),
+        ("in/000.png --to a.png --format webp", "contradict"),
+        ("in/000.png --to a", "suffix"),
+        ("in/000.png --to in/000.png --overwrite", "would be replaced"),
+        ("in/000.png --to a.png -o out", "not allowed"),
+        ("in/000.png --to - --json", "standard output"),
+        ("- -o out --rotate 90", "needs --to"),
+        ("in --in-place --widths 8", "in place"),
+        ("in --in-place --frame 0", "contradict"),
+        ("in --in-place --update --rotate 90", "contradict"),
+        ("in -o out --update --overwrite --rotate 90", "not allowed"),
+        ("in -o out --lossless --quality 80", "contradict"),
+        ("in -o out --lossless --format jpeg", "applies only"),
+        ("in -o out --progressive --format png", "applies only"),
+        ("in -o out --colors 1", "from 2 to 256"),
+        ("in -o out --frame -1", "from 0"),
+    ],
+)
+def test_a_mistake_is_named_before_any_work(command, arguments, message):
+    fill(2)
+    before = tree(".")
+    assert message in command(arguments, files="", code=2).err
+    assert tree(".") == before
+
+
+def test_one_file_and_a_folder_that_looks_like_one(command):
+    fill(1)
+    command("--to a.webp", files="in/000.png")
+    assert load("a.webp").format == "WEBP"
+    assert "exists" in command("--to a.webp", files="in/000.png", code=1).err
+    assert "--to names one file" in command("--rotate 90", files="in -o b.png").err
+    assert tree("b.png").keys() == {"000.png"}
+
+
+def test_a_pipe():
+    photo((40, 30)).save(source := io.BytesIO(), "PNG")
+    for more, format in [([], "PNG"), (["--format", "webp"], "WEBP")]:
+        process = python(
+            "-m",
+            "imgops",
+            "-",
+            "--to",
+            "-",
+            "--resize",
+            "50%",
+            *more,
+            stdin=subprocess.PIPE,
+            text=False,
+        )
+        result = load(io.BytesIO(process.communicate(source.getvalue())[0]))
+        assert (result.format, result.size, process.returncode) == (format, (20, 15), 0)
+    process = python("-m", "imgops", "-", "--to", "-", stdin=subprocess.PIPE, text=False)
+    assert (process.communicate(b"nonsense")[0], process.returncode, tree(".")) == (b"", 1, {})
+
+
+def test_update_redoes_only_what_is_missing_or_older(command):
+    fill(3)
+    command("--widths 8,16 --update")
+    Path("out/001-8.png").unlink()
+    for name in ("out/002-8.png", "out/002-16.png"):
+        os.utime(name, (0, 0))
+    for expected in (["001-8.png", "002-16.png", "002-8.png"], []):
+        lines = map(json.loads, command("--widths 8,16 --update --json").out.splitlines())
+        assert (
+            sorted(Path(line["output"]).name for line in lines if line["status"] == "written")
+            == expected
+        )
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_next_run_completes_an_interrupted_set(command, number):
+    fill(30, (500, 400))
+    arguments = "--widths 400,200 --format png,webp --update"
+    process = python("-m", "imgops", "in", "-o", "out", *arguments.split())
+    wait_until(lambda: any(Path("out").glob("*.png")))
+    process.send_signal(number)
+    finish(process, 130 if number == signal.SIGINT else -number)
+    command(arguments)
+    command(arguments, files="in -o whole")
+    assert tree("out") == tree("whole")
+
+
+@pytest.mark.parametrize(("subsampling", "code"), [(420, 2), (422, 1), (444, 0)])
+@pytest.mark.parametrize("quality", ["", "--quality 94", "--quality 100"])
+def test_jpeg_controls(command, subsampling, code, quality):
+    Image.fromarray(noise(400, 600, 3)).save("in/noise.jpg", quality=100, subsampling=0)
+    command(f"--progressive --subsampling {subsampling} {quality}")
+    result = load("out/noise.jpg")
+    assert (result.info["progressive"], JpegImagePlugin.get_sampling(result)) == (1, code)
+
+
+@pytest.mark.parametrize("format", ["heic", pytest.param("avif", marks=needs_avif)])
+def test_subsampling_of_other_formats(format):
+    stripes = np.zeros((64, 64, 3), "u1")
+    stripes[:, ::2, 0] = stripes[:, 1::2, 2] = 255
+    write_png("in/a.png", stripes)
+    errors = []
+    for subsampling in (444, 420):
+        (result,) = batch.run("in", f"{subsampling}", [], format=format, subsampling=subsampling)
+        errors.append(abs(np.asarray(batch.read(result.output), int) - stripes).mean())
+    assert errors[0] < errors[1] / 4
+
+
+def test_lossless(command):
+    photo((40, 30)).save("in/a.jpg")
+    command("--lossless --format webp,jpeg --quality 70")
+    np.testing.assert_array_equal(pixels("out/a.webp"), pixels("in/a.jpg"))
+    assert "without loss" in command("--lossless --overwrite", code=1).err
+
+
+def test_depth_8_gives_steps_an_image():
+    samples = noise(9, 12, 3, dtype="u2")
+    write_png("in/a.png", samples)
+    batch.run("in", "out", [ImageOps.mirror], depth=8)
+    np.testing.assert_array_equal(pixels("out/a.png"), np.rint(samples[:, ::-1] / 257))
+
+
+@pytest.mark.parametrize("format", ["png", "gif", "webp", "tiff", "bmp"])
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_colors(command, format, mode):
+    image = photo((60, 40)).convert(mode)
+    if "A" in mode:
+        image.paste(0, (0, 0, 9, 9))
+    image.save("in/a.png")
+    command(f"--colors 16 --format {format}")
+    (path,) = Path("out").iterdir()
+    assert 4 < len(load(path).convert("RGBA").getcolors()) <= 16
+    assert abs(pixels(path, "RGB")[9:] - pixels("in/a.png", "RGB")[9:].astype(int)).mean() < 16
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png"])
+def test_an_animation_in_few_colours_and_a_still_from_it(command, suffix):
+    first, *others = (photo((30, 20)).rotate(angle) for angle in (0, 40, 80))
+    first.save(f"in/a.{suffix}", save_all=True, append_images=others, duration=50)
+    command("--colors 8")
+    shown = np.array(frames(f"out/a.{suffix}")[0])
+    assert len(shown) == 3 and len(np.unique(shown.reshape(-1, 4), axis=0)) <= 8
+    command("--frame 1 --to still.png", files=f"in/a.{suffix}")
+    np.testing.assert_array_equal(frames("still.png")[0], frames(f"in/a.{suffix}")[0][1:2])
+    assert "the last is 2" in command("--frame 3 --overwrite", code=1).err
+
+
+@pytest.mark.parametrize("kind", ["imagej", "ome"])
+def test_a_plane_of_a_stack_does_not_claim_to_be_the_stack(command, kind):
+    samples = noise(5, 8, 8, dtype="u2")
+    tifffile.imwrite("in/a.tif", samples, metadata={"axes": "ZYX"}, **{kind: True})
+    command("--frame 3")
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), samples[3], strict=True)
+
+
+def test_a_program_keeps_flags_of_its_own_that_the_command_also_has():
+    fill(1)
+    parser, seen = argparse.ArgumentParser(), []
+    parser.add_argument("--name")
+    parser.add_argument("--depth", default=16)
+    parser.add_argument("--tolerance")
+    argv = ["in", "-o", "out", "--name", "{x", "--to", "3"]
+    assert batch.run_command(parser, lambda given: seen.append(given) or [], argv) == 0
+    assert (seen[0].name, seen[0].depth, seen[0].tolerance) == ("{x", 16, "3")
