@@ -13,7 +13,7 @@ from PIL import Image
 from . import inputs
 from .case import Case, Section, Trial
 
-FILES, LARGE_FILES, REQUESTS = 100, 20, 50
+FILES, REQUESTS = 100, 50
 
 _SERVER = """
 import io, sys
@@ -80,13 +80,10 @@ def _importing(modules: str) -> Trial:
 def _workspace() -> tempfile.TemporaryDirectory[str]:
     workspace = tempfile.TemporaryDirectory()
     Path(workspace.name, "out").mkdir()
-    for name, size, count in [
-        ("in", inputs.TWELVE_MP, FILES),
-        ("large", (6000, 4000), LARGE_FILES),
-    ]:
+    for name, size in [("in", inputs.TWELVE_MP), ("large", (6000, 4000))]:
         (first := Path(workspace.name, name, "0.jpg")).parent.mkdir()
         inputs.image(size, "RGB").save(first, quality=90)
-        for number in range(1, count):
+        for number in range(1, FILES):
             first.with_stem(str(number)).hardlink_to(first)
     return workspace
 
@@ -129,7 +126,7 @@ def _widths(step: str | None, widths: tuple[int, ...] = (160, 320)) -> Trial:
 
     def has_every_width(_: None) -> bool:
         found = sorted(Image.open(path).width for path in target.iterdir())
-        return found == sorted(widths * LARGE_FILES)
+        return found == sorted(widths * FILES)
 
     return Trial(shrink_all, has_every_width)
 
@@ -161,7 +158,7 @@ def _servers(one_thread_each: bool) -> Trial:
 WHOLE = Section(
     "Whole jobs",
     f"The folder holds {FILES} JPEGs of 12 MP, shrunk to 1024 pixels by two workers on each side."
-    f" The widths are 160 and 320 of {LARGE_FILES} JPEGs of 24 MP, from one decode on each side."
+    f" The widths are 160 and 320 of {FILES} JPEGs of 24 MP, from one decode on each side."
     " These and the import are timed as whole processes. The servers, one for each core, each"
     f" shrink and encode {REQUESTS} pictures of 1920×1080.",
     [

@@ -63,6 +63,11 @@ def printed_page(paper="white"):
     return np.asarray(page)
 
 
+def graph_paper():
+    rows, columns = np.indices((1197, 1603)) % 9
+    return (rows * columns > 0) * np.uint8(255)
+
+
 def red_poster():
     return printed_page("red")
 
@@ -83,7 +88,7 @@ def test_a_photo_is_decoded_at_reduced_size_within_40_db(command, side, orientat
     assert error > 0 or side == 1
 
 
-@pytest.mark.parametrize("make", [static, printed_page, red_poster])
+@pytest.mark.parametrize("make", [static, printed_page, red_poster, graph_paper])
 @pytest.mark.parametrize("side", [410, 200, 100])
 def test_fine_detail_stays_within_40_db_too(command, make, side):
     assert error_of_a_reduced_decode(command, make(), side) < ERROR_AT_40_DB

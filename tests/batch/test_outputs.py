@@ -68,6 +68,12 @@ def test_widths_never_enlarge_and_names_are_known_before_the_work(command, suffi
     assert sorted(tree("out")) == names
 
 
+def test_a_size_behind_a_long_header(command):
+    photo((60, 40)).save("in/a.jpg", icc_profile=bytes(400_000))
+    command("--widths 80")
+    assert tree("out").keys() == {"a-60.jpg"}
+
+
 def test_braces_in_a_files_own_name_stay_text(command):
     photo((8, 8)).save("in/{width}{0}{.png")
     command("--widths 4 --name {{{stem}}}-{width}.{ext}")

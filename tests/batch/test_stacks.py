@@ -65,7 +65,9 @@ def test_plain_pages_are_a_stack(command, metadata, shape, dtype):
     samples = (noise(6, *shape) % (2 if dtype == "?" else 255)).astype(dtype)
     with tifffile.TiffWriter("in/a.tif") as tiff:
         for page in samples:
-            tiff.write(page, metadata=metadata)
+            tiff.write(
+                page, photometric="rgb" if page.ndim == 3 else "minisblack", metadata=metadata
+            )
     command("--median 3x3x3 --footprint disk")
     with tifffile.TiffFile("out/a.tif") as tiff:
         pages = [page.asarray() for page in tiff.pages]

@@ -17,6 +17,9 @@ from ..support.samples import noise
 def test_it_has_every_name_with_scipys_signature():
     for name in scipy.ndimage.__all__:
         ours, theirs = getattr(ndimage, name), getattr(scipy.ndimage, name)
+        if inspect.ismodule(theirs):
+            assert ours is theirs
+            continue
         assert inspect.signature(ours) == inspect.signature(theirs)
         assert pickle.loads(pickle.dumps(ours)) is ours
 

@@ -169,7 +169,7 @@ def upright_size(file: BinaryIO) -> Size:
     """Without decoding it."""
     format = _identify(file)
     with format.in_use("surveying") as codec, _explained(format):
-        found = codec.survey(file)
+        found = getattr(codec, "glance", codec.survey)(file)  # which reads only the header
         if 0 in found.size:
             raise ValueError("it has no pixels")
     return turned_size(found.size, found.metadata[0].orientation)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import imgops
 from imgops.batch._document.metadata import Metadata
@@ -27,15 +27,10 @@ class Effect(NamedTuple):
     widths: tuple[int, ...] = ()  # these
 
 
-@runtime_checkable
-class DescribedStep(Protocol):
-    @property
-    def _effect(self) -> Effect: ...
-
-
 def effect_of(step: Step) -> Effect:
-    if isinstance(step, DescribedStep):
-        return step._effect
+    """Our own steps state theirs, as `_effect`."""
+    if isinstance(stated := getattr(step, "_effect", None), Effect):
+        return stated
     function, keywords = (step.func, step.keywords) if isinstance(step, partial) else (step, {})
     if not any(function is ours for ours in vars(imgops).values()):
         return Effect(is_foreign=True)

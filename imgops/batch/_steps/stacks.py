@@ -22,7 +22,7 @@ _NO_DEPTH = (
 def filtered(document: Document, depth: Depth) -> Sequence[Frame]:
     frames = document.frames
     stacks = document.stacks() if document.stacks else [document.main_frames()]
-    if max(map(len, stacks)) < 2:
+    if max(map(len, stacks), default=0) < 2:
         raise ValueError(_NO_DEPTH)
     stacks += [[index] for index in {*range(len(frames))}.difference(*stacks)]
     places = {index: (at, z) for at, stack in enumerate(stacks) for z, index in enumerate(stack)}

@@ -4,13 +4,14 @@ from typing import Any, BinaryIO
 
 from PIL import JpegImagePlugin
 
-from imgops.batch._document import Document, Draft, Frame, Reading, Survey
+from imgops.batch._document import Document, Draft, Frame, Reading, Survey, TruncatedError
 from imgops.batch._document.pictures import turned_size
 from imgops.batch._formats import pillow
 from imgops.batch._formats.jpeg import decoding, markers, segments
 from imgops.batch._options import Options
 
 _DEFAULT_QUALITY = 90
+_USUAL_HEADER_BYTES = 256 << 10
 
 
 class _Room(bytes):
@@ -27,7 +28,18 @@ class _Room(bytes):
 
 
 def survey(file: BinaryIO) -> Survey:
-    parts = markers.split(file.read())
+    return _survey(markers.split(file.read()))
+
+
+def glance(file: BinaryIO) -> Survey:
+    data = file.read(_USUAL_HEADER_BYTES)
+    try:
+        return _survey(markers.split(data, stops_at_scan=True))
+    except TruncatedError:
+        return _survey(markers.split(data + file.read(), stops_at_scan=True))
+
+
+def _survey(parts: markers.Parts) -> Survey:
     return Survey(decoding.header(parts).size, [segments.metadata_in(parts)])
 
 

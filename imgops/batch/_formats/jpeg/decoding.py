@@ -19,8 +19,11 @@ from imgops.batch._formats.jpeg.markers import Parts
 
 _MARGIN = 1.9  # the least shrinking that is left to the real filter
 
-# By scale: the mean squared step between neighbouring pixels, over the margin squared.
-_ROUGHNESS_LIMITS = {8: 115, 4: 115, 2: 330}
+# By scale: the mean squared step between neighbouring pixels, over the margin squared. A scene may
+# have more than a texture, and is told from one by steps that keep growing with their length.
+_TEXTURE_LIMITS = {8: 12, 4: 40, 2: 330}
+_SCENE_LIMIT = 350
+_LEAST_GROWTH = {2: 1.75, 4: 2.5}  # by length
 # The same for steps in hue. Saturated edges clip differently, which no margin repairs.
 _COLOUR_ROUGHNESS_LIMIT = 220
 
@@ -49,26 +52,33 @@ def decode(parts: Parts, opened: Any) -> Image.Image:
 def reduced(parts: Parts, full_size: Size, sizes: list[Size]) -> tuple[Image.Image, Any] | None:
     """The least picture that will do for all the sizes, and its box; or None for a full decode."""
     width, height = full_size
-    for scale, limit in _ROUGHNESS_LIMITS.items():
+    for scale, limit in _TEXTURE_LIMITS.items():
         margin = min(min(width / size[0], height / size[1]) for size in sizes) / scale
         if margin < _MARGIN:
             continue
         opened = header(parts)
         draft = opened.draft(None, (width // scale, height // scale))
         image = decode(parts, opened)
-        roughness, colour_roughness = _roughness(image)
+        roughness, colour_roughness = _roughness(image, 1)
         if draft is None or colour_roughness > _COLOUR_ROUGHNESS_LIMIT:
             break
-        if roughness <= limit * margin**2:
+        longer = (
+            _roughness(image, step)[0] >= least * roughness for step, least in _LEAST_GROWTH.items()
+        )
+        if roughness <= limit * margin**2 or (
+            roughness <= _SCENE_LIMIT * margin**2 and all(longer)
+        ):
             return image, draft[1]
     return None
 
 
-def _roughness(image: Image.Image) -> tuple[float, float]:
+def _roughness(image: Image.Image, step: int) -> tuple[float, float]:
     width, height = image.size
+    step = min(step, width - 1, height - 1)
     here, diagonal = (
         np.asarray(imgops.resize(image, _PROBES, "nearest", box=box), np.float32)
-        for box in ((0, 0, width - 1, height - 1), (1, 1, width, height))
+        for box in ((0, 0, width - step, height - step), (step, step, width, height))
     )
     steps = np.atleast_3d(here - diagonal)
-    return float(np.square(steps).mean()), float(steps.var(axis=2).mean())
+    greys = np.einsum("yxc->yx", steps) / steps.shape[2]
+    return float(np.square(steps).mean()), float(np.square(steps).mean() - np.square(greys).mean())

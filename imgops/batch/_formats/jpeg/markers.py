@@ -39,7 +39,7 @@ class Parts(NamedTuple):
     end: int  # of the picture; a video or more pictures may follow
 
 
-def split(data: bytes) -> Parts:
+def split(data: bytes, stops_at_scan: bool = False) -> Parts:
     segments: list[Segment] = []
     position, scan_ends = len(START), None
     while match := _MARKER.search(data, position):
@@ -48,6 +48,8 @@ def split(data: bytes) -> Parts:
             return Parts(data, segments, start)
         position = start + max(2, int.from_bytes(data[start : start + 2]))
         segment = Segment(marker, data[start + 2 : position])
+        if marker == SCAN and stops_at_scan and position <= len(data):
+            return Parts(data[:position], [*segments, segment], position)
         if marker == SCAN:
             if scan_ends is None:
                 scan_ends = _markers_from(data, position)
@@ -84,9 +86,7 @@ def require_whole(parts: Parts, components: list[int]) -> None:
     scans = [segment for segment in parts.segments if segment.marker == SCAN]
     is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
     begun: set[int] = set()
-    finished = (
-        0  # of the first component's coefficients; encoders may leave out some of the others'
-    )
+    finished = 0  # of the first component's coefficients; some of the others' may be left out
     for _, body, _ in scans:
         first, last, bit_positions = (0, 63, 0) if is_sequential else body[-3:]
         begun.update(body[1:-3:2])

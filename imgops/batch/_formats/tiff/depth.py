@@ -30,7 +30,7 @@ def stacks_of(layout: Sequence[Series], description: bytes | None) -> list[list[
         frames = start + np.arange(series.frame_count).reshape(*series.shape, series.planes)
         stacks += _along_depth(frames, series.axes)
     # A stack that was written a plane at a time is so many series of one picture.
-    is_flat = all(math.prod(series.shape) == 1 for series in layout)
+    is_flat = all(not series.axes for series in layout)
     return stacks_of([Series(planes=each.planes) for each in layout], None) if is_flat else stacks
 
 
