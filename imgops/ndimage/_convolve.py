@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import _filters
 
 from imgops._core import borders
 from imgops._core.arrays import ArraySource, writable_raster
@@ -22,6 +23,7 @@ LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such row
 NEGLIGIBLE = sys.float_info.epsilon  # to SciPy, as a weight or as the difference of two
 
 _PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
+_STOCK: Any = _filters._nd_image
 
 
 def correlate1d(
@@ -30,6 +32,8 @@ def correlate1d(
     window, origins = _windows.along(axis, input.ndim, weights, origin)
     arrangement = _windows.arrange(input, output, window, origins)
     if not arrangement or not np.isfinite(weights).all():
+        return NotImplemented
+    if _casts_otherwise(input, weights.min(), output, cval):
         return NotImplemented
     half, form, first = len(weights) // 2, _form_of(weights), 0.0
     if form == Form.PLAIN:
@@ -87,6 +91,8 @@ def uniform_filter1d(
     )
     if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
         return NotImplemented
+    if _casts_otherwise(input, 1, output, cval):
+        return NotImplemented
     is_vertical = arrangement.window.shape[1] > 1
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
         return NotImplemented
@@ -96,6 +102,22 @@ def uniform_filter1d(
     return _filter(
         input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run, not is_vertical
     )
+
+
+def _casts_otherwise(input: Array, least_weight: float, output: Array, cval: Any) -> bool:
+    """Whether a line's sum may be negative, and would not wrap in an unsigned output as ours do."""
+    if output.dtype.kind != "u" or _wraps(output.dtype.char):
+        return False
+    is_positive = input.dtype.kind in "bu" or input.min() >= 0
+    return not (is_positive and least_weight >= 0 and isinstance(cval, (int, float)) and cval >= 0)
+
+
+@cache
+def _wraps(unsigned: str) -> bool:
+    """C leaves the cast undefined: on aarch64 it gives 0."""
+    output = np.zeros(64, unsigned)
+    _STOCK.correlate1d(np.full(64, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
+    return bool(output.min() == np.iinfo(output.dtype).max)
 
 
 def _filter(

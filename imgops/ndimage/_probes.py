@@ -41,7 +41,7 @@ def correlate1d() -> Iterator[tuple[Any, ...]]:
     for mode, weights in enumerate(
         [[0.1, 0.3, 0.2, 0.3, 0.1], [-0.7, 0.1, 0.7], [0.1, 0.7, -0.3, 0.9]]
     ):
-        for axis, dtype in enumerate(("f8", "u1")):
+        for axis, dtype in enumerate(("f8", "i2")):
             yield _noise(dtype), np.array(weights), axis, OUTPUT, mode + axis, 3.0, 0
 
 

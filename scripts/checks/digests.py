@@ -59,9 +59,21 @@ def blurs(picture: Any) -> Iterator[Any]:
     yield imgops.correlate(picture, (weights[0], weights[1]))
 
 
+def volumes(picture: NDArray[Any]) -> Iterator[Any]:
+    """The rows serve as planes, and the channels as columns."""
+    sizes = (3, 3, 3), (5, 2, 3), (5, 5, 5), (7, 7, 7), (1, 1, 9)
+    for size, border in zip(sizes, BORDERS, strict=True):
+        for function in (imgops.median_filter, imgops.mean_filter, imgops.white_tophat):
+            yield function(picture, size, border=border, layout="DHW")
+    yield imgops.gaussian_filter(picture, (1, 0.5, 2), layout="DHW")
+    yield imgops.stack_median(picture[1:], nan="omit")
+    yield imgops.downsample(picture, (3, 2))
+
+
 def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
     yield from ranks(picture)
     yield from blurs(picture)
+    yield from volumes(picture)
     if picture.shape[2] > 1 and picture.dtype.kind != "i":
         yield imgops.gaussian_filter(picture, 2, alpha=True, linear=True)
     yield from resizes(picture, picture.shape[2] > 1 and picture.dtype.kind != "i")

@@ -1,5 +1,5 @@
-# Only for imitating Pillow and SciPy, whose compilers contract a * b + c into one rounding wherever
-# the target always has the instruction. The drop-ins check that what is installed agrees.
+# Only for imitating Pillow, whose compiler contracts a * b + c into one rounding wherever the
+# target always has the instruction. The drop-in checks that what is installed agrees.
 
 from libc.math cimport fma, fmaf
 

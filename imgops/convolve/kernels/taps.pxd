@@ -32,7 +32,6 @@ cdef class Taps(Scratch):
     cdef Py_ssize_t group  # the taps that are added at a time
     cdef readonly Py_ssize_t reach_across, reach_down  # from the centre
     cdef readonly Form form
-    cdef bint contracts  # products with their additions, where a compiler would
     cdef double first
     cdef int16_t fixed_first
 

@@ -116,7 +116,7 @@ def as_scipy(const int64_t[:, :] cells, const double[:] weights, Form form, doub
     for i in range(count):
         down, across = max(down, abs(cells[i, 0])), max(across, abs(cells[i, 1]))
     cdef Taps made = Taps(form, 2 * across + 1, 2 * down + 1, count)
-    made.first, made.contracts = first, True
+    made.first = first
     for i in range(count):
         made.add(cells[i, 0], cells[i, 1], weights[i])
     return made

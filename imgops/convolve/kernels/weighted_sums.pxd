@@ -5,7 +5,6 @@
 
 from libc.stdint cimport int16_t, uint8_t
 
-from imgops._core.kernels.contraction cimport CONTRACTS
 from imgops._core.kernels.simd cimport (
     VECTOR_BYTES, add_fused_product, add_reals, bit_and, equal_reals, in_register, multiply_reals,
     splat, splat_real, subtract_reals, vec
@@ -62,7 +61,6 @@ cdef inline void add_tap(
     const Tap* tap,
     const vec* doubled_centres,
     bint is_first,
-    bint contracts,
     Form form,
     work_t _,
 ) noexcept nogil:
@@ -83,9 +81,7 @@ cdef inline void add_tap(
         if is_first:
             sums[i] = multiply_reals(term, weight, size)
         elif form == FUSED:
-            sums[i] = add_fused_product(sums[i], term, tap.single, 4)
-        elif CONTRACTS and work_t is double and contracts:
-            sums[i] = add_fused_product(sums[i], term, tap.weight, 8)
+            sums[i] = add_fused_product(sums[i], term, tap.single)
         else:
             sums[i] = add_reals(sums[i], multiply_reals(term, weight, size), size)
         sums[i] = in_register(sums[i])
@@ -106,7 +102,6 @@ cdef inline void add_group(
     const Tap* taps,
     Py_ssize_t count,
     const vec* first,
-    bint contracts,
     Form form,
     work_t work,
 ) noexcept nogil:
@@ -131,10 +126,10 @@ cdef inline void add_group(
         add_start(sums, totals, centres, first, form, size)
     elif count:
         operands, upcoming = upcoming, operands_of(&taps[1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, operands, taps, doubled, True, contracts, form, work)
+        add_tap(sums, operands, taps, doubled, True, form, work)
     for tap in range(sums_alone, count):
         operands, upcoming = upcoming, operands_of(&taps[tap + 1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, operands, &taps[tap], doubled, False, contracts, form, work)
+        add_tap(sums, operands, &taps[tap], doubled, False, form, work)
     if sums_alone:
         add_start(sums, totals, centres, first, form, size)
     for i in range(VECTORS):
@@ -201,8 +196,7 @@ cdef inline void sum_in_form(
                     fetch(writes, y, x, work)
                 add_group(
                     from_item(targets[y], x), rows, top + y, origin + x, pixel_bytes,
-                    &listed[tap], min(group, count - tap), NULL if tap else &first,
-                    taps.contracts, form, work,
+                    &listed[tap], min(group, count - tap), NULL if tap else &first, form, work,
                 )
             tap += group
         x += chunk_bytes()

@@ -64,7 +64,7 @@ cdef inline void blend(
             start = load_bytes_as_floats(below, x)
             change = subtract_reals(load_bytes_as_floats(above, x), start, 4)
             if CONTRACTS:
-                four[i] = add_fused_product(start, change, share, 4)
+                four[i] = add_fused_product(start, change, share)
             else:
                 four[i] = add_product(start, change, &share, 4)
         store(row, done, bytes_of_floats(four, True))

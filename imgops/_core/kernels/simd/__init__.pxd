@@ -48,7 +48,7 @@ cdef extern from "simd/vector.h" nogil:
     vec multiply_reals(vec a, vec b, int size)  # and this, which rounds half up
     vec equal_reals(vec a, vec b, int size)  # all ones, or zero
     vec add_product(vec total, vec samples, const void* weight, int size)  # not fused
-    vec add_fused_product(vec total, vec samples, double weight, int size)
+    vec add_fused_product(vec total, vec samples, float weight)
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
 
     # Across lanes. A block is 16 bytes.

@@ -165,14 +165,11 @@ PRIMITIVE vec add_product(vec sum, vec samples, const void *weight, int size) {
 }
 
 /* Only to imitate another library's compiler. It is one instruction where that would use it. */
-PRIMITIVE vec add_fused_product(vec sum, vec samples, double weight, int size) {
-    vec_f32 singles = (vec_f32)sum;
-    vec_f64 doubles = (vec_f64)sum;
-    for (int i = 0; i < VECTOR_BYTES / size; i++) {
-        if (size == 4) singles[i] = __builtin_fmaf(((vec_f32)samples)[i], weight, singles[i]);
-        else doubles[i] = __builtin_fma(((vec_f64)samples)[i], weight, doubles[i]);
-    }
-    return size == 4 ? (vec)singles : (vec)doubles;
+PRIMITIVE vec add_fused_product(vec sum, vec samples, float weight) {
+    vec_f32 sums = (vec_f32)sum;
+    for (int i = 0; i < VECTOR_BYTES / 4; i++)
+        sums[i] = __builtin_fmaf(((vec_f32)samples)[i], weight, sums[i]);
+    return (vec)sums;
 }
 
 PRIMITIVE vec scaled_product(vec a, vec b, float scale) {
