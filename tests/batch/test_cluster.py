@@ -82,6 +82,18 @@ def test_a_cluster_writes_the_same_files_as_a_local_run(command, scheduler):
     assert tree("out") == tree("local")
 
 
+def test_a_cluster_branches_and_updates_as_a_local_run_does(command, scheduler):
+    fill(3, size=(320, 240), suffix="jpg")
+    Image.new("RGBA", (8, 8), "#ff000080").save("logo.png")
+    steps = "--crop 200x200 --rotate 90 --widths 20,40 --sharpen 0.6 --overlay logo.png"
+    steps += " --format webp,png --name {width}/{stem}.{ext} --update"
+    command(steps, files="in -o local")
+    assert "12 written" in command(f"{steps} --scheduler {scheduler}").err
+    next(Path("out").rglob("*.png")).unlink()
+    assert "1 written, 11 skipped" in command(f"{steps} --scheduler {scheduler}").err
+    assert tree("out") == tree("local")
+
+
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_worker_killed_midway_changes_nothing(scheduler, in_place):
     fill(30)

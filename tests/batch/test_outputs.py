@@ -282,3 +282,10 @@ def test_a_program_keeps_flags_of_its_own_that_the_command_also_has():
     argv = ["in", "-o", "out", "--name", "{x", "--to", "3"]
     assert batch.run_command(parser, lambda given: seen.append(given) or [], argv) == 0
     assert (seen[0].name, seen[0].depth, seen[0].tolerance) == ("{x", 16, "3")
+
+
+def test_what_all_of_a_sources_outputs_have_to_say_is_said_once(command):
+    for name in ("a", "b"):
+        photo((60, 40)).convert("RGBA").rotate(45).save(f"in/{name}.png")
+    lines = command("--widths 10,20,30 --format jpeg").err.splitlines()
+    assert sorted(line.split(": ")[1] for line in lines[:-1]) == ["in/a.png", "in/b.png"]

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Self
 
 from tqdm import tqdm
@@ -34,6 +35,7 @@ class Reporter:
         self._quiet = quiet
         self._as_json = as_json
         self._counts: Counter[str] = Counter()
+        self._source, self._told = Path(), set[str]()
         self._start = time.monotonic()
         # With disable=None, the bar shows only on a terminal.
         self._bar = _Bar(total=total, unit="file", leave=False, disable=quiet or None)
@@ -46,9 +48,9 @@ class Reporter:
         self._counts[result.status] += 1
         self._bar.update()
         if result.error:
-            self._tell(f"error: {result.source}: {result.error}")
+            self._tell_once(result.source, f"error: {result.source}: {result.error}")
         for notice in () if self._quiet else result.notices:
-            self._tell(f"notice: {result.source}: {notice}")
+            self._tell_once(result.source, f"notice: {result.source}: {notice}")
         if self._as_json:
             self._emit(json.dumps(asdict(result), default=str))
         elif result.status == "planned":
@@ -65,6 +67,14 @@ class Reporter:
         statuses = ("planned", "written", "skipped", "failed", "not done")
         counts = [f"{self._counts[status]} {status}" for status in statuses if self._counts[status]]
         self._tell(f"{', '.join(counts)} in {time.monotonic() - self._start:.1f} s")
+
+    def _tell_once(self, source: Path, message: str) -> None:
+        """A source's outputs come together, and often have the same to say."""
+        if source != self._source:
+            self._source, self._told = source, set()
+        if message not in self._told:
+            self._told.add(message)
+            self._tell(message)
 
     def _tell(self, message: str) -> None:
         with suppress(OSError):  # a job need not stop because nobody listens
