@@ -114,10 +114,11 @@ def _casts_otherwise(input: Array, least_weight: float, output: Array, cval: Any
 
 @cache
 def _wraps(unsigned: str) -> bool:
-    """C leaves the cast undefined: on aarch64 it gives 0."""
-    output = np.zeros(64, unsigned)
-    _STOCK.correlate1d(np.full(64, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
-    return bool(output.min() == np.iinfo(output.dtype).max)
+    """C leaves the cast undefined: on aarch64 it gives 0, except in a vectorised loop."""
+    outputs = [np.zeros(shape, unsigned) for shape in ((1,), (67,), (67, 2))]
+    for output in outputs:
+        _STOCK.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
+    return all(output.min() == np.iinfo(output.dtype).max for output in outputs)
 
 
 def _filter(
