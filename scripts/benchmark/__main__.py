@@ -56,7 +56,7 @@ def main() -> None:
     times = report.best(turns)
     if options.write:
         options.write.mkdir(parents=True, exist_ok=True)
-        page = report.page(SECTIONS, drawn, options.seed, times)
+        page = report.page(SECTIONS, drawn, options.seed, options.rounds, times)
         (options.write / "performance.md").write_text(page, "utf-8")
         charts.output_sizes(times, options.write / "output-sizes.png")
         charts.radii(times, options.write / "radii.png")

@@ -150,14 +150,15 @@ def against(turns: Turns) -> str:
     return _table(header, rows)
 
 
-def page(sections: list[Section], drawn: list[Case], seed: int, times: Times) -> str:
+def page(sections: list[Section], drawn: list[Case], seed: int, rounds: int, times: Times) -> str:
+    options = f"--rounds {rounds} --sweep {len(drawn)} --seed {seed}"
     return f"""# Performance
 
 The benchmark wrote this page and its charts from one run:
 
 ```sh
 pip install -e ".[benchmark]"
-python -m scripts.benchmark --write docs --sweep {len(drawn)} --seed {seed} --pillow-simd PYTHON
+python -m scripts.benchmark --write docs {options} --pillow-simd PYTHON
 ```
 
 `PYTHON` is the interpreter of a second environment, which holds NumPy and Pillow-SIMD built with

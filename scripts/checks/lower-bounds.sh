@@ -7,7 +7,7 @@ mapfile -t oldest < <(python - <<'PYTHON'
 import pathlib, tomllib
 project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-for requirement in project["dependencies"] + extras["dask"] + extras["heif"]:
+for requirement in project["dependencies"] + extras["dask"] + extras["heif"] + extras["scipy"]:
     print(requirement.replace(">=", "=="))
 PYTHON
 )
