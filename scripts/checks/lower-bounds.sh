@@ -13,4 +13,5 @@ PYTHON
 )
 pip install --quiet --no-warn-conflicts --target "$work/oldest" "${oldest[@]}"
 echo "${oldest[*]}"
-PYTHONPATH="$work/oldest" python -m pytest -q -n auto --ignore tests/manual --ignore tests/test_peers.py "$@"
+PYTHONPATH="$work/oldest" python -m pytest -q -n auto --ignore tests/manual --ignore tests/test_peers.py \
+    --ignore tests/ndimage/test_scikit_image.py "$@"

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 packages=(Cython setuptools numpy pillow loky tqdm tifffile imagecodecs pillow-heif scipy
-    scikit-image "dask[distributed,array]" hypothesis pytest pytest-xdist)
+    "dask[distributed,array]" hypothesis pytest pytest-xdist)
 interpreter=python
 for wanted in python python=3.14 python=3.13 python=3.12; do
     if micromamba create --quiet --yes --prefix "$work/$wanted" -c conda-forge "$wanted" pip &&
@@ -21,4 +21,5 @@ copy_checkout
 pip install --quiet --no-build-isolation -e .
 python --version
 pip list 2>/dev/null | grep -iE '^(numpy|pillow|scipy|tifffile|imagecodecs|dask)'
-python -m pytest -q -n auto --ignore tests/manual --ignore tests/test_peers.py "$@"
+python -m pytest -q -n auto --ignore tests/manual --ignore tests/test_peers.py \
+    --ignore tests/ndimage/test_scikit_image.py "$@"

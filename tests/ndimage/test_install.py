@@ -2,10 +2,8 @@ import inspect
 import pickle
 
 import numpy as np
-import pytest
 import scipy.ndimage
 from scipy.ndimage import median_filter
-from skimage import filters, morphology
 
 from imgops import ndimage
 from imgops.ndimage import _loops
@@ -35,23 +33,6 @@ def test_only_install_changes_scipy_and_it_reaches_names_imported_before(kernels
         kernels_run.clear()
         median_filter(image, 3)
         assert bool(kernels_run) == is_ours
-
-
-@pytest.mark.parametrize("shape", [(90, 70), (12, 30, 40)])
-def test_scikit_image(kernels_run, rng, shape):
-    image = noise(rng, shape, "u2")
-    footprint = morphology.disk(4) if image.ndim == 2 else morphology.ball(2)
-    calls = [
-        lambda: filters.gaussian(image, 1.2),
-        lambda: filters.median(image, footprint),
-        lambda: morphology.white_tophat(image, footprint),
-    ]
-    expected = [call() for call in calls]
-    ndimage.install()
-    for call, stock in zip(calls, expected, strict=True):
-        kernels_run.clear()
-        np.testing.assert_array_equal(call(), stock, strict=True)
-        assert kernels_run
 
 
 def test_a_failed_probe_leaves_only_its_own_loop_to_scipy(monkeypatch, kernels_run, rng):
