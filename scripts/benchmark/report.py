@@ -185,7 +185,8 @@ The box median of 1920×1080 samples. SciPy takes too long to follow beyond size
 ## Time against radius
 
 Blurs of 1920×1080 pixels. Each dashed line is the fastest peer's time. The Gaussian sums every
-weight, so its time grows with sigma.
+weight, so its time grows with sigma. An integer type's time about doubles where its sums outgrow
+their lanes.
 
 ![Blur time against radius](radii.png)
 
