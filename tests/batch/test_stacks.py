@@ -130,6 +130,14 @@ def test_a_top_hat_keeps_alpha_and_a_bin_hides_what_it_hides(command, dtype):
     assert read_png("out/a.png")[0, 0, 0] == 9
 
 
+@pytest.mark.parametrize(("mode", "last"), [("RGBA", 50), ("CMYK", 0)])
+def test_a_top_hat_with_a_depth_keeps_alpha_but_filters_black_ink(command, mode, last):
+    page = Image.new(mode, (9, 9), (50, 50, 50, 50))
+    page.save("in/a.tif", save_all=True, append_images=[page, page])
+    command("--top-hat 3x3x3")
+    assert (tifffile.imread("out/a.tif") == (0, 0, 0, last)).all()
+
+
 @pytest.mark.parametrize("destination", ["-o out", "--in-place"])
 def test_a_stack_that_is_damaged_halfway_leaves_nothing(command, destination):
     tifffile.imwrite("in/a.tif", noise(9, 30, 30), compression="zlib", rowsperstrip=10)

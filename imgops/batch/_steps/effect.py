@@ -12,7 +12,7 @@ from imgops.resample._weights import FilterName
 
 class Depth(NamedTuple):
     reach: int  # the planes to each side that a result depends on
-    filter: Callable[[Array], Array]  # of (D, H, W, C) samples
+    filter: Callable[[Array, bool], Array]  # of (D, H, W, C) samples, and whether they have alpha
 
 
 class Effect(NamedTuple):

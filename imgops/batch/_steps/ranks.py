@@ -26,7 +26,7 @@ class _Windowed:
     def __post_init__(self) -> None:
         """A bad argument is refused once, not for each file."""
         if self._depth:
-            self._of_volume(np.empty((0, 0, 0, 1), np.uint16))
+            self._of_volume(np.empty((0, 0, 0, 1), np.uint16), False)
         else:
             self(np.empty((0, 0), np.uint16))
 
@@ -45,7 +45,7 @@ class _Windowed:
         result: SameKind = type(self)._function(picture, size, footprint=self.footprint)
         return result
 
-    def _of_volume(self, volume: Array) -> Array:
+    def _of_volume(self, volume: Array, alpha: bool) -> Array:
         function = type(self)._function
         result: Array = function(volume, self.size, footprint=self.footprint, layout="DHWC")
         return result
@@ -141,8 +141,8 @@ class TopHat(_Windowed):
             result[..., -1] = picture[..., -1]  # type: ignore[index]
         return result
 
-    def _of_volume(self, volume: Array) -> Array:
-        result = super()._of_volume(volume)
-        if volume.shape[3] in (2, 4):
+    def _of_volume(self, volume: Array, alpha: bool) -> Array:
+        result = super()._of_volume(volume, alpha)
+        if alpha:
             result[..., -1] = volume[..., -1]
         return result

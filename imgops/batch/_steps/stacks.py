@@ -8,7 +8,7 @@ import numpy as np
 
 from imgops.batch._document import Document, Frame
 from imgops.batch._document.lazy import Lazy, remade
-from imgops.batch._document.pictures import as_picture, expand_palette
+from imgops.batch._document.pictures import as_picture, expand_palette, has_alpha
 from imgops.batch._steps.effect import Depth
 
 SLAB_BYTES = 16 << 20  # of the results that a lazy stack holds, for all its channels
@@ -56,7 +56,7 @@ def _filter(frames: Sequence[Frame], indices: Sequence[int], depth: Depth) -> li
         plane[...] = samples
         described.append(replace(frames[index], picture=like))
     try:
-        planes = depth.filter(volume)
+        planes = depth.filter(volume, has_alpha(like))
     except TypeError as error:
         raise ValueError(f"a step cannot take {model.dtype} samples") from error
     return [
