@@ -16,7 +16,6 @@ from PIL import Image, ImageFile
 
 import imgops
 from imgops import batch
-from imgops.batch._formats.jpeg import markers
 from tests.batch.specimens import camera_tags, encoded, exif_block, xmp
 from tests.batch.support import needs_avif, noise, photo, png_chunk, raw_png, tree
 
@@ -241,12 +240,3 @@ def test_a_tiff_whose_pages_form_a_loop_fails():
         first, third = tiff.pages[0], tiff.pages[2]
         struct.pack_into("<I", data, third.offset + 2 + 12 * len(third.tags), first.offset)
     assert decoded("a.tif", bytes(data)) is None
-
-
-@pytest.mark.parametrize("piece_bytes", [1, 2, 7, 64])
-def test_jpeg_markers_are_found_across_the_pieces_of_a_search(monkeypatch, piece_bytes):
-    file = io.BytesIO()
-    Image.fromarray(noise(40, 40)).save(file, "JPEG", progressive=True, restart_marker_rows=1)
-    expected = markers.split(file.getvalue())
-    monkeypatch.setattr(markers, "_PIECE_BYTES", piece_bytes)
-    assert markers.split(file.getvalue()) == expected

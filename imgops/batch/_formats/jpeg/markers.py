@@ -3,18 +3,15 @@
 import re
 from typing import NamedTuple
 
-import numpy as np
-
+from imgops._core.kernels import jpeg_scans
 from imgops.batch._document import TruncatedError
-from imgops.batch._document.pictures import Array
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, COMMENT = 0xE0, 0xFE
 LONGEST_BODY = 65533
 
-SCAN, _FIRST_RESTART, _RESTART_INTERVAL = 0xDA, 0xD0, 0xDD
+SCAN, _RESTART_INTERVAL = 0xDA, 0xDD
 _PROGRESSIVE_FRAMES = (0xC2, 0xCA)
-_PIECE_BYTES = 1 << 19
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # like libjpeg, pass over stray bytes
 
 
@@ -22,6 +19,7 @@ class Segment(NamedTuple):
     marker: int
     body: bytes
     scan: bytes | memoryview = b""  # the coded samples that follow a scan's header
+    has_every_restart: bool = True
 
     @property
     def is_metadata(self) -> bool:
@@ -41,7 +39,7 @@ class Parts(NamedTuple):
 
 def split(data: bytes, stops_at_scan: bool = False) -> Parts:
     segments: list[Segment] = []
-    position, scan_ends = len(START), None
+    position = len(START)
     while match := _MARKER.search(data, position):
         marker, start = match[0][1], match.end()
         if match[0] == END:
@@ -51,33 +49,13 @@ def split(data: bytes, stops_at_scan: bool = False) -> Parts:
         if marker == SCAN and stops_at_scan and position <= len(data):
             return Parts(data[:position], [*segments, segment], position)
         if marker == SCAN:
-            if scan_ends is None:
-                scan_ends = _markers_from(data, position)
-            later = scan_ends[np.searchsorted(scan_ends, position) :]
-            if not later.size:
+            end, has_every_restart = jpeg_scans.follow(data, position)
+            if end < 0:
                 break
-            segment = segment._replace(scan=memoryview(data)[position : later[0]])
-            position = int(later[0])
+            scan, position = memoryview(data)[position:end], end
+            segment = segment._replace(scan=scan, has_every_restart=has_every_restart)
         segments.append(segment)
     raise TruncatedError
-
-
-def _markers_from(data: bytes, start: int) -> Array:
-    """Find what can end a scan. NumPy does so several times as fast as `re`, without the GIL."""
-    places, codes = _escapes(memoryview(data)[start:])
-    is_marker = (codes > 1) & (codes < 0xFF) & (codes >> 3 != _FIRST_RESTART >> 3)
-    return np.compress(is_marker, start + places)
-
-
-def _escapes(data: bytes | memoryview) -> tuple[Array, Array]:
-    """The places and codes of all but the stuffed bytes, found a cached piece at a time."""
-    samples = np.frombuffer(data, np.uint8)
-    found = []
-    for start in range(0, samples.size or 1, _PIECE_BYTES):
-        piece = samples[start : start + _PIECE_BYTES + 1]
-        found.append(start + np.flatnonzero((piece[:-1] == 0xFF) & (piece[1:] != 0)))
-    places = np.concatenate(found)
-    return places, samples[places + 1]
 
 
 def require_whole(parts: Parts, components: list[int]) -> None:
@@ -87,15 +65,12 @@ def require_whole(parts: Parts, components: list[int]) -> None:
     is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
     begun: set[int] = set()
     finished = 0  # of the first component's coefficients; some of the others' may be left out
-    for _, body, _ in scans:
+    for body in (scan.body for scan in scans):
         first, last, bit_positions = (0, 63, 0) if is_sequential else body[-3:]
         begun.update(body[1:-3:2])
         if components[0] in body[1:-3:2] and not bit_positions & 0xF:
             finished += last - first + 1
     if finished < 64 or len(begun) < len(set(components)):
         raise ValueError("some of its scans are missing")
-    for scan in scans if _RESTART_INTERVAL in markers else ():
-        codes = _escapes(scan.scan)[1]
-        restarts = codes[codes >> 3 == _FIRST_RESTART >> 3] - _FIRST_RESTART
-        if (restarts != np.arange(restarts.size) % 8).any():
-            raise ValueError("a part of its picture is missing")
+    if _RESTART_INTERVAL in markers and not all(scan.has_every_restart for scan in scans):
+        raise ValueError("a part of its picture is missing")
