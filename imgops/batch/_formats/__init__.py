@@ -1,5 +1,6 @@
 """The file formats: how each is recognised, what it holds, and which module codes it."""
 
+import os
 import re
 import stat
 import struct
@@ -169,7 +170,7 @@ def upright_size(file: BinaryIO) -> Size:
     """Without decoding it."""
     format = _identify(file)
     with format.in_use("surveying") as codec, _explained(format):
-        found = getattr(codec, "glance", codec.survey)(file)  # which reads only the header
+        found = codec.survey(file)
         if 0 in found.size:
             raise ValueError("it has no pixels")
     return turned_size(found.size, found.metadata[0].orientation)
@@ -188,6 +189,7 @@ def _explained(format: Format) -> Iterator[None]:
 
 def _identify(file: BinaryIO) -> Format:
     head = file.read(64)
+    file.seek(0, os.SEEK_END)  # empties the buffer, or reading the whole file would copy it twice
     file.seek(0)
     for format in _FORMATS:
         if re.match(format.signature, head, re.DOTALL):

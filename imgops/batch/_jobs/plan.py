@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -16,6 +16,7 @@ from imgops.batch._jobs.result import Result, explain
 from imgops.batch._options import STANDARD_STREAM, Options
 
 _BY_WIDTH = Template("{stem}-{width}.{ext}")
+_SIZES_KEPT = 1024
 
 
 class Target(NamedTuple):
@@ -39,7 +40,9 @@ class Plan:
         is_piped: bool,
     ) -> None:
         _check_destination(inputs, output, recipes, options, is_piped)
-        self._options, self._recipes = options, recipes
+        self._options = options
+        # A shoot has few sizes, and the plan is walked several times.
+        self._branches_for = lru_cache(_SIZES_KEPT)(partial(_branches, recipes, options))
         self._forks = any(recipe.fork for recipe in recipes.values())
         self._template = None if options.name is None else Template(options.name)
         self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
@@ -72,14 +75,10 @@ class Plan:
         return {target.path.parent for _, targets in self for target in targets.values()}
 
     def _targets(self, name: Path, size: Size | None) -> dict[Branch, Target]:
-        targets = {}
-        for folder, recipe in self._recipes.items():
-            for (width, result), format in product(
-                recipe.outputs(size), self._options.formats or [None]
-            ):
-                branch = Branch(folder, width, format)
-                targets[branch] = Target(self._path_of(branch, name, result), result)
-        return targets
+        return {
+            branch: Target(self._path_of(branch, name, result), result)
+            for branch, result in self._branches_for(size).items()
+        }
 
     def _path_of(self, branch: Branch, name: Path, size: Size | None) -> Path:
         if self._options.to is not None:
@@ -97,6 +96,8 @@ class Plan:
 
     def is_named_for(self, branch: Branch, target: Target, size: Size) -> bool:
         """A user's step may have changed the size in a way that could not be foreseen."""
+        if size == target.size:
+            return True
         planned, actual = (self._path_of(branch, Path("a"), each) for each in (target.size, size))
         return planned == actual
 
@@ -136,8 +137,7 @@ class Plan:
             if self._forks or (self._template and self._template.needs_size):
                 with _formats.opened(source) as file:
                     size = _formats.upright_size(file)
-                for recipe in self._recipes.values():
-                    list(recipe.outputs(size))
+                self._branches_for(size)  # a step may refuse the size
         except (OSError, ValueError, MemoryError) as error:
             self.unreadable.append(Result(source, source, "failed", explain(error)))
         else:
@@ -171,6 +171,17 @@ class Plan:
                 raise ValueError(
                     f"the input {source} would be replaced: use another folder, or --in-place"
                 )
+
+
+def _branches(
+    recipes: Mapping[str, Recipe], options: Options, size: Size | None
+) -> dict[Branch, Size | None]:
+    """Those of a source of this size, each with the size of its result."""
+    return {
+        Branch(folder, width, format): result
+        for folder, recipe in recipes.items()
+        for (width, result), format in product(recipe.outputs(size), options.formats or [None])
+    }
 
 
 def _check_destination(

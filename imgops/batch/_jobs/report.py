@@ -8,9 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Self
-
-from tqdm import tqdm
+from typing import Any, Self
 
 from imgops.batch._jobs.result import Result
 
@@ -20,11 +18,14 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
-class _Bar(tqdm):  # type: ignore[type-arg]
-    """Only for threads: since Python 3.14, tqdm's lock for processes starts one of its own."""
+def _progress_bar(total: int) -> Any:
+    from tqdm import tqdm  # takes as long to import as a photo to convert
 
+    class Bar(tqdm):  # type: ignore[type-arg]
+        """Only for threads: since Python 3.14, tqdm's lock for processes starts one of its own."""
 
-_Bar.set_lock(threading.RLock())
+    Bar.set_lock(threading.RLock())
+    return Bar(total=total, unit="file", leave=False)
 
 
 class Reporter:
@@ -37,8 +38,8 @@ class Reporter:
         self._counts: Counter[str] = Counter()
         self._source, self._told = Path(), set[str]()
         self._start = time.monotonic()
-        # With disable=None, the bar shows only on a terminal.
-        self._bar = _Bar(total=total, unit="file", leave=False, disable=quiet or None)
+        self._bar = _progress_bar(total) if not quiet and sys.stderr.isatty() else None
+        self._print = print if self._bar is None else self._bar.write
 
     @property
     def any_failed(self) -> bool:
@@ -46,7 +47,8 @@ class Reporter:
 
     def __call__(self, result: Result) -> None:
         self._counts[result.status] += 1
-        self._bar.update()
+        if self._bar is not None:
+            self._bar.update()
         if result.error:
             self._tell_once(result.source, f"error: {result.source}: {result.error}")
         for notice in () if self._quiet else result.notices:
@@ -60,7 +62,8 @@ class Reporter:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._bar.close()
+        if self._bar is not None:
+            self._bar.close()
         if self._quiet or not self._counts:
             return
         self._counts["not done"] = self._total - self._counts.total()
@@ -78,8 +81,8 @@ class Reporter:
 
     def _tell(self, message: str) -> None:
         with suppress(OSError):  # a job need not stop because nobody listens
-            self._bar.write(printable(message), file=sys.stderr)
+            self._print(printable(message), file=sys.stderr)
 
     def _emit(self, line: str) -> None:
-        self._bar.write(line, file=sys.stdout)
+        self._print(line, file=sys.stdout)
         sys.stdout.flush()

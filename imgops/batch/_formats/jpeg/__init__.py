@@ -28,18 +28,12 @@ class _Room(bytes):
 
 
 def survey(file: BinaryIO) -> Survey:
-    return _survey(markers.split(file.read()))
-
-
-def glance(file: BinaryIO) -> Survey:
+    """From the header alone, which is where `write` puts all the metadata."""
     data = file.read(_USUAL_HEADER_BYTES)
     try:
-        return _survey(markers.split(data, stops_at_scan=True))
+        parts = markers.split(data, stops_at_scan=True)
     except TruncatedError:
-        return _survey(markers.split(data + file.read(), stops_at_scan=True))
-
-
-def _survey(parts: markers.Parts) -> Survey:
+        parts = markers.split(data + file.read(), stops_at_scan=True)
     return Survey(decoding.header(parts).size, [segments.metadata_in(parts)])
 
 

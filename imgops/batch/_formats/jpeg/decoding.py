@@ -6,13 +6,14 @@ lie between what photographs measure and what text, grids and noise that miss 40
 """
 
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
 import imgops
-from imgops.batch._document.pictures import Size
+from imgops.batch._document.pictures import Array, Size
 from imgops.batch._formats import pillow
 from imgops.batch._formats.jpeg import markers
 from imgops.batch._formats.jpeg.markers import Parts
@@ -23,7 +24,8 @@ _MARGIN = 1.9  # the least shrinking that is left to the real filter
 # have more than a texture, and is told from one by steps that keep growing with their length.
 _TEXTURE_LIMITS = {8: 12, 4: 40, 2: 330}
 _SCENE_LIMIT = 350
-_LEAST_GROWTH = {2: 1.75, 4: 2.5}  # by length
+_STEP_LENGTHS = 1, 2, 4
+_LEAST_GROWTH = 1.75, 2.5  # of the longer two
 # The same for steps in hue. Saturated edges clip differently, which no margin repairs.
 _COLOUR_ROUGHNESS_LIMIT = 220
 
@@ -59,26 +61,35 @@ def reduced(parts: Parts, full_size: Size, sizes: list[Size]) -> tuple[Image.Ima
         opened = header(parts)
         draft = opened.draft(None, (width // scale, height // scale))
         image = decode(parts, opened)
-        roughness, colour_roughness = _roughness(image, 1)
-        if draft is None or colour_roughness > _COLOUR_ROUGHNESS_LIMIT:
+        steps = _diagonal_steps(image)
+        if draft is None or _colour_roughness(nearest := next(steps)) > _COLOUR_ROUGHNESS_LIMIT:
             break
-        longer = (
-            _roughness(image, step)[0] >= least * roughness for step, least in _LEAST_GROWTH.items()
-        )
+        roughness = _roughness(nearest)
+        is_growing = (_roughness(next(steps)) >= least * roughness for least in _LEAST_GROWTH)
         if roughness <= limit * margin**2 or (
-            roughness <= _SCENE_LIMIT * margin**2 and all(longer)
+            roughness <= _SCENE_LIMIT * margin**2 and all(is_growing)
         ):
             return image, draft[1]
     return None
 
 
-def _roughness(image: Image.Image, step: int) -> tuple[float, float]:
+def _diagonal_steps(image: Image.Image) -> Iterator[Array]:
+    """From each probe to the pixel at each of `_STEP_LENGTHS` from it."""
     width, height = image.size
-    step = min(step, width - 1, height - 1)
-    here, diagonal = (
-        np.asarray(imgops.resize(image, _PROBES, "nearest", box=box), np.float32)
-        for box in ((0, 0, width - step, height - step), (step, step, width, height))
-    )
-    steps = np.atleast_3d(here - diagonal)
-    greys = np.einsum("yxc->yx", steps) / steps.shape[2]
-    return float(np.square(steps).mean()), float(np.square(steps).mean() - np.square(greys).mean())
+    reach = min(_STEP_LENGTHS[-1], width - 1, height - 1)
+
+    def probed(shift: int) -> Array:
+        box = shift, shift, width - reach + shift, height - reach + shift
+        return np.atleast_3d(np.asarray(imgops.resize(image, _PROBES, "nearest", box=box)))
+
+    here = probed(0).astype(np.int32)
+    return (here - probed(min(length, reach)) for length in _STEP_LENGTHS)
+
+
+def _roughness(steps: Array) -> float:
+    return float(np.square(steps).sum() / steps.size)
+
+
+def _colour_roughness(steps: Array) -> float:
+    channels: int = steps.shape[2]
+    return _roughness(steps) - _roughness(np.einsum("yxc->yx", steps)) / channels**2
