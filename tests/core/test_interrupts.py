@@ -12,12 +12,14 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import imgops
-from imgops._core import arrays, threads
+from imgops._core import arrays, borders, threads
 from imgops._core.kernels import tiles
+from imgops.convolve._plan import Job
+from imgops.pointwise.kernels.colour import Conversion
 
 from ..support.marks import needs_openmp
 
-TALL = 1 << 24
+TALL, SIDE = 1 << 24, 1 << 17
 
 
 @pytest.fixture(params=(1, 2), ids="{}threads".format)
@@ -100,6 +102,7 @@ LONG_CALLS = {
     "Upsample": new_size(imgops.upsample, (1, 1), (TALL, 16384), (16384, TALL)),
     "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),
     "Nearest": resize((1 << 21, 9), (1 << 21, 1 << 17), "nearest"),
+    "Bins": new_size(imgops.downsample, (TALL, 8192), (TALL // 2, 4096), 2),
     "Reduce": resize((1 << 26, 8192), (1 << 15, 4), "box", reducing_gap=1),
     "Separable, across first": resize((1 << 17, 1 << 19), (1 << 17, 64), "box"),
     "Separable, down first": resize((1 << 16, 1 << 18), (1, 1 << 18), "box", dtype="f4"),
@@ -118,18 +121,49 @@ def test_ctrl_c_stops_a_kernel(team, kernels_run, name):
     assert kernels_run == [name.partition(",")[0]]
 
 
-@pytest.mark.parametrize("name", ["Half", "Outliers"])
+def running_mean(source, target):
+    return Job(source, target, np.dtype("f4"), np.dtype("f4"), borders.REPLICATE), 9, 4, False
+
+
+IDENTITY = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0]
+WHITE_CUBE = np.full(8 * 4 * 2, 1 << 13, "i2").view("u1")
+
+# No public call keeps these busy without gigabytes of memory. Each has the types of its source and
+# target, their channels, and its arguments.
+LONG_KERNELS = {
+    "pointwise.half.Half": ("f4", "f2", 1, lambda *rasters: rasters),
+    "pointwise.colour.Convert": ("u1", "u1", 4, lambda a, b: (a, b, Conversion.TO_HSV)),
+    "pointwise.colour_cube.ColourCube": (
+        "u1",
+        "u1",
+        4,
+        lambda a, b: (a, b, WHITE_CUBE, [2] * 3, 3),
+    ),
+    "pointwise.composite.Blend": ("u1", "u1", 4, lambda a, b: (a, a, b, 0.5)),
+    "pointwise.composite.Paste": ("u1", "u1", 1, lambda a, b: (a, a, b, 0, 0, True)),
+    "rank.outliers.Outliers": ("f4", "f4", 1, lambda a, b: (a, b, 5)),
+    "rank.mode.Mode": ("u1", "u1", 1, lambda a, b: (a, b, 2)),
+    "rank.residue.Residue": ("f4", "f4", 1, lambda a, b: (a, b, False, True)),
+    "convolve.box_blur.BoxBlur": ("u1", "u1", 1, lambda a, b: (a, b, 2.5, False, True, None)),
+    "convolve.running_mean.RunningMean": ("f4", "f4", 1, running_mean),
+    "rearrange.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
+    "rearrange.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
+    "resample.warp.Warp": ("u1", "u1", 4, lambda a, b: (a, b, IDENTITY, 2)),
+    "resample.warp.SteppedWarp": ("u1", "u1", 4, lambda a, b: (a, b, [0] * 6)),
+}
+
+
+@pytest.mark.parametrize("name", LONG_KERNELS)
 def test_ctrl_c_stops_a_kernel_that_is_run_directly(team, name):
-    """No public call keeps these two busy without gigabytes of memory."""
-    out = overlapping_zeros((TALL // 4, 4096), "f2" if name == "Half" else "f4")
-    source = arrays.raster_of(ones(out.shape, "f4"), (1, *out.shape, 1))
-    rasters = source, arrays.writable_raster(out[None], 1, 1)
-    if name == "Half":
-        work = imgops.pointwise.kernels.half.Half, *rasters
-    else:
-        work = imgops.rank.kernels.outliers.Outliers, *rasters, 5
+    operation, module, kernel = name.split(".")
+    source_type, target_type, channels, arguments = LONG_KERNELS[name]
+    kernel = getattr(getattr(getattr(imgops, operation).kernels, module), kernel)
+    shape = SIDE, SIDE * channels
+    out = overlapping_zeros(shape, target_type)
+    source = arrays.raster_of(ones(shape, source_type), (1, SIDE, SIDE, channels))
+    target = arrays.writable_raster(out[None], channels, channels)
     with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
-        tiles.run(imgops.get_num_threads(), *work)
+        tiles.run(imgops.get_num_threads(), kernel, *arguments(source, target))
     assert is_unfinished(out)
 
 
