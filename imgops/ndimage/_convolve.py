@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import _filters
+from scipy.ndimage import _nd_image
 
 from imgops._core import borders
 from imgops._core.arrays import ArraySource, writable_raster
@@ -23,7 +23,6 @@ LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such row
 NEGLIGIBLE = sys.float_info.epsilon  # to SciPy, as a weight or as the difference of two
 
 _PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
-_STOCK: Any = _filters._nd_image
 
 
 def correlate1d(
@@ -117,7 +116,7 @@ def _wraps(unsigned: str) -> bool:
     """C leaves the cast undefined: on aarch64 it gives 0, except in a vectorised loop."""
     outputs = [np.zeros(shape, unsigned) for shape in ((1,), (67,), (67, 2))]
     for output in outputs:
-        _STOCK.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
+        _nd_image.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
     return all(output.min() == np.iinfo(output.dtype).max for output in outputs)
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.ndimage import _filters
+from scipy.ndimage import _nd_image
 
 import imgops
 from imgops._core.borders import LONGEST_WINDOW, BorderName
@@ -13,8 +13,6 @@ from . import _windows
 from ._windows import BORDERS, LINE_BORDERS
 
 MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only the changes, wins
-
-_STOCK: Any = _filters._nd_image
 
 
 def rank_filter(
@@ -155,6 +153,6 @@ def binary_erosion2(
         if not repeats:
             return
         arguments = first.structure, None, output, first.border_value, first.origins, invert
-        _, first = _STOCK.binary_erosion(output.copy(), *arguments, True, 1)
+        _, first = _nd_image.binary_erosion(output.copy(), *arguments, True, 1)
         repeats -= 1
-    _STOCK.binary_erosion2(output, structure, mask, repeats, origins, invert, first)
+    _nd_image.binary_erosion2(output, structure, mask, repeats, origins, invert, first)
