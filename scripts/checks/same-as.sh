@@ -7,9 +7,12 @@ git clone --quiet --no-checkout "$root" "$work/other"
 cd "$work/other"
 git checkout --quiet "$(git -C "$root" rev-parse "${1:?name a commit}")"
 build
-cp "$root/scripts/checks/digests.py" scripts/checks
+# By the other commit's list of results, since it may lack functions that the checkout has.
+digests=$PWD/scripts/checks/digests.py
 for isa in $(python -c "import imgops; print(*imgops.info()['isas'])"); do
-    IMGOPS_ISA=$isa same_bytes python
+    IMGOPS_ISA=$isa PYTHONPATH=$PWD python "$digests" >"$work/digests"
+    IMGOPS_ISA=$isa PYTHONPATH=$root python "$digests" | diff "$work/digests" -
+    echo "same bytes: $isa"
 done
 
 if [[ -f $root/tests/compatibility/releases/$1.json ]]; then
