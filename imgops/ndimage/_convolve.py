@@ -42,7 +42,7 @@ def correlate1d(
     else:
         places, first = np.arange(half), weights[half]
     cells, is_vertical = np.zeros((len(places), 2), np.int64), arrangement.window.shape[1] > 1
-    cells[:, int(not is_vertical)] = places - half - origin
+    cells[:, int(not is_vertical)] = places - half - int(origin)
     run = partial(
         _plan.correlate_as_scipy, window=taps.as_scipy(cells, weights[places], form, first)
     )
@@ -96,7 +96,10 @@ def uniform_filter1d(
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
         return NotImplemented
     run = partial(
-        _plan.mean_as_scipy, size=int(size), before=size // 2 + origin, is_vertical=is_vertical
+        _plan.mean_as_scipy,
+        size=int(size),
+        before=int(size) // 2 + int(origin),
+        is_vertical=is_vertical,
     )
     return _filter(
         input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run, not is_vertical
@@ -135,8 +138,9 @@ def _filter(
     constant = float(cval) if border == "constant" else 0
     if not (result_type := _result_type(input, output.dtype, constant, gain)):
         return NotImplemented
+    input = _windows.as_stored(input)
     dtype = input.dtype.newbyteorder("=")
-    is_read_as_it_is = dtype.kind == "f" or (dtype.kind != "b" and dtype.itemsize < 8)
+    is_read_as_it_is = dtype.kind == "f" or dtype.itemsize < 8
     if not is_read_as_it_is or _windows.fill_of(cval, border, dtype) is None:
         input = input.astype(float)
 

@@ -20,7 +20,7 @@ def rank_filter(
 ) -> Any:
     if not isinstance(rank, (int, np.integer)):
         return NotImplemented
-    return _rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
+    return _grey_rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
 
 
 def rank_filter_1d(
@@ -43,7 +43,9 @@ def min_or_max_filter(
 ) -> Any:
     if structure is not None:
         return NotImplemented
-    return _rank(input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins)
+    return _grey_rank(
+        input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins
+    )
 
 
 def min_or_max_filter1d(
@@ -58,8 +60,16 @@ def min_or_max_filter1d(
 ) -> Any:
     if not isinstance(size, (int, np.integer)) or size > LONGEST_WINDOW:
         return NotImplemented
-    line, origins = _windows.along(axis, input.ndim, np.ones(size, bool), origin)
-    return _rank(input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins)
+    line, origins = _windows.along(axis, input.ndim, np.ones(int(size), bool), origin)
+    return _grey_rank(
+        input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins
+    )
+
+
+def _grey_rank(input: Array, rank: int, footprint: Array, output: Array, *others: Any) -> Any:
+    if input.dtype == bool:
+        input, output = _windows.as_stored(input), _windows.as_stored(output)
+    return _rank(input, rank, footprint, output, *others)
 
 
 def _rank(
@@ -134,7 +144,7 @@ def binary_erosion(
         return NotImplemented
     if border_value not in (0, 1) or np.may_share_memory(input, output):
         return NotImplemented
-    before = (input.view(np.uint8) if input.dtype == bool else input) != 0
+    before = _windows.as_stored(input) != 0
     erosion = _Erosion(structure, border_value, list(origins), invert)
     if erosion.run(before, output) is NotImplemented:
         return NotImplemented

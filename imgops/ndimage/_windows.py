@@ -44,6 +44,11 @@ class Arrangement(NamedTuple):
             np.copyto(arranged, room.reshape(arranged.shape), "unsafe")
 
 
+def as_stored(array: Array) -> Array:
+    """SciPy reads a bool as its byte, which in a mask from Pillow is 255."""
+    return array.view(np.uint8) if array.dtype == bool else array
+
+
 def along(axis: int, dimensions: int, line: Array, origin: Any) -> tuple[Array, list[Any]]:
     """A line as a window of all the dimensions, and its origins."""
     shape = [len(line) if each == axis else 1 for each in range(dimensions)]
@@ -60,7 +65,7 @@ def arrange(
         output.flags.writeable and all(isinstance(each, (int, np.integer)) for each in origins)
     ):
         return None
-    window = _centred(window, origins)
+    window = _centred(window, [int(each) for each in origins])
     axes = [axis for axis, side in enumerate(window.shape) if side > 1] or [input.ndim - 1]
     if len(axes) > 3 or max(window.shape) > LONGEST_WINDOW or window.size > LONGEST_WINDOW**2:
         return None
