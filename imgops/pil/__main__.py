@@ -1,11 +1,15 @@
 """Run a Python program with the drop-in installed, in its multiprocessing workers too."""
 
 import argparse
+import builtins
+import io
 import multiprocessing
+import pkgutil
 import runpy
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from ._workers import Installed
 
@@ -27,12 +31,24 @@ def main() -> None:
         parser.error(f"there is no {'module' if options.m else 'file'} {program!r}")
     # Each new Process inherits these settings, and a spawned one unpickles them.
     vars(multiprocessing.current_process())["_config"][__package__] = Installed()
-    if options.m:
-        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    _run_as_main(program, options.m)
+
+
+def _run_as_main(program: str, is_module: bool) -> None:
+    """As Python does. runpy's public calls put the old `__main__` back while threads still run."""
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    vars(module)["__builtins__"] = builtins
+    run_module, path = vars(runpy)["_run_module_as_main"], Path(program).absolute()
+    own_folders = 0 if sys.flags.safe_path else 1
+    if is_module:
+        run_module(program)
+    elif pkgutil.get_importer(str(path)):  # a folder or an archive
+        sys.path[:own_folders] = [str(path)]
+        run_module("__main__", alter_argv=False)
     else:
-        if not sys.flags.safe_path:
-            sys.path[0] = str(Path(program).resolve().parent)
-        runpy.run_path(program, run_name="__main__")
+        sys.path[:own_folders] = [str(path.resolve().parent)] * own_folders
+        module.__file__, source = str(path), path.read_bytes()
+        exec(pkgutil.read_code(io.BytesIO(source)) or compile(source, path, "exec"), vars(module))
 
 
 if __name__ == "__main__":

@@ -30,7 +30,12 @@ class Call:
 
         @wraps(self.stock)
         def patch(*args: Any, **kwargs: Any) -> Any:
-            result = ours(*args, **kwargs) if self._is_installed else None
+            try:
+                result = ours(*args, **kwargs) if self._is_installed else None
+            except TypeError as error:
+                if error.__traceback__ and error.__traceback__.tb_next:
+                    raise
+                result = None  # the arguments do not fit, which is for Pillow to say
             if result is None:
                 return self.stock(*args, **kwargs)
             return None if result is True else result

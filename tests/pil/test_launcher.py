@@ -1,5 +1,9 @@
 """python -m imgops.pil"""
 
+import py_compile
+import zipapp
+from pathlib import Path
+
 import pytest
 
 from ..batch.support import finish, python
@@ -40,6 +44,28 @@ def test_workers_use_our_kernels(folder, start, as_module):
         "-m", "imgops.pil", *program, *arguments, cwd=folder if as_module else folder.parent
     )
     assert finish(process, 7)[0] == "['-m', '--help', '--', 'a b'] ['Warp'] [['Warp'], ['Warp']]\n"
+
+
+SURROUNDINGS = """
+import atexit, pickle, sys
+class Own: pass
+atexit.register(lambda: print(pickle.dumps(Own())))
+print(__file__, __name__, __spec__ and __spec__.name, __builtins__, sys.argv, sys.path)
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-P"]])
+@pytest.mark.parametrize("program", ["app/__main__.py", "app", "app.zip", "app.pyc", "-m app"])
+def test_a_program_finds_what_python_would_give_it(tmp_path, monkeypatch, flags, program):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    Path("app").mkdir()
+    Path("app/__main__.py").write_text(SURROUNDINGS)
+    py_compile.compile("app/__main__.py", "app.pyc")
+    zipapp.create_archive("app", "app.zip")
+    arguments = *program.split(), "argument"
+    expected = finish(python(*flags, *arguments))
+    assert finish(python(*flags, "-m", "imgops.pil", *arguments)) == expected
 
 
 def test_without_it_they_do_not(folder):

@@ -225,3 +225,11 @@ def test_a_picture_in_several_blocks():
     image = photo().resize((2500, 2000), Image.Resampling.NEAREST).convert("RGBA")
     for call in EVERYDAY_CALLS:
         compare(call, image)
+
+
+def test_arguments_that_do_not_fit_get_pillows_own_error():
+    image = Image.new("RGB", (400, 300), "teal")
+    for name in ("filter", "resize", "reduce", "paste", "transpose"):
+        compare(method(name), image, may_refuse="missing")
+    compare(lambda image: image.convert("L", colour=1), image, may_refuse="unexpected")
+    compare(lambda image: Image.Image.convert(self=image, mode="L"), image)
