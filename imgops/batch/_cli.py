@@ -174,7 +174,7 @@ def add_options(parser: argparse.ArgumentParser, *, is_command: bool) -> list[st
     add("-j", "--jobs", type=int, metavar="N", help="files at a time (default: one for each CPU)")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster that shares these folders")
     add("--dry-run", action="store_true", help="list what would be written, and write nothing")
-    add("--json", action="store_true", help="print a line of JSON for each file")
+    add("--json", action="store_true", help="print a line of JSON for each output")
     add("-q", "--quiet", action="store_true", help="print only errors")
     defaults = asdict(Options())
     names = [name for name in defaults if is_command or name not in _ONLY_IN_THE_COMMAND]

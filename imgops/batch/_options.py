@@ -105,14 +105,21 @@ class Options:
     def controls(self) -> list[str]:
         return [name for name in _formats.CONTROLS if getattr(self, name)]
 
+    @property
+    def format_by_name(self) -> _formats.Format | None:
+        """The one that `to` or `name` asks for."""
+        return _formats.for_suffix(PurePath(self._given_name or "").suffix)
+
+    @property
+    def _given_name(self) -> str | os.PathLike[str] | None:
+        return self.name if self.to in (None, STANDARD_STREAM) else self.to
+
     def _check_formats(self) -> None:
-        chosen = [_formats.named(name) for name in self.formats]
-        name = self.name if self.to in (None, STANDARD_STREAM) else self.to
-        by_suffix = _formats.for_suffix(PurePath(name or "").suffix)
+        chosen, by_suffix = [_formats.named(name) for name in self.formats], self.format_by_name
         if self.to is not None and len(chosen) > 1:
             raise ValueError("--to names one file, so it takes one format")
         if by_suffix and chosen not in ([], [by_suffix]):
-            raise ValueError(f"the name {name} and --format contradict each other")
+            raise ValueError(f"the name {self._given_name} and --format contradict each other")
         if self.to not in (None, STANDARD_STREAM) and not (by_suffix or chosen):
             raise ValueError(f"{self.to} has no picture's suffix: add one, or --format")
         chosen = [by_suffix] if by_suffix else chosen

@@ -12,6 +12,7 @@ import imgops
 from imgops import batch
 from imgops.batch._cli import add_options, run_parsed
 from imgops.batch._document.pictures import Step
+from imgops.batch._jobs.convert import read_frame
 from imgops.batch._steps import DEFAULT_FILTER, DEFAULT_FIT, Upsample
 from imgops.batch._steps.geometry import Fit, Gravity
 from imgops.batch._steps.overlay import DEFAULT_PLACE
@@ -36,6 +37,7 @@ _WINDOWED = {
     "--max": batch.Max,
     "--top-hat": batch.TopHat,
 }
+_OF_OVERLAYS = {"overlay_at": DEFAULT_PLACE, "opacity": 1}
 # Any of these changes a file without a step.
 _RECODING = ("format", "quality", "to", "name", "subsampling", "depth", "colors", "frame")
 
@@ -118,8 +120,13 @@ def _parser() -> argparse.ArgumentParser:
         metavar="WHERE",
         help="what a crop keeps: center (default), north, southeast and so on",
     )
-    add("--overlay-at", metavar="WHERE[+X+Y]", help=f"and how far in (default: {DEFAULT_PLACE})")
-    add("--opacity", type=float, metavar="F", help="of the overlay, from 0 to 1")
+    add(
+        "--overlay-at",
+        action="append",
+        metavar="WHERE[+X+Y]",
+        help=f"and how far in (default: {DEFAULT_PLACE})",
+    )
+    add("--opacity", action="append", type=float, metavar="F", help="of the overlay, from 0 to 1")
     add("--enlarge", action="store_true", help="let --fit inside enlarge small pictures")
     add(
         "--filter",
@@ -157,12 +164,17 @@ class _About(argparse.Action):
 
 
 def _steps(arguments: argparse.Namespace) -> list[Step]:
-    flags = {flag for flag, _ in arguments.steps}
+    flags = [flag for flag, _ in arguments.steps]
     recodes = arguments.progressive or arguments.lossless or arguments.metadata != "keep"
     if not (flags or recodes or any(getattr(arguments, name) is not None for name in _RECODING)):
         raise ValueError("nothing to do: give a step such as --resize 50%, or --format")
-    if "--overlay" not in flags and (arguments.overlay_at or arguments.opacity is not None):
-        raise ValueError("--overlay-at and --opacity need --overlay")
+    for given in filter(None, (getattr(arguments, name) for name in _OF_OVERLAYS)):
+        if "--overlay" not in flags:
+            raise ValueError("--overlay-at and --opacity need --overlay")
+        if len(given) not in (1, flags.count("--overlay")):
+            raise ValueError("give --overlay-at and --opacity once, or once for each --overlay")
+    if arguments.enlarge and "--widths" in flags and "--resize" not in flags:
+        raise ValueError("--widths never enlarges: --enlarge is for --resize")
     if arguments.fit == "crop" and "--resize" not in flags:
         raise ValueError("--fit crop needs --resize WxH")
     if arguments.gravity and "--crop" not in flags and arguments.fit != "crop":
@@ -192,14 +204,17 @@ def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
         case "--flip":
             return batch.Flip(value)
         case "--overlay":
-            mark = batch.read(value, max_pixels=arguments.max_pixels)
-            opacity = 1 if arguments.opacity is None else arguments.opacity
-            return batch.Overlay(mark, at=arguments.overlay_at or DEFAULT_PLACE, opacity=opacity)
+            mark = read_frame(value, arguments.max_pixels)
+            at, opacity = (_for_next_overlay(arguments, *each) for each in _OF_OVERLAYS.items())
+            profile = mark.metadata.profile_for(mark.picture)
+            return batch.Overlay(mark.picture, at=at, opacity=opacity, profile=profile)
         case "--blur":
             return batch.Blur(value, linear=arguments.linear)
         case "--sharpen":
             if value.count(",") > 1 or not all(map(_is_number, value.split(","))):
                 raise ValueError(f"give a sigma, and perhaps an amount as in 1,0.5, not {value!r}")
+            if not float(value.partition(",")[0]):
+                raise ValueError(f"the sigma in {value!r} is 0: write a decimal point as in 0.6")
             return batch.Sharpen(*map(float, value.split(",")))
         case "--multiply":
             if _is_number(value):
@@ -213,6 +228,12 @@ def _step(flag: str, value: Any, arguments: argparse.Namespace) -> Step:
             return _checked(partial(imgops.median_filter, size=3, threshold=value, nan="omit"))
     sides = _integers(value, "[xX×]", "3, 5x3 or 3x3x3")
     return _WINDOWED[flag](sides if len(sides) > 1 else sides[0], footprint=arguments.footprint)
+
+
+def _for_next_overlay(arguments: argparse.Namespace, name: str, default: object) -> Any:
+    """An option that is given once serves every overlay."""
+    given = getattr(arguments, name) or [default]
+    return given.pop(0) if len(given) > 1 else given[0]
 
 
 def _integers(text: str, separator: str, example: str) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ from PIL import Image
 
 import imgops
 from imgops import batch
+from tests.batch.profiles import wide_gamut
 from tests.batch.support import frames, load, noise, photo, read_png, tree, write_png
 
 each_depth = pytest.mark.parametrize("dtype", ["u1", "u2"])
@@ -125,3 +126,41 @@ def test_an_overlay_larger_than_the_picture_or_wholly_off_it():
     np.testing.assert_array_equal(batch.Overlay(mark, at="center")(below), mark[3:6, 3:6])
     for place in ("west+3+0", "west-20+0"):
         np.testing.assert_array_equal(batch.Overlay(mark, at=place)(below), below)
+
+
+def test_each_overlay_has_its_own_place_and_opacity(command):
+    Image.new("L", (3, 1)).save("in/a.png")
+    Image.new("L", (1, 1), 200).save("mark.png")
+    command(
+        "--overlay mark.png --overlay-at west --opacity 1"
+        " --overlay mark.png --overlay-at east --opacity 0.5"
+    )
+    assert read_png("out/a.png").tolist() == [[200, 0, 100]]
+
+
+@pytest.mark.parametrize("is_wide_below", [False, True])
+@pytest.mark.parametrize("is_wide_above", [False, True])
+def test_an_overlay_looks_the_same_on_any_profile(command, is_wide_below, is_wide_above):
+    """Adobe RGB's (174, 62, 45) is sRGB's (200, 60, 40)."""
+    orange, profile = {False: (200, 60, 40), True: (174, 62, 45)}, {True: wide_gamut()}
+    Image.new("RGB", (2, 2)).save("in/a.png", icc_profile=profile.get(is_wide_below))
+    mark = Image.new("RGB", (2, 2), orange[is_wide_above])
+    mark.save("mark.png", icc_profile=profile.get(is_wide_above))
+    command("--overlay mark.png")
+    batch.run("in", "api", [batch.Overlay(load("mark.png"))])
+    assert tree("api") == tree("out")
+    tolerance = int(is_wide_above != is_wide_below)
+    np.testing.assert_allclose(read_png("out/a.png")[0, 0], orange[is_wide_below], 0, tolerance)
+
+
+@pytest.mark.parametrize("size", ["1x20", "20x1", "1x1", "3x20"])
+@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}, {}], ids=str)
+def test_a_stack_cropped_to_a_line(command, kind, size):
+    samples = noise(2, 4, 2, 20, 20, dtype="u2")
+    metadata = {"axes": "TZCYX"}
+    tifffile.imwrite("in/a.tif", samples, photometric="minisblack", metadata=metadata, **kind)
+    command(f"--crop {size}+0+0")
+    width, height = map(int, size.split("x"))
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        pages = [page.asarray() for page in tiff.pages]
+    np.testing.assert_array_equal(pages, samples[..., :height, :width].reshape(-1, height, width))

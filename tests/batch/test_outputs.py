@@ -115,6 +115,9 @@ def test_a_name_never_states_a_wrong_size():
         ("in -o out --overlay in/000.png --opacity 2", "opacity"),
         ("in -o out --overlay in/000.png --overlay-at top", "a place"),
         ("in -o out --opacity 0.5 --rotate 90", "need --overlay"),
+        ("in -o out --overlay in/000.png --opacity 0.5 --opacity 1", "once for each"),
+        ("in -o out --widths 800 --enlarge", "never enlarges"),
+        ("in -o out --sharpen 0,6", "decimal point"),
         ("in -o out --gravity north --resize 9x", "needs --crop"),
         ("in -o out --resize 50% --fit crop", "a width and a height"),
         ("in -o out --crop 0x5", "a crop must"),
@@ -269,8 +272,61 @@ def test_an_animation_in_few_colours_and_a_still_from_it(command, suffix):
 def test_a_plane_of_a_stack_does_not_claim_to_be_the_stack(command, kind):
     samples = noise(5, 8, 8, dtype="u2")
     tifffile.imwrite("in/a.tif", samples, metadata={"axes": "ZYX"}, **{kind: True})
-    command("--frame 3")
+    assert "not kept with a single frame" in command("--frame 3").err
     np.testing.assert_array_equal(tifffile.imread("out/a.tif"), samples[3], strict=True)
+
+
+@pytest.mark.parametrize("colours", [2, 3, 4, 8, 16, 256])
+def test_few_colours_leave_the_clear_clear_and_the_opaque_opaque(command, colours):
+    alpha = np.broadcast_to(np.linspace(-100, 800, 300).clip(0, 255).astype("u1"), (200, 300))
+    Image.fromarray(np.dstack([photo((300, 200)), alpha])).save("in/a.png")
+    command(f"--colors {colours}")
+    result = pixels("out/a.png", "RGBA")
+    assert len(np.unique(result.reshape(-1, 4), axis=0)) <= colours
+    assert (result[alpha == 0, 3] == 0).all() and (result[alpha == 255, 3] == 255).all()
+    assert abs(result[..., 3] - alpha.astype(int)).max() <= (10 if colours == 256 else 128)
+
+
+def test_few_colours_survive_a_quality(command):
+    photo((60, 40)).save("in/a.png")
+    command("--colors 4 --quality 70 --format webp,jpeg")
+    assert len(load("out/a.webp").getcolors()) <= 4
+
+
+def test_few_colours_of_floats_are_scaled_or_refused(command):
+    tifffile.imwrite("in/a.tif", np.array([[0, 0.2, 1]], "f4"))
+    assert "1 as white" in command("--colors 4").err
+    assert pixels("out/a.tif").tolist() == [[0, 51, 255]]
+    tifffile.imwrite("in/a.tif", np.array([[30, 1920]], "f4"))
+    before = tree("in")
+    assert "leave out --colors" in command("--colors 4 --in-place", files="in", code=1).err
+    assert tree("in") == before
+
+
+@pytest.mark.parametrize("option", ["--depth 8", "--colors 16"])
+def test_imagejs_display_range_goes_with_the_depth(command, option):
+    metadata = {"axes": "ZYX", "min": 0, "max": 4095, "spacing": 3}
+    tifffile.imwrite("in/a.tif", noise(2, 8, 8, dtype="u2"), imagej=True, metadata=metadata)
+    assert "display range" in command(option).err
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert metadata.keys() & tiff.imagej_metadata.keys() == {"spacing"}
+
+
+def test_a_page_is_named_for_its_own_size(command):
+    photo((90, 60)).save("in/a.tif", save_all=True, append_images=[photo((50, 70))])
+    command("--frame 1 --widths 30,70 --format png")
+    assert sorted(tree("out")) == ["a-30.png", "a-50.png"]
+
+
+def test_a_source_without_a_size_is_not_reported_as_its_own_output():
+    Path("in/a.jpg").touch()
+    (result,) = batch.run("in", "out", [batch.Widths([30, 60])], format="webp")
+    assert (result.status, result.output) == ("failed", Path("out/a-0.webp"))
+
+
+def test_a_name_that_asks_for_a_format_needs_no_notice(command):
+    fill(1)
+    assert "notice" not in command("--name {stem}.tif").err
 
 
 def test_a_program_keeps_flags_of_its_own_that_the_command_also_has():

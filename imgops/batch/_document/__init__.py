@@ -37,6 +37,7 @@ class Survey(NamedTuple):
     metadata: Sequence[Metadata]  # for each frame
     animation: Animation | None = None
     bits: int = 8  # of a sample; fewer count as 8
+    pages: Sequence[Size] = ()  # the upright size of each main picture, if they may differ
 
 
 class Draft(NamedTuple):

@@ -71,6 +71,20 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
     return join_alpha(rgb[..., 1:2] if colour_space(picture) == "GRAY" else rgb, alpha)
 
 
+def between(colours: Array, source: bytes, target: bytes) -> Array:
+    """Convert (H, W, 3) floats from one RGB profile to another. An empty one stands for sRGB."""
+    import imagecodecs
+
+    profiles = (each or imagecodecs.cms_profile("srgb") for each in (source, target))
+    try:
+        rgb: Array = imagecodecs.cms_transform(
+            colours.astype(np.float32), *profiles, colorspace="rgb", outcolorspace="rgb"
+        )
+    except RuntimeError as error:
+        raise ValueError(f"a colour profile cannot be used: {error}") from error
+    return rgb.clip(0, 1).astype(colours.dtype)
+
+
 def _convert_deep(colours: Array, profile: bytes, srgb: bytes) -> Array:
     import imagecodecs
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from PIL.ExifTags import IFD, Base
 
-from imgops.batch._document import colour, xmp_packet
+from imgops.batch._document import cicp, colour, xmp_packet
 from imgops.batch._document import iptc as iptc_records
 from imgops.batch._document.exif import MAIN, Exif
-from imgops.batch._document.pictures import Size, is_proportional, swaps_axes
+from imgops.batch._document.pictures import Picture, Size, is_proportional, swaps_axes
 
 UNNAMED, INCH, CENTIMETRE = 1, 2, 3  # units, numbered as in TIFF
 
@@ -154,6 +154,11 @@ class Metadata:
             and Resolution(resolution.across * across, resolution.down * down, resolution.unit),
             reshaping=replace(self.reshaping, scale=(scale[0] * across, scale[1] * down)),
         )
+
+    def profile_for(self, picture: Picture) -> bytes:
+        """The one that says what its colours are. It is empty for sRGB, and for HDR."""
+        profile = self.profile or (cicp.as_profile(*self.cicp) if self.cicp else b"")
+        return profile if colour.describes(profile, picture) else b""
 
     def carried(self, name: str) -> list[Any]:
         """Return the data of the extras with names that start so."""

@@ -166,13 +166,15 @@ def read(file: BinaryIO, reading: Reading) -> tuple[Format, Document]:
     return format, document
 
 
-def upright_size(file: BinaryIO) -> Size:
+def upright_size(file: BinaryIO, frame: int) -> Size:
     """Without decoding it."""
     format = _identify(file)
     with format.in_use("surveying") as codec, _explained(format):
         found = codec.survey(file)
         if 0 in found.size:
             raise ValueError("it has no pixels")
+    if frame < len(found.pages):
+        return found.pages[frame]
     return turned_size(found.size, found.metadata[0].orientation)
 
 

@@ -72,8 +72,10 @@ def _fit_frame_count(document: Document, format: Format) -> None:
         document.notices.append(f"{sideline} not kept in {format.name}")
     document.frames = [frame for frame in document.frames if not frame.sideline]
     if (count := len(document.frames)) > 1:
-        parts = "frames" if animation else "pages or planes"
-        raise RefusedError(f"{format.name} cannot hold its {count} {parts}; TIFF can")
+        parts, holder = ("frames", "WebP") if animation else ("pages or planes", "TIFF")
+        raise RefusedError(
+            f"{format.name} cannot hold its {count} {parts}; {holder} can, or --frame takes one"
+        )
 
 
 def _fit_metadata(
@@ -126,20 +128,20 @@ def _is_tint(colour: str) -> bool:
     return len(set(ImageColor.getrgb(colour)[:3])) > 1
 
 
-def as_uint16(samples: Array, holder: str, notify: Notify) -> Array:
+def as_uint16(samples: Array, holder: str, notify: Notify, remedy: str = "write TIFF") -> Array:
     if samples.dtype == np.uint16:
         return samples
     if samples.dtype.kind not in "iuf":
-        raise RefusedError(f"{holder} cannot hold {samples.dtype} samples: write TIFF")
+        raise RefusedError(f"{holder} cannot hold {samples.dtype} samples: {remedy}")
     is_float = samples.dtype.kind == "f"
     white, slack = (1, _OVERSHOOT) if is_float else (65535, 0)
     low, high = samples.min().item(), samples.max().item()
     if np.isnan(low):
-        raise RefusedError(f"{holder} cannot hold NaN: write TIFF")
+        raise RefusedError(f"{holder} cannot hold NaN: {remedy}")
     if not -slack <= low <= high <= white + slack:
         raise RefusedError(
             f"{holder} cannot hold {samples.dtype} values from {low:g} to {high:g}: "
-            f"write TIFF, or scale them to between 0 and {white}"
+            f"{remedy}, or scale them to between 0 and {white}"
         )
     notify(f"{samples.dtype} values written with 0 as black and {white} as white")
     if is_float:

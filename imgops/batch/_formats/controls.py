@@ -11,7 +11,7 @@ from imgops.batch._document.lazy import remade
 from imgops.batch._document.pictures import colour_space, expand_palette
 from imgops.batch._formats import Format, pillow
 from imgops.batch._formats.adapt import as_uint16
-from imgops.batch._formats.palette import exact_palette
+from imgops.batch._formats.palette import exact_palette, reduced_palette
 from imgops.batch._options import Options
 
 
@@ -26,7 +26,7 @@ def on_reading(document: Document, options: Options) -> Document:
             if isinstance(frame.picture, Image.Image):
                 return frame
             document.coded, document.bits, document.is_transcribed = None, None, False
-            deep = as_uint16(frame.picture, "8 bits", notify)
+            deep = as_uint16(frame.picture, "8 bits", notify, "leave out --depth")
             return replace(frame, picture=pillow.eight_bits(deep))
 
         document.frames = remade(frames, in_eight_bits)
@@ -41,7 +41,11 @@ def _keep_one(document: Document, number: int) -> None:
         return
     frame = document.frames[indices[number]]
     # What describes the whole stack, and its coding, are untrue of one plane.
-    extras = tuple(each._replace(data=None) for each in frame.metadata.extras)
+    of_all = [each for each in document.frames[0].metadata.extras if each.name.startswith("OME")]
+    extras = tuple(
+        each._replace(data=None, loss=each.loss or f"{each.name} not kept with a single frame")
+        for each in (*frame.metadata.extras, *of_all)
+    )
     document.frames = [Frame(frame.picture, replace(frame.metadata, extras=extras))]
     document.animation = document.coded = document.stacks = None
     document.coding.pop("tiff_series", None)
@@ -67,7 +71,11 @@ def on_writing(document: Document, format: Format, options: Options) -> None:
 
 def _quantised(document: Document, colours: int, keeps_palette: bool) -> Sequence[Frame]:
     """An animation's frames share one palette, so that they do not flicker."""
-    frames = list(document.frames)
+    frames, notify = list(document.frames), document.notices.append
+    for at, frame in enumerate(frames):
+        if not isinstance(frame.picture, Image.Image):
+            deep = as_uint16(frame.picture, "a palette", notify, "leave out --colors")
+            frames[at] = replace(frame, picture=deep)
     document.frames = frames
     if document.animation:
         strip = Image.fromarray(np.vstack([*map(np.asarray, pillow.in_one_mode(document))]))
@@ -85,7 +93,7 @@ def _in_colours(image: Image.Image, colours: int, keeps_palette: bool) -> Image.
     if image.mode == "1":
         return image
     mode = "RGBA" if image.has_transparency_data else "RGB"
-    indexed = exact_palette(image, colours) or image.convert(mode).quantize(colours)
+    indexed = exact_palette(image, colours) or reduced_palette(image.convert(mode), colours)
     # Grey stays grey, since its colour profile would not fit a palette.
     is_indexed = keeps_palette and colour_space(image) == "RGB"
     return indexed if is_indexed else indexed.convert(mode).convert(image.mode)

@@ -138,6 +138,7 @@ def _encode(document: Document, options: Options) -> list[_Chunk]:
     # Lossy coding blurs graphics, and rarely shrinks them.
     if (
         options.lossless
+        or options.colors
         or options.quality == 100
         or (document.is_graphic and options.quality is None)
     ):

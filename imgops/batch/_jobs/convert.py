@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imgops.batch import _formats
-from imgops.batch._document import Reading
+from imgops.batch._document import Frame, Reading
 from imgops.batch._document.pictures import Picture, Size, expand_palette
 from imgops.batch._jobs import side_inputs
 from imgops.batch._jobs.branches import Branch, Recipe
@@ -99,6 +99,10 @@ def read(path: str | os.PathLike[str], *, max_pixels: int = Options.max_pixels) 
     >>> batch.read("gain.png")
     array([[    0, 60000]], dtype=uint16)
     """
+    return expand_palette(read_frame(path, max_pixels).picture)
+
+
+def read_frame(path: str | os.PathLike[str], max_pixels: int) -> Frame:
     try:
         reading = Reading(side_inputs.note(path, max_pixels))
         with _formats.opened(Path(path)) as file:
@@ -107,4 +111,4 @@ def read(path: str | os.PathLike[str], *, max_pixels: int = Options.max_pixels) 
         raise ValueError(f"{os.fspath(path)}: {explain(error)}") from error
     if len(document.frames) > 1:
         raise ValueError(f"{os.fspath(path)}: has {len(document.frames)} pictures, not one")
-    return expand_palette(document.frames[0].picture)
+    return document.frames[0]

@@ -50,7 +50,7 @@ class Pipeline:
         """`file` is empty, and can be read back."""
         document = self._result(branch)
         document = replace(document, notices=list(document.notices))
-        if format != self.format and not (branch.format or self._options.to):
+        if format != self.format and not (branch.format or self._options.format_by_name):
             document.notices.append(f"a {self.format.name} file, written as its name says")
         if format != self.format or self._options.quality:
             document.coded, document.is_transcribed = None, False

@@ -136,10 +136,14 @@ class Plan:
         try:
             if self._forks or (self._template and self._template.needs_size):
                 with _formats.opened(source) as file:
-                    size = _formats.upright_size(file)
+                    size = _formats.upright_size(file, self._options.frame or 0)
                 self._branches_for(size)  # a step may refuse the size
         except (OSError, ValueError, MemoryError) as error:
-            self.unreadable.append(Result(source, source, "failed", explain(error)))
+            # Its outputs have no sizes yet, so one of size 0 stands for them.
+            format = next(iter(self._options.formats), None)
+            branch = Branch(next(iter(self._folders)), 1 if self._forks else None, format)
+            output = self._path_of(branch, name, None)
+            self.unreadable.append(Result(source, output, "failed", explain(error)))
         else:
             self._sources.append((str(source), str(name), size))
 
@@ -213,8 +217,8 @@ def _clash(first_source: str, first: str, source: str, target: str) -> str:
     if first != target:
         return f"the outputs {first} and {target} would be the same file"
     if first_source != source:
-        return f"{first_source} and {source} would both be written as {target}"
-    advice = "give --name the fields {width} and {ext}"
+        return f"{first_source} and {source} would both be written as {target}: rename one"
+    advice = "they must differ in a field of --name, such as {width} or {ext}"
     return f"two outputs of {source} would be the same file, {target}: {advice}"
 
 

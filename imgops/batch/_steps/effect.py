@@ -22,6 +22,7 @@ class Effect(NamedTuple):
     smooth_filter: FilterName | None = None  # of a resize that can start from a reduced decode
     is_foreign: bool = False  # a user's function, which may alter its input or expect an Image
     depth: Depth | None = None  # it works across the planes of a stack
+    in_profile: Callable[[bytes], Step] | None = None  # the step for a picture that has this one
     parts: tuple[Step, ...] = ()  # the simpler steps that it stands for, if any
     at_width: Callable[[int], Step] | None = None  # it branches, into one such step for each of
     widths: tuple[int, ...] = ()  # these

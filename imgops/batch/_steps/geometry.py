@@ -42,6 +42,8 @@ class Geometry:
 
     @classmethod
     def parse(cls, text: str, fit: str, enlarge: bool) -> "Geometry":
+        if not isinstance(text, str):
+            raise TypeError(f"a size must be text, such as '800x600', not {text!r}")
         text = text.strip()
         if text.isdecimal():
             raise ValueError(

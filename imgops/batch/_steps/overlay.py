@@ -1,12 +1,15 @@
 """The step that lays one picture over another."""
 
+import copy
 import re
+from functools import lru_cache, partial
 from typing import get_args, overload
 
 import numpy as np
 from PIL import Image
 
 from imgops._core import arguments
+from imgops.batch._document import colour
 from imgops.batch._document.pictures import (
     Array,
     Picture,
@@ -36,6 +39,9 @@ class Overlay:
         A gravity, and perhaps how far in from its edges: "center", "northwest+10+20".
     opacity : float, default 1.0
         From 0 to 1.
+    profile : bytes, optional
+        The ICC profile of `picture`: by default an Image's own, or else sRGB. In a job, the colours
+        are converted to those of each RGB picture.
 
     Examples
     --------
@@ -46,16 +52,28 @@ class Overlay:
     [100, 100, 150, 100]
     """
 
-    _effect = Effect()
-
-    def __init__(self, picture: Picture, *, at: str = DEFAULT_PLACE, opacity: float = 1.0) -> None:
+    def __init__(
+        self,
+        picture: Picture,
+        *,
+        at: str = DEFAULT_PLACE,
+        opacity: float = 1.0,
+        profile: bytes | None = None,
+    ) -> None:
+        if not isinstance(picture, (Image.Image, np.ndarray)):
+            raise TypeError(f"an overlay must be an Image or an array, not {picture!r}")
         if not (place := _PLACE.fullmatch(at)):
             raise ValueError(
                 f"a place must be one of {', '.join(get_args(Gravity))}, perhaps with an offset"
                 f" as in southeast+10+20, not {at!r}"
             )
         self._gravity, self._inset = place[1], (int(place[2] or 0), int(place[3] or 0))
+        if profile is None and isinstance(picture, Image.Image):
+            profile = picture.info.get("icc_profile")
         picture = as_picture(picture)
+        if profile and colour_space(picture) != "RGB" and colour.describes(profile, picture):
+            picture = colour.to_srgb(picture, profile)
+        self._profile = _unless_plain(profile or b"")
         if isinstance(picture, Image.Image) and picture.mode == "CMYK":
             picture = picture.convert("RGB")
         colours, alpha = split_alpha(picture)
@@ -82,6 +100,25 @@ class Overlay:
             colours = colours @ _LUMA[:, None]
         lay = _lay_on_image if isinstance(picture, Image.Image) else _lay_on_array
         return lay(picture, colours, alpha, max(left, 0), max(top, 0))  # type: ignore[arg-type]
+
+    @property
+    def _effect(self) -> Effect:
+        return Effect(in_profile=partial(_in_profile, self))
+
+
+@lru_cache(maxsize=4)
+def _in_profile(overlay: Overlay, profile: bytes) -> Overlay:
+    if (target := _unless_plain(profile)) == overlay._profile:
+        return overlay
+    converted = copy.copy(overlay)
+    colours = np.broadcast_to(overlay._colours, (*overlay._alpha.shape[:2], 3))
+    converted._colours = colour.between(colours, overlay._profile, target)
+    return converted
+
+
+def _unless_plain(profile: bytes) -> bytes:
+    """Keep only a profile for RGB that is not sRGB."""
+    return profile if profile[16:20] == b"RGB " and not colour.is_srgb(profile) else b""
 
 
 def _white(samples: Array) -> int:

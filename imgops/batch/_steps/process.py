@@ -76,7 +76,8 @@ def _each(
         picture = frame.picture if effect.keeps_palette else expand_palette(frame.picture)
         if effect.is_foreign and (is_shared or isinstance(frames, Lazy)):
             picture = picture.copy()
-        result = _call(step, effect, picture)
+        own = effect.in_profile(frame.metadata.profile_for(picture)) if effect.in_profile else step
+        result = _call(own, effect, picture)
         metadata = _following(frame, size_of(result), effect, notices)
         return replace(frame, picture=result, metadata=metadata)
 

@@ -34,7 +34,7 @@ def _survey(parts: blocks.Parts) -> Survey:
 
 def read(file: BinaryIO, reading: Reading) -> Document:
     parts = blocks.split(file.read())
-    (width, height), _, animation, _ = _survey(parts)
+    (width, height), _, animation, *_ = _survey(parts)
     reading.admit(width * height * len(parts.pictures))
     if not width * height:
         raise ValueError("it has no pixels")

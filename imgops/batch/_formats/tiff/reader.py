@@ -24,6 +24,7 @@ from imgops.batch._document.pictures import (
     cmyk_image,
     has_palette,
     negative,
+    turned_size,
     unpremultiplied,
 )
 from imgops.batch._formats.tiff import depth, integrity, tags
@@ -45,9 +46,15 @@ def _opened(file: BinaryIO) -> tuple[Any, list[Any]]:
 def survey(file: BinaryIO) -> Survey:
     integrity.count_pages(file)
     parts, _ = parts_of(*_opened(file))
-    metadata = [each for part in parts for each in _metadata(part, file)]
+    metadata, pages = [], []
+    for part in parts:
+        series, size = part.series, (part.page.imagewidth, part.page.imagelength)
+        metadata += _metadata(part, file)
+        count = series.frame_count if series.plane_tags else math.prod(series.shape)
+        pages += [turned_size(size, metadata[-1].orientation)] * count
     size = parts[0].page.imagewidth, parts[0].page.imagelength
-    return Survey(size, metadata, bits=max(8 * part.page.dtype.itemsize for part in parts))
+    bits = max(8 * part.page.dtype.itemsize for part in parts)
+    return Survey(size, metadata, bits=bits, pages=pages)
 
 
 def read(file: BinaryIO, reading: Reading) -> Document:

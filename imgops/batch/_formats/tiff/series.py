@@ -36,6 +36,7 @@ class Series:
     channel_kinds: tuple[int, ...] = ()  # ExtraSamples, for those that follow a picture
     is_planar: bool = False
     is_compressed: bool = True
+    is_deep: bool = False
     was_inverted: bool = False
     properties: dict[str, Any] = field(default_factory=dict)  # ImageJ's, or tifffile's
     colormap: Any = None  # ImageJ's display table; the samples are measurements, not indices
@@ -162,6 +163,7 @@ def _part(pages: list[Any], source: Any, kind: Kind = "page", properties: Any = 
         channel_kinds=kinds[len(kinds) - channels :],
         is_planar=page.shaped[0] > 1,
         is_compressed=page.compression != COMPRESSION.NONE,
+        is_deep=page.dtype.itemsize > 1,
         properties=properties or {},
         colormap=page.colormap if kind == "imagej" else None,
     )

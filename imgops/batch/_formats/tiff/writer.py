@@ -32,9 +32,9 @@ _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
 # tifffile works these out from the data.
 _DERIVED = {"ImageJ", "images", "channels", "slices", "frames", "shape", "axes", "truncated"}
 # What gives a stack's values their meaning stays under every metadata policy.
+_OF_VALUES = ("min", "max", "Ranges", "cf", "vunit", *(f"c{term}" for term in range(10)))
 _CALIBRATION = {"unit", "yunit", "zunit", "tunit", "spacing", "finterval", "fps", "loop"}
-_CALIBRATION |= {"mode", "min", "max", "LUTs", "Ranges", "xorigin", "yorigin", "zorigin"}
-_CALIBRATION |= {"cf", "vunit", *(f"c{term}" for term in range(10))}  # ImageJ's curve of values
+_CALIBRATION |= {"mode", "LUTs", "xorigin", "yorigin", "zorigin", *_OF_VALUES}
 _OUTLINES, _ORIGIN = ("ROI", "Overlays"), ("xorigin", "yorigin")
 _IN_IMAGEJ_TAG = ("Info", "Labels")  # the rest of its text is in the description
 
@@ -74,8 +74,10 @@ def write_to(file: BinaryIO, document: Document, options: Options) -> None:
             samples: Any = chain([page], pages) if series.shape else page
             if page.dtype == np.bool_ and series.shape:  # tifffile packs bits only of an array
                 samples = np.reshape(list(samples), series.shape + page.shape)
-            settings |= {"shape": series.shape + page.shape, "dtype": page.dtype}
-            tiff.write(samples, maxworkers=imgops.get_num_threads(), **settings)
+            settings.setdefault("shape", series.shape + page.shape)
+            if isinstance(samples, np.ndarray):
+                samples = samples.reshape(settings["shape"])
+            tiff.write(samples, dtype=page.dtype, maxworkers=imgops.get_num_threads(), **settings)
     if any(stand_ins):
         subdirectories.rename_stand_ins(file)
 
@@ -130,11 +132,16 @@ def _structure(
     if page.ndim > 2:
         settings["planarconfig"] = "separate" if series.is_planar else "contig"
         axes = series.axes + ("SYX" if series.is_planar else "YXS")
+    elif page.shape[1] == 1 and series.kind == "imagej":  # tifffile drops a last axis of one
+        settings["shape"], axes = (*series.shape, *page.shape, 1), axes + "S"
+    elif page.shape[1] == 1:
+        settings |= {"planarconfig": "contig", "extrasamples": ()}
     keeps_all = options.metadata == "keep"
     if series.kind != "page":
         properties = series.properties
         if series.kind == "imagej":
-            properties = _imagej_properties(properties, reshaping, notices)
+            is_narrowed = series.is_deep and page.itemsize == 1
+            properties = _imagej_properties(properties, reshaping, is_narrowed, notices)
         settings["metadata"] = {"axes": axes} | {
             key: value
             for key, value in properties.items()
@@ -147,7 +154,7 @@ def _structure(
 
 
 def _imagej_properties(
-    stored: dict[str, Any], reshaping: Reshaping, notices: list[str]
+    stored: dict[str, Any], reshaping: Reshaping, is_narrowed: bool, notices: list[str]
 ) -> dict[str, Any]:
     """Follow the steps in what ImageJ counts in pixels, and escape text as it does."""
     gone: tuple[str, ...] = _OUTLINES if reshaping != Reshaping() else ()
@@ -156,6 +163,9 @@ def _imagej_properties(
     if reshaping.is_reframed and stored.keys() & _ORIGIN:
         notices.append("ImageJ's origin dropped: the picture was cropped or turned")
         gone = (*gone, *_ORIGIN)
+    if is_narrowed and stored.keys() & _OF_VALUES:
+        notices.append("ImageJ's display range and curve of values dropped: the depth has changed")
+        gone = (*gone, *_OF_VALUES)
     properties = {key: value for key, value in stored.items() if key not in gone}
     for key, scale in zip(_ORIGIN, reshaping.scale, strict=True):
         if key in properties:
