@@ -28,21 +28,17 @@ def reduced_palette(image: Image.Image, entries: int) -> Image.Image:
     """
     if image.mode == "RGB":
         return image.quantize(entries)
-    pixels = np.array(image).reshape(-1, 4)
-    alpha, partial_layers = pixels[:, 3].astype(int), math.isqrt(entries) - 1
-    if not partial_layers:
-        alpha = np.where(alpha < 128, 0, 255)
-    layers = np.where(alpha == 255, partial_layers, alpha * partial_layers // 255)
-    layers[alpha == 0], pixels[alpha == 0] = -1, 0
-    coverage = np.bincount(layers[alpha > 0], alpha[alpha > 0])
-    shares = np.sqrt(coverage)  # which leaves thin edges some colours too
-    spare = entries - np.count_nonzero(coverage) - (alpha == 0).any()
-    for layer in np.flatnonzero(coverage):
-        members = layers == layer
-        row = Image.fromarray(pixels[np.newaxis, members, :3])
-        reduced = row.quantize(1 + int(spare * shares[layer] / shares.sum()))
-        pixels[members, :3] = np.asarray(reduced.convert("RGB"))[0]
-        pixels[members, 3] = round(alpha[members].mean())
+    pixels, steps = np.array(image).reshape(-1, 4), max(math.isqrt(entries) - 1, 1)
+    alpha = pixels[:, 3]
+    alpha[:] = np.rint(np.rint(alpha * (steps / 255)) * (255 / steps))
+    pixels[alpha == 0] = 0
+    levels, counts = np.unique(alpha, return_counts=True)
+    coverage = levels * counts
+    # Each layer has one entry, and the others go where the most shows.
+    spare = np.rint((entries - len(levels)) * coverage.cumsum() / max(coverage.sum(), 1))
+    for level, share in zip(levels, np.diff(spare, prepend=0), strict=True):
+        row = Image.fromarray(pixels[np.newaxis, alpha == level, :3])
+        pixels[alpha == level, :3] = np.asarray(row.quantize(1 + int(share)).convert("RGB"))[0]
     indexed = exact_palette(Image.frombytes("RGBA", image.size, pixels.tobytes()), entries)
     assert indexed
     return indexed
