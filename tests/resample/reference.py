@@ -82,7 +82,13 @@ def both_weights(shape, size, filter, box=None, antialias=True, real=np.float64)
 
 
 def _along(axis, matrix, image):
-    return np.moveaxis(np.tensordot(matrix, image, (1, axis)), 0, axis)
+    """Leave out the zeros, which under emulation would take ten minutes to multiply."""
+    lines = np.ascontiguousarray(np.moveaxis(image, axis, 0))
+    pieces = []
+    for rows in np.split(matrix, range(64, len(matrix), 64)):
+        used = rows.any(axis=0)
+        pieces.append(np.tensordot(rows[:, used], lines[used], 1))
+    return np.moveaxis(np.concatenate(pieces), 0, axis)
 
 
 def in_float64(image, size, filter, box=None, antialias=True):
