@@ -54,7 +54,7 @@ def get_num_threads() -> int:
     True
     """
     # A fork does not copy the helpers, and may copy their lock while it is held.
-    return usable_cpus() if HAS_OPENMP and not forks.in_child else 1
+    return 1 if forks.in_child else min(usable_cpus(), MOST_THREADS if HAS_OPENMP else 1)
 
 
 def usable_cpus() -> int:
