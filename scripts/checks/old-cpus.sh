@@ -3,6 +3,10 @@
 source "$(dirname "$0")/common.sh"
 cd "$root"
 unset OPENBLAS_CORETYPE # NumPy must also choose its code by the emulated CPU
+# NumPy's argsort for AVX2 goes wrong under QEMU 7.2, so the references get only its baseline.
+NPY_DISABLE_CPU_FEATURES=$(python -c "import numpy
+print(*numpy.show_config('dicts')['SIMD Extensions'].get('found', ()))")
+export NPY_DISABLE_CPU_FEATURES
 
 for cpu_and_isa in Nehalem:baseline Haswell,check=off:avx2; do
     isa=${cpu_and_isa#*:}
