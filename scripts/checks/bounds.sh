@@ -13,7 +13,7 @@ plant() { # FILE OLD NEW TESTS
     ! cmp --silent "$1" "$work/sound" || { echo "nothing to change in $1"; return 1; }
     build
     ! python -m pytest -q -x "$4" >planted.log 2>&1 || { echo "unnoticed in $1"; return 1; }
-    grep -m1 "IndexError: Out of bounds" planted.log
+    grep -m1 -i "IndexError: .*out of bounds" planted.log
     cp "$work/sound" "$1"
 }
 
