@@ -48,11 +48,11 @@ def ones(shape, dtype="u1"):
     return np.broadcast_to(np.ones(shape[1:], dtype), shape)
 
 
-def overlapping_zeros(shape, dtype="u1"):
-    """Each row starts one sample after the last, so a huge result takes little memory."""
+def overlapping_zeros(shape, dtype="u1", step=1):
+    """Each row starts `step` samples after the last, so a huge result takes little memory."""
     row = np.zeros(shape[1:], dtype)
-    memory = np.zeros(shape[0] + row.size, dtype)
-    return as_strided(memory, shape, (row.itemsize, *row.strides))
+    memory = np.zeros(step * shape[0] + row.size, dtype)
+    return as_strided(memory, shape, (step * row.itemsize, *row.strides))
 
 
 def is_unfinished(out):
@@ -159,7 +159,7 @@ def test_ctrl_c_stops_a_kernel_that_is_run_directly(team, name):
     source_type, target_type, channels, arguments = LONG_KERNELS[name]
     kernel = getattr(getattr(getattr(imgops, operation).kernels, module), kernel)
     shape = SIDE, SIDE * channels
-    out = overlapping_zeros(shape, target_type)
+    out = overlapping_zeros(shape, target_type, channels)
     source = arrays.raster_of(ones(shape, source_type), (1, SIDE, SIDE, channels))
     target = arrays.writable_raster(out[None], channels, channels)
     with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
