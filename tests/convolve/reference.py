@@ -74,7 +74,9 @@ def assert_close(actual, exact, scale):
         limits = np.finfo(actual.dtype)
         exact = np.where(np.isfinite(exact), exact.clip(limits.min, limits.max), exact)
         tolerance = {"e": 1e-3, "f": 1e-5, "d": 1e-12}[actual.dtype.char] * scale
-        np.testing.assert_allclose(actual.astype("f8"), exact, 0, max(tolerance, limits.tiny))
+        np.testing.assert_allclose(
+            actual.astype("f8"), exact, 0, max(tolerance, float(limits.tiny))
+        )
     else:
         limits = np.iinfo(actual.dtype)
         exact = np.nan_to_num(exact).clip(limits.min, limits.max)
