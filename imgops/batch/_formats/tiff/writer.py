@@ -31,8 +31,9 @@ _CLASSIC_TIFF_BYTES = 2**32 - 2**26  # with room for the tags
 _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
 # tifffile works these out from the data.
 _DERIVED = {"ImageJ", "images", "channels", "slices", "frames", "shape", "axes", "truncated"}
-# What gives a stack's values their meaning stays under every metadata policy.
+# ImageJ's display range, and its curve of values.
 _OF_VALUES = ("min", "max", "Ranges", "cf", "vunit", *(f"c{term}" for term in range(10)))
+# What gives a stack's values their meaning stays under every metadata policy.
 _CALIBRATION = {"unit", "yunit", "zunit", "tunit", "spacing", "finterval", "fps", "loop"}
 _CALIBRATION |= {"mode", "LUTs", "xorigin", "yorigin", "zorigin", *_OF_VALUES}
 _OUTLINES, _ORIGIN = ("ROI", "Overlays"), ("xorigin", "yorigin")
