@@ -25,7 +25,6 @@ FLOAT32_GAINS = 2.0**-60, 2.0**60
 HEADROOM = 4  # for the sum of two samples, less twice a third
 FIXED_SCALE = 64  # of a byte in fixed point, so that the sum of two still fits in an int16
 FIXED_ERROR = 1 / 64  # of a tap there, at most: from its weight, and from rounding its product
-LARGEST_DIVISOR = 128
 
 
 class Job(NamedTuple):
@@ -76,21 +75,21 @@ def gaussian(job: Job, sigmas: tuple[float, ...], sharpening: Sharpening | None 
         divisor = FIXED_SCALE - 1  # which is odd, so no tie biases the rounding
         across.quantise(1)
         passes[-1].quantise(divisor / FIXED_SCALE)
-        _correlate(job, passes, Arithmetic(2, FIXED_SCALE, 1, divisor // 2, divisor))
+        run_passes(job, passes, Arithmetic(2, FIXED_SCALE, 1, divisor // 2, divisor))
         return
     # The small weights come first, so most additions round a sum of under half the total.
     roundings = (across.roundings + down.roundings) / 2
     weight = abs(sharpening.amount) + 1 if sharpening else 1
-    _correlate(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
+    run_passes(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
 
 
 def _gaussian_of_volumes(job: Job, flat: tuple[Taps, Taps], deep: Taps) -> None:
     roundings = sum(each.roundings for each in (*flat, deep)) / 2
     arithmetic = _in_floats(job, _work_bytes(job, roundings, 1))
     first, rest = _in_two_kernels(job, arithmetic.work_bytes)
-    _correlate(first, flat, arithmetic)
+    run_passes(first, flat, arithmetic)
     for part in rest:
-        _correlate(part, (deep,), arithmetic)
+        run_passes(part, (deep,), arithmetic)
 
 
 def _in_two_kernels(job: Job, work_bytes: int) -> tuple[Job, Iterator[Job]]:
@@ -114,11 +113,11 @@ def correlate(job: Job, windows: list[Array]) -> None:
         gain, weight = gain * power, weight * total
     work_bytes = _work_bytes(job, sum(each.roundings for each in passes), weight)
     fits = FLOAT32_GAINS[0] <= gain <= FLOAT32_GAINS[1]
-    _correlate(job, tuple(passes), _in_floats(job, work_bytes if fits else 8, gain))
+    run_passes(job, tuple(passes), _in_floats(job, work_bytes if fits else 8, gain))
 
 
 def mean(job: Job, sides: tuple[int, int, int]) -> None:
-    size, cells, threads = sides[:2], math.prod(sides), threads_for(_samples(job))
+    size, cells, threads = sides[:2], math.prod(sides), threads_for(samples(job))
     if sides[2] > 1:
         first, rest = _in_two_kernels(job, 8)
         tiles.run(threads, kernels.real_mean.RealMean, first, *size, cells)
@@ -136,56 +135,7 @@ def mean(job: Job, sides: tuple[int, int, int]) -> None:
         tiles.run(threads, kernels.real_mean.RealMean, job, *size, cells)
 
 
-def kernel_as_pillow(job: Job, weights: Array, scale: float, offset: float, fused: bool) -> None:
-    """The weights are float32."""
-    if _is_exact_in_integers(weights, scale, offset):
-        window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
-        window.quantise(1)
-        arithmetic = Arithmetic(2, FIXED_SCALE, 1, int(offset * scale + scale // 2), int(scale))
-    else:
-        window = taps.as_pillow(weights / weights.dtype.type(scale), offset, fused)
-        arithmetic = Arithmetic(4)
-    _correlate(job, (window,), arithmetic, manner=Manner.AS_PILLOW)
-
-
-def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
-    """Rounding errors decide only ties. An odd scale has none, and a power of two no errors."""
-    values = weights.ravel().tolist()
-    return (
-        all(value % 1 == 0 for value in (*values, scale, offset))
-        and 1 <= scale <= LARGEST_DIVISOR
-        and (scale % 2 == 1 or int(scale).bit_count() == 1)
-        and max(map(abs, values)) < FIXED_SCALE
-        and 255 * sum(map(abs, values)) + (abs(offset) + 1) * scale < 1 << 15
-    )
-
-
-def blur_as_pillow(
-    source: Raster,
-    target: WritableRaster,
-    radii: tuple[float, float],
-    is_gaussian: bool,
-    sharpening: tuple[Raster, int, int] | None = None,
-) -> None:
-    """The radii are of the boxes, and not both 0."""
-    threads, blur = threads_for(source.nbytes / 2), kernels.box_blur.BoxBlur
-    if radii[0]:
-        tiles.run(threads, blur, source, target, radii[0], False, is_gaussian, None)
-        source = target
-    if radii[1]:
-        tiles.run(threads, blur, source, target, radii[1], True, is_gaussian, sharpening)
-
-
-def correlate_as_scipy(job: Job, window: Taps) -> None:
-    _correlate(job, (window,), Arithmetic(8), manner=Manner.AS_SCIPY)
-
-
-def mean_as_scipy(job: Job, size: int, before: int, is_vertical: bool) -> None:
-    kernel = kernels.running_mean.RunningMean
-    tiles.run(threads_for(_samples(job)), kernel, job, size, before, is_vertical)
-
-
-def _samples(job: Job) -> int:
+def samples(job: Job) -> int:
     return job.source.nbytes // job.source.sample_bytes
 
 
@@ -212,14 +162,14 @@ def _in_floats(job: Job, work_bytes: int, gain: float = 1) -> Arithmetic:
     return Arithmetic(work_bytes, 1 / headroom, gain * headroom)
 
 
-def _correlate(
+def run_passes(
     job: Job,
     passes: tuple[Taps, ...],
     arithmetic: Arithmetic,
     sharpening: Sharpening | None = None,
     manner: Manner = Manner.OURS,
 ) -> None:
-    steps = _samples(job) * arithmetic.work_bytes * sum(each.count + 4 for each in passes)
+    steps = samples(job) * arithmetic.work_bytes * sum(each.count + 4 for each in passes)
     across, kernel = passes[0] if len(passes) == 2 else None, kernels.correlation.Correlation
     tiles.run(
         threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, manner

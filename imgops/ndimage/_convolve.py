@@ -11,12 +11,14 @@ from scipy.ndimage import _nd_image
 from imgops._core import borders
 from imgops._core.arrays import ArraySource, writable_raster
 from imgops._core.borders import BorderName
+from imgops._core.kernels import tiles
 from imgops._core.sample_types import Array, DType
+from imgops._core.threads import threads_for
 from imgops.convolve import _plan
 from imgops.convolve.kernels import taps
-from imgops.convolve.kernels.taps import Form
+from imgops.convolve.kernels.taps import Form, Manner, Taps
 
-from . import _windows
+from . import _windows, kernels
 from ._windows import BORDERS, LINE_BORDERS, Arrangement
 
 LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such rows of float64
@@ -43,9 +45,7 @@ def correlate1d(
         places, first = np.arange(half), weights[half]
     cells, is_vertical = np.zeros((len(places), 2), np.int64), arrangement.window.shape[1] > 1
     cells[:, int(not is_vertical)] = places - half - int(origin)
-    run = partial(
-        _plan.correlate_as_scipy, window=taps.as_scipy(cells, weights[places], form, first)
-    )
+    run = partial(_correlate, window=taps.as_scipy(cells, weights[places], form, first))
     border, row = LINE_BORDERS.get(mode), arrangement.shape[3] * arrangement.shape[4]
     works_in_place = border != "wrap" if is_vertical else row <= LONGEST_WHOLE_ROW
     return _filter(
@@ -74,10 +74,12 @@ def correlate(
     offsets = np.argwhere(counts) - np.array(window.shape) // 2
     # With its planes padded and laid end to end, a volume is one tall picture.
     cells = offsets @ np.array([[arrangement.shape[2] + window.shape[1] - 1, 0], [1, 0], [0, 1]])
-    run = partial(
-        _plan.correlate_as_scipy, window=taps.as_scipy(cells, window[counts], Form.PLAIN, 0)
-    )
+    run = partial(_correlate, window=taps.as_scipy(cells, window[counts], Form.PLAIN, 0))
     return _filter(input, output, arrangement, BORDERS.get(mode), cval, abs(weights).sum(), run)
+
+
+def _correlate(job: _plan.Job, window: Taps) -> None:
+    _plan.run_passes(job, (window,), _plan.Arithmetic(8), manner=Manner.AS_SCIPY)
 
 
 def uniform_filter1d(
@@ -96,7 +98,7 @@ def uniform_filter1d(
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
         return NotImplemented
     run = partial(
-        _plan.mean_as_scipy,
+        _running_mean,
         size=int(size),
         before=int(size) // 2 + int(origin),
         is_vertical=is_vertical,
@@ -104,6 +106,11 @@ def uniform_filter1d(
     return _filter(
         input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run, not is_vertical
     )
+
+
+def _running_mean(job: _plan.Job, size: int, before: int, is_vertical: bool) -> None:
+    kernel = kernels.running_mean.RunningMean
+    tiles.run(threads_for(_plan.samples(job)), kernel, job, size, before, is_vertical)
 
 
 def _casts_otherwise(input: Array, least_weight: float, output: Array, cval: Any) -> bool:

@@ -9,8 +9,8 @@ from PIL import Image
 from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, Core, fresh_raster, imaging, raster
 from imgops._core.threads import threads_for
-from imgops.pointwise import kernels
 
+from . import kernels
 from ._cores import blank_like, fuses_as_we_do, is_small
 
 LARGEST_SHARE = 1e6  # of a blend, whose levels then fit in an int32

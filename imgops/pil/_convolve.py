@@ -7,9 +7,16 @@ from PIL import Image, ImageFilter
 
 from imgops import convolve
 from imgops._core import arguments, borders
+from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, STORED_TYPES, Core, fresh_raster, raster
-from imgops.convolve import _plan, kernels
+from imgops._core.sample_types import Array
+from imgops._core.threads import threads_for
+from imgops.convolve import _plan
+from imgops.convolve._plan import FIXED_SCALE, Arithmetic
+from imgops.convolve.kernels import taps
+from imgops.convolve.kernels.taps import Manner
 
+from . import kernels
 from ._cores import blank_like, is_small, pillow_fuses
 
 DEEP_MODES = STORED_TYPES.keys() - BYTE_MODES  # which Pillow does not blur
@@ -18,6 +25,7 @@ LONGEST_SIDE = 1 << 17  # the blur's lines take up to 256 bytes a pixel
 LARGEST_RADIUS = 10_000  # and its history 400
 LARGEST_PERCENT = 1 << 23  # beyond this, Pillow's products overflow
 LARGEST_WEIGHT = 1e30  # likewise
+LARGEST_DIVISOR = 128  # of a sum in fixed point
 
 _NUMBERS = (int, float)
 
@@ -56,8 +64,12 @@ def _blur(
     if min(radii) < 0 or max(radii) < 1e-30:  # Pillow copies, if they are 0 in float32
         return None
     core, source = blank_like(image, size), raster(image)
-    sharpening = levels and (source, *levels)
-    _plan.blur_as_pillow(source, fresh_raster(core), (radii[0], radii[1]), is_gaussian, sharpening)
+    target, unsharp = fresh_raster(core), levels and (source, *levels)
+    threads, blur = threads_for(source.nbytes / 2), kernels.box_blur.BoxBlur
+    for each, is_vertical, sharpening in (radii[0], False, None), (radii[1], True, unsharp):
+        if each:
+            tiles.run(threads, blur, source, target, each, is_vertical, is_gaussian, sharpening)
+            source = target
     return core
 
 
@@ -81,8 +93,32 @@ def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
     weights = np.array(values, np.float64).astype(np.float32).reshape(size)
     core, byte = blank_like(image, image.size), STORED_TYPES["L"]
     job = _plan.Job(raster(image), fresh_raster(core), byte, byte, borders.REPLICATE)
-    _plan.kernel_as_pillow(job, weights, float(scale), float(offset), pillow_fuses())
+    _correlate(job, weights, float(scale), float(offset))
     return core
+
+
+def _correlate(job: _plan.Job, weights: Array, scale: float, offset: float) -> None:
+    """The weights are float32."""
+    if _is_exact_in_integers(weights, scale, offset):
+        window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
+        window.quantise(1)
+        arithmetic = Arithmetic(2, FIXED_SCALE, 1, int(offset * scale + scale // 2), int(scale))
+    else:
+        window = taps.as_pillow(weights / weights.dtype.type(scale), offset, pillow_fuses())
+        arithmetic = Arithmetic(4)
+    _plan.run_passes(job, (window,), arithmetic, manner=Manner.AS_PILLOW)
+
+
+def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
+    """Rounding errors decide only ties. An odd scale has none, and a power of two no errors."""
+    values = weights.ravel().tolist()
+    return (
+        all(value % 1 == 0 for value in (*values, scale, offset))
+        and 1 <= scale <= LARGEST_DIVISOR
+        and (scale % 2 == 1 or int(scale).bit_count() == 1)
+        and max(map(abs, values)) < FIXED_SCALE
+        and 255 * sum(map(abs, values)) + (abs(offset) + 1) * scale < 1 << 15
+    )
 
 
 def _is_moderate(value: Any) -> bool:

@@ -10,9 +10,9 @@ from PIL import Image
 from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, STORED_TYPES, Core, fresh_raster, raster
 from imgops._core.threads import threads_for, threads_for_bytes
-from imgops.rearrange import kernels as rearrange_kernels
 from imgops.resample import kernels as resample_kernels
 
+from . import kernels
 from ._cores import blank_like, fuses_as_we_do, is_small
 
 LONGEST_SIDE = 1 << 24
@@ -137,7 +137,7 @@ def transpose(image: Image.Image, method: Any) -> Image.Image | None:
     if source.mode not in STORED_TYPES:
         return None
     core = blank_like(source, source.size[::-1] if swaps else source.size, keep_palette=True)
-    rasters, turn = (raster(source), fresh_raster(core)), rearrange_kernels.turn
+    rasters, turn = (raster(source), fresh_raster(core)), kernels.turn
     threads = threads_for_bytes(2 * rasters[0].nbytes)
     if swaps:
         tiles.run(threads, turn.Turn, *rasters, mirrors, flips)

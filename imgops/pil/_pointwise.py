@@ -9,8 +9,9 @@ from PIL import Image, ImageFilter
 from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, Core, fresh_raster, imaging, raster
 from imgops._core.threads import threads_for
-from imgops.pointwise import _plan, kernels
+from imgops.pointwise import _plan
 
+from . import kernels
 from ._cores import blank_like, is_small
 
 LONGEST_CUBE_SIDE = 65

@@ -8,11 +8,14 @@ from PIL import Image, ImageFilter
 
 from imgops._core import borders
 from imgops._core.images import ImageSource
+from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.pillow_memory import STORED_TYPES, Core, fresh_raster, imaging, raster, reaches
+from imgops._core.threads import threads_for
 from imgops.rank import _footprints, _plan
 from imgops.rank.kernels.job import RankJob
 
+from . import kernels
 from ._cores import blank_like, is_small
 
 
@@ -73,7 +76,8 @@ def mode_filter(filter: ImageFilter.ModeFilter, band: Core) -> Core | None:
     if is_small(band, "counted") or reach > borders.LONGEST_WINDOW // 2:
         return None
     core = blank_like(band, band.size, keep_palette=True)
-    _plan.modes(raster(band), fresh_raster(core), reach)
+    source, target = raster(band), fresh_raster(core)
+    tiles.run(threads_for(8 * source.nbytes), kernels.mode.Mode, source, target, reach)
     return core
 
 

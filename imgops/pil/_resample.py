@@ -10,7 +10,7 @@ from imgops._core.kernels.raster import Raster
 from imgops._core.pillow_memory import BYTE_MODES, fresh_raster, raster
 from imgops.resample import _geometry, _plan, _weights
 from imgops.resample._geometry import Box, Size, Span
-from imgops.resample.kernels.weights import Filter, support
+from imgops.resample.kernels.weights import Filter, Form, support
 
 from ._cores import FEWEST_SAMPLES, blank_like, loaded_core, pillow_fuses
 
@@ -105,16 +105,13 @@ def _resize_deep(
     if only_crops or across.factor * down.factor > 1 or pillow_fuses():
         return None
     core = blank_like(image.im, (across.outputs, down.outputs))
-    is_faithful = _plan.as_pillow_in_floats(
-        raster(image.im),
-        fresh_raster(core),
-        across,
-        down,
-        filter,
-        orders_passes=traits.orders_passes,
-        wraps=not traits.clamps_16_bits,
-    )
-    return image._new(core) if is_faithful else None
+    source, target, form = raster(image.im), fresh_raster(core), Form.PILLOW_FLOAT64
+    taps = _plan.both_taps(source, across, down, filter, True, form, form)
+    vertical_first = traits.orders_passes and _plan.pillow_goes_down_first(across, down)
+    is_faithful = bytearray([True])  # the kernel clears it if a sample is too extreme to be sure of
+    as_pillow = not traits.clamps_16_bits, is_faithful
+    _plan.run_passes(source, target, *taps, vertical_first, False, False, False, as_pillow)
+    return image._new(core) if is_faithful[0] else None
 
 
 def _resize_down_only(

@@ -9,7 +9,7 @@ import numpy as np
 from imgops._core import volumes
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
-from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.raster import Raster
 from imgops._core.threads import threads_for
 
 from . import _footprints, kernels
@@ -168,10 +168,6 @@ def run(job: RankJob, window: Footprint) -> None:
             size = _pivot_tile(window, *source.size)
             is_disk = window.shape == "disk" and window.depth == 1
             tiles.run(threads, kernels.pivot.Pivot, job, is_disk, *size)
-
-
-def modes(source: Raster, target: WritableRaster, reach: int) -> None:
-    tiles.run(threads_for(8 * source.nbytes), kernels.mode.Mode, source, target, reach)
 
 
 def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, int]:

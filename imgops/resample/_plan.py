@@ -63,33 +63,15 @@ def in_fixed_point(
         across, down = across.after_reducing(), down.after_reducing()
 
     if antialias:
-        vertical_first = orders_passes and _pillow_goes_down_first(across, down)
+        vertical_first = orders_passes and pillow_goes_down_first(across, down)
     else:
         vertical_first = down.outputs < down.box_length
     forms = kernels.separable.ACROSS_FORM, Form.PAIRS
-    taps = _both_taps(source, across, down, filter, antialias, *forms, fused)
-    _convolve(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
+    taps = both_taps(source, across, down, filter, antialias, *forms, fused)
+    run_passes(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
 
 
-def as_pillow_in_floats(
-    source: Raster,
-    target: WritableRaster,
-    across: Span,
-    down: Span,
-    filter: int,
-    *,
-    orders_passes: bool,
-    wraps: bool,
-) -> bool:
-    """Resize deep samples as Pillow does. Return False if some are too extreme to be sure of."""
-    taps = _both_taps(source, across, down, filter, True, Form.PILLOW_FLOAT64, Form.PILLOW_FLOAT64)
-    vertical_first = orders_passes and _pillow_goes_down_first(across, down)
-    is_faithful = bytearray([True])
-    _convolve(source, target, *taps, vertical_first, False, False, False, (wraps, is_faithful))
-    return all(is_faithful)
-
-
-def _pillow_goes_down_first(across: Span, down: Span) -> bool:
+def pillow_goes_down_first(across: Span, down: Span) -> bool:
     return down.stop - down.outputs > max(2 * (across.stop - across.outputs), 0)
 
 
@@ -123,8 +105,8 @@ def in_floats(
         or ring_bytes <= LARGEST_RING_BYTES
         or tallest <= down.stop / 32
     )
-    taps = _both_taps(source, across, down, filter, antialias, form, form)
-    _convolve(source, target, *taps, vertical_first, linear, alpha, alpha)
+    taps = both_taps(source, across, down, filter, antialias, form, form)
+    run_passes(source, target, *taps, vertical_first, linear, alpha, alpha)
 
 
 def _most_taps(span: Span, filter: int, antialias: bool) -> float:
@@ -132,7 +114,7 @@ def _most_taps(span: Span, filter: int, antialias: bool) -> float:
     return min(2 * support(filter) * widening * span.factor, span.stop - span.first)
 
 
-def _both_taps(
+def both_taps(
     source: Raster,
     across: Span,
     down: Span,
@@ -152,7 +134,7 @@ def _both_taps(
     )
 
 
-def _convolve(
+def run_passes(
     source: Raster,
     target: WritableRaster,
     across: Taps,

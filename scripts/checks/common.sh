@@ -5,9 +5,10 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# A folder with kernels is an operation, and has a folder of tests.
+# A folder with kernels is an operation, unless it is in a higher layer. Each has a folder of tests.
 mapfile -t operation_tests < <(
-    cd "$root" && printf '%s\n' imgops/[!_]*/kernels | sed 's|imgops|tests|; s|/kernels||'
+    cd "$root" && printf '%s\n' imgops/[!_]*/kernels | grep -vE '/(batch|ndimage|pil)/' |
+        sed 's|imgops|tests|; s|/kernels||'
 )
 
 build() {

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 from imgops._core.dispatch import lazy_kernels
 
 if TYPE_CHECKING:
-    from . import box_blur as box_blur
     from . import correlation as correlation
     from . import integer_mean as integer_mean
     from . import real_mean as real_mean
-    from . import running_mean as running_mean
 else:
     __getattr__ = lazy_kernels(__name__)

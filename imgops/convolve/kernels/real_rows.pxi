@@ -15,8 +15,7 @@ from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
 from imgops._core.kernels.views cimport borrow, const_view_as, copy, view_as
-
-from .weighted_sums cimport work_t
+from imgops.convolve.kernels.weighted_sums cimport work_t
 
 
 @cython.internal

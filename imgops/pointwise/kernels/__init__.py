@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING
 from imgops._core.dispatch import lazy_kernels
 
 if TYPE_CHECKING:
-    from . import colour as colour
-    from . import colour_cube as colour_cube
-    from . import composite as composite
     from . import half as half
     from . import multiply as multiply
 else:

@@ -1,4 +1,4 @@
-"""The kernels of upsample, the depth moves and the turns."""
+"""The kernels of upsample and of the depth moves."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,6 @@ from imgops._core.dispatch import lazy_kernels
 
 if TYPE_CHECKING:
     from . import depth as depth
-    from . import turn as turn
     from . import upsample as upsample
 else:
     __getattr__ = lazy_kernels(__name__)

@@ -1,8 +1,7 @@
 from typing import final
 
 from imgops._core.kernels.tiles import Kernel
-
-from .._plan import Job
+from imgops.convolve._plan import Job
 
 @final
 class RunningMean(Kernel):

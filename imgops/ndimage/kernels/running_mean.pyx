@@ -8,7 +8,7 @@ from imgops._core.kernels.borders cimport border_index
 from imgops._core.kernels.tiles cimport AUTOMATIC, allocate_rows, even_part
 from imgops._core.kernels.views cimport clear, row_of
 
-include "real_rows.pxi"
+include "imgops/convolve/kernels/real_rows.pxi"
 
 
 cdef enum:
