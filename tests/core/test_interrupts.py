@@ -15,7 +15,7 @@ import imgops
 from imgops._core import arrays, borders, threads
 from imgops._core.kernels import tiles
 from imgops.convolve._plan import Job
-from imgops.pointwise.kernels.colour import Conversion
+from imgops.pil.kernels.colour import Conversion
 
 from ..support.marks import needs_openmp
 
@@ -132,22 +132,22 @@ WHITE_CUBE = np.full(8 * 4 * 2, 1 << 13, "i2").view("u1")
 # target, their channels, and its arguments.
 LONG_KERNELS = {
     "pointwise.half.Half": ("f4", "f2", 1, lambda *rasters: rasters),
-    "pointwise.colour.Convert": ("u1", "u1", 4, lambda a, b: (a, b, Conversion.TO_HSV)),
-    "pointwise.colour_cube.ColourCube": (
+    "pil.colour.Convert": ("u1", "u1", 4, lambda a, b: (a, b, Conversion.TO_HSV)),
+    "pil.colour_cube.ColourCube": (
         "u1",
         "u1",
         4,
         lambda a, b: (a, b, WHITE_CUBE, [2] * 3, 3),
     ),
-    "pointwise.composite.Blend": ("u1", "u1", 4, lambda a, b: (a, a, b, 0.5)),
-    "pointwise.composite.Paste": ("u1", "u1", 1, lambda a, b: (a, a, b, 0, 0, True)),
+    "pil.composite.Blend": ("u1", "u1", 4, lambda a, b: (a, a, b, 0.5)),
+    "pil.composite.Paste": ("u1", "u1", 1, lambda a, b: (a, a, b, 0, 0, True)),
     "rank.outliers.Outliers": ("f4", "f4", 1, lambda a, b: (a, b, 5)),
-    "rank.mode.Mode": ("u1", "u1", 1, lambda a, b: (a, b, 2)),
+    "pil.mode.Mode": ("u1", "u1", 1, lambda a, b: (a, b, 2)),
     "rank.residue.Residue": ("f4", "f4", 1, lambda a, b: (a, b, False, True)),
-    "convolve.box_blur.BoxBlur": ("u1", "u1", 1, lambda a, b: (a, b, 2.5, False, True, None)),
-    "convolve.running_mean.RunningMean": ("f4", "f4", 1, running_mean),
-    "rearrange.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
-    "rearrange.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
+    "pil.box_blur.BoxBlur": ("u1", "u1", 1, lambda a, b: (a, b, 2.5, False, True, None)),
+    "ndimage.running_mean.RunningMean": ("f4", "f4", 1, running_mean),
+    "pil.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
+    "pil.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
     "resample.warp.Warp": ("u1", "u1", 4, lambda a, b: (a, b, IDENTITY, 2)),
     "resample.warp.SteppedWarp": ("u1", "u1", 4, lambda a, b: (a, b, [0] * 6)),
 }
