@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import layouts, sample_types
 from .kernels import watch
 from .kernels.raster import Raster, WritableRaster
-from .results import Result
+from .results import ResultBuffer
 from .sample_types import Array, DType, Types
 
 Grid = tuple[int, int, int, int]  # planes, height, width, channels
@@ -92,26 +92,26 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
     return out
 
 
-def fresh_result(shape: tuple[int, ...], dtype: DType, grid: Grid) -> Result[Array]:
+def fresh_result(shape: tuple[int, ...], dtype: DType, grid: Grid) -> ResultBuffer[Array]:
     array = np.empty(shape, dtype)
     rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
-    return Result(writable_raster(rows, grid[3], grid[3]), array)
+    return ResultBuffer(writable_raster(rows, grid[3], grid[3]), array)
 
 
 def result_in(
     out: Array, grid: Grid, inputs: tuple[Array, ...], axes: tuple[int, ...] | None = None
-) -> Result[Array]:
+) -> ResultBuffer[Array]:
     """Write straight into `out`, unless that could spoil an input or its layout forbids."""
     arranged = np.asarray(out) if axes is None else np.asarray(out).transpose(axes)
     rows = _rows(arranged, grid)
     if np.may_share_memory(rows, out):
         if not any(np.may_share_memory(out, other) for other in inputs):
-            return Result(writable_raster(rows, grid[3], grid[3]), out)
+            return ResultBuffer(writable_raster(rows, grid[3], grid[3]), out)
         rows = np.empty(rows.shape, rows.dtype)
     return _StagedArray(rows, grid[3], arranged, out)
 
 
-class _StagedArray(Result[Array]):
+class _StagedArray(ResultBuffer[Array]):
     def __init__(self, rows: Array, channels: int, arranged: Array, out: Array) -> None:
         super().__init__(writable_raster(rows, channels, channels), out)
         self._rows, self._arranged = rows, arranged
@@ -156,7 +156,7 @@ class ArraySource:
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> Result[Array]:
+    ) -> ResultBuffer[Array]:
         shape = self.array.shape
         if size is not None:
             shape = layouts.with_sides(self.layout, shape, size)
@@ -164,7 +164,7 @@ class ArraySource:
 
     def new_result_of_shape(
         self, out: object, shape: tuple[int, ...], dtype: DType
-    ) -> Result[Array]:
+    ) -> ResultBuffer[Array]:
         grid = self._grid(shape)
         if out is None and self.axes is None:
             return fresh_result(shape, dtype, grid)

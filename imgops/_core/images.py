@@ -8,7 +8,7 @@ from PIL import Image, ImageFile, ImagePalette
 from . import arguments, pillow_memory, sample_types
 from .arrays import raster_of, writable_raster
 from .pillow_memory import STORED_TYPES
-from .results import Result
+from .results import ResultBuffer
 from .sample_types import Array, DType, Types
 
 # Pillow would import these in the middle of a call: see `forks.postponed`.
@@ -46,7 +46,7 @@ class ImageSource:
         self.image = image
         self.mode = arguments.choice(f"{name}'s mode", image.mode, STORED_TYPES)
         self.dtype = sample_types.check(name, STORED_TYPES[self.mode], types)
-        if pillow_memory.reaches(self.mode):
+        if pillow_memory.can_access(self.mode):
             self.raster = pillow_memory.raster(image.im)
         else:
             storage = _copy_storage(image)
@@ -59,7 +59,7 @@ class ImageSource:
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> Result[Image.Image]:
+    ) -> ResultBuffer[Image.Image]:
         mode, size = self.mode if dtype is None else self.mode_for(dtype), size or self.image.size
         if out is not None:
             raise TypeError(arguments.refusal("out", "None when the input is an Image", out))
@@ -70,8 +70,8 @@ class ImageSource:
         picture.info = self.image.info.copy()
         if self.image.palette and mode in ("P", "PA"):
             picture.putpalette(self.image.getpalette(None) or [], self.image.palette.mode)
-        if pillow_memory.reaches(mode):
-            return Result(pillow_memory.fresh_raster(picture.im), picture)
+        if pillow_memory.can_access(mode):
+            return ResultBuffer(pillow_memory.fresh_raster(picture.im), picture)
         return _StagedImage(picture)
 
     def mode_for(self, dtype: DType) -> str:
@@ -85,7 +85,7 @@ class ImageSource:
         return _GREY_MODES[dtype.name]
 
 
-class _StagedImage(Result[Image.Image]):
+class _StagedImage(ResultBuffer[Image.Image]):
     def __init__(self, picture: Image.Image) -> None:
         self._storage = _blank_storage(picture)
         height, width, channels = self._storage.shape

@@ -8,13 +8,13 @@ from . import arguments
 from .arrays import ArraySource
 from .images import ImageSource, in_colours
 from .kernels.raster import Raster
-from .results import Picture_co, Result
+from .results import AnyPicture_co, ResultBuffer
 from .sample_types import Array, DType, Types
 
-Picture = TypeVar("Picture", Image.Image, Array, Image.Image | Array)
+AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Image.Image | Array)
 
 
-class Source(Protocol[Picture_co]):
+class Source(Protocol[AnyPicture_co]):
     raster: Raster
     dtype: DType
 
@@ -31,18 +31,18 @@ class Source(Protocol[Picture_co]):
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> Result[Picture_co]:
+    ) -> ResultBuffer[AnyPicture_co]:
         """Check `out`, or allocate a picture like this one, of another size or type if given."""
 
 
 def read(
-    picture: Picture,
+    picture: AnyPicture,
     layout: str | None,
     types: Types | None,
     *,
     keep_bilevel: bool = False,
     interleave: bool = False,
-) -> Source[Picture]:
+) -> Source[AnyPicture]:
     """`types` None is for operations that only copy samples, and so keep a palette or a key."""
     if not isinstance(picture, Image.Image):
         return ArraySource(picture, layout, types, "image", interleave)

@@ -36,7 +36,7 @@ _LARGE_PIXELS = 1 << 26
 
 
 @cache
-def is_reachable() -> bool:
+def has_direct_access() -> bool:
     if pillow_versions.INSTALLED is None or sys.maxsize < 2**32:
         return False
     try:
@@ -45,8 +45,8 @@ def is_reachable() -> bool:
         return False
 
 
-def reaches(mode: str) -> bool:
-    return STORED_TYPES[mode].isnative and is_reachable()
+def can_access(mode: str) -> bool:
+    return STORED_TYPES[mode].isnative and has_direct_access()
 
 
 def _reads_and_writes(mode: str) -> bool:

@@ -4,17 +4,17 @@ from typing import Generic, TypeVar
 
 from .kernels.raster import WritableRaster
 
-Picture_co = TypeVar("Picture_co", covariant=True)
+AnyPicture_co = TypeVar("AnyPicture_co", covariant=True)
 
 
-class Result(Generic[Picture_co]):
+class ResultBuffer(Generic[AnyPicture_co]):
     """Pixels for a kernel to fill: the picture's own, unless a subclass must copy them there."""
 
     __slots__ = ("picture", "raster")
 
-    def __init__(self, raster: WritableRaster, picture: Picture_co) -> None:
+    def __init__(self, raster: WritableRaster, picture: AnyPicture_co) -> None:
         self.raster = raster
         self.picture = picture
 
-    def finish(self) -> Picture_co:
+    def finish(self) -> AnyPicture_co:
         return self.picture

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from imgops._core import arguments, averaging, borders, pictures, sample_types, volumes
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture, Source
+from imgops._core.pictures import AnyPicture, Source
 from imgops._core.sample_types import Array
 
 from . import _arguments, _plan
@@ -19,7 +19,7 @@ _LARGEST_AMOUNT = 1000
 
 
 def gaussian_filter(
-    image: Picture,
+    image: AnyPicture,
     sigma: float | tuple[float, ...],
     *,
     border: BorderName = "replicate",
@@ -29,7 +29,7 @@ def gaussian_filter(
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Blur a picture with a Gaussian, sampled out to ``int(4 * sigma + 0.5)`` pixels.
 
     Parameters
@@ -73,11 +73,21 @@ def gaussian_filter(
     """
     source, linear = _read(image, layout, alpha), arguments.flag("linear", linear)
     sigmas = _arguments.sigmas(sigma, source)
-    return _filter(source, border, fill, alpha, linear, dtype, out, _plan.gaussian, sigmas)
+    return _filter(
+        source,
+        _plan.gaussian,
+        sigmas,
+        border=border,
+        fill=fill,
+        alpha=alpha,
+        linear=linear,
+        dtype=dtype,
+        out=out,
+    )
 
 
 def mean_filter(
-    image: Picture,
+    image: AnyPicture,
     size: int | tuple[int, ...] = 3,
     *,
     border: BorderName = "replicate",
@@ -86,7 +96,7 @@ def mean_filter(
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by the mean of its window. Integers are rounded, with ties to even.
 
     Parameters
@@ -111,11 +121,13 @@ def mean_filter(
     """
     source = _read(image, layout, alpha)
     sides = volumes.window_size(size, source, borders.LONGEST_WINDOW)
-    return _filter(source, border, fill, alpha, False, dtype, out, _plan.mean, sides)
+    return _filter(
+        source, _plan.mean, sides, border=border, fill=fill, alpha=alpha, dtype=dtype, out=out
+    )
 
 
 def correlate(
-    image: Picture,
+    image: AnyPicture,
     weights: ArrayLike | tuple[ArrayLike, ArrayLike],
     *,
     border: BorderName = "replicate",
@@ -123,7 +135,7 @@ def correlate(
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by a weighted sum of its window. Alpha is a channel like the others.
 
     Parameters
@@ -150,12 +162,12 @@ def correlate(
     >>> imgops.correlate(edge, ([-1, 0, 1], [1, 2, 1]), dtype="int16").tolist()
     [[0, -160, -160, 0]]
     """
-    windows, source = _arguments.windows(weights), _read(image, layout, False)
-    return _filter(source, border, fill, False, False, dtype, out, _plan.correlate, windows)
+    windows, source = _arguments.windows(weights), _read(image, layout, alpha=False)
+    return _filter(source, _plan.correlate, windows, border=border, fill=fill, dtype=dtype, out=out)
 
 
 def sharpen(
-    image: Picture,
+    image: AnyPicture,
     sigma: float | tuple[float, float] = 1.0,
     amount: float = 1.0,
     *,
@@ -164,7 +176,7 @@ def sharpen(
     alpha: bool | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Sharpen by an unsharp mask: ``image + amount * (image - gaussian_filter(image, sigma))``.
 
     Parameters
@@ -197,25 +209,25 @@ def sharpen(
         arguments.number("amount", amount, -_LARGEST_AMOUNT, _LARGEST_AMOUNT),
         arguments.number("threshold", threshold, 0),
     )
-    return _filter(source, border, 0, alpha, False, None, out, _plan.gaussian, sigmas, mask)
+    return _filter(source, _plan.gaussian, sigmas, mask, border=border, alpha=alpha, out=out)
 
 
-def _read(image: Picture, layout: str | None, alpha: bool | None) -> Source[Picture]:
+def _read(image: AnyPicture, layout: str | None, alpha: bool | None) -> Source[AnyPicture]:
     interleave = alpha is not None and arguments.flag("alpha", alpha)
     return pictures.read(image, layout, averaging.TYPES, interleave=interleave)
 
 
 def _filter(
-    source: Source[Picture],
-    border: str,
-    fill: float,
-    alpha: bool | None,
-    linear: bool,
-    dtype: DTypeLike | None,
-    out: Array | None,
+    source: Source[AnyPicture],
     run: Callable[..., None],
     *details: Any,
-) -> Picture:
+    border: str,
+    fill: float = 0,
+    alpha: bool | None = False,
+    linear: bool = False,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+) -> AnyPicture:
     padding = borders.resolve(border, fill, source)
     alpha = averaging.premultiplies(source, alpha)
     if linear:
@@ -224,5 +236,5 @@ def _filter(
     result = source.new_result(out, None, result_type)
     if source.raster.nbytes:
         options = source.dtype, result_type, padding, bool(alpha), linear, source.depth or 1
-        run(_plan.Job(source.raster, result.raster, *options), *details)
+        run(_plan.ConvolveJob(source.raster, result.raster, *options), *details)
     return result.finish()

@@ -17,7 +17,7 @@ from imgops._core.threads import threads_for, threads_for_bytes
 
 from . import kernels
 from .kernels import taps
-from .kernels.taps import Form, Manner, Taps
+from .kernels.taps import StoreMode, SumForm, Taps
 
 MOST_FLOAT32_ROUNDINGS = 160  # of 2⁻²⁴ each, which keeps a float32 result within 1e-5
 LARGEST_INTEGER_ERROR = 0.45  # before rounding, so that a flat picture keeps its value
@@ -27,7 +27,7 @@ FIXED_SCALE = 64  # of a byte in fixed point, so that the sum of two still fits 
 FIXED_ERROR = 1 / 64  # of a tap there, at most: from its weight, and from rounding its product
 
 
-class Job(NamedTuple):
+class ConvolveJob(NamedTuple):
     source: Raster
     target: WritableRaster
     source_type: DType
@@ -37,7 +37,7 @@ class Job(NamedTuple):
     linear: bool = False
     volume_planes: int = 1
     original: Raster | None = None  # if the source holds the sums of an earlier kernel
-    ends: bool = True  # or the target is for such sums
+    is_last: bool = True  # or the target is for such sums
 
 
 class Arithmetic(NamedTuple):
@@ -58,11 +58,14 @@ class Sharpening(NamedTuple):
     threshold: float
 
 
-def gaussian(job: Job, sigmas: tuple[float, ...], sharpening: Sharpening | None = None) -> None:
+def gaussian(
+    job: ConvolveJob, sigmas: tuple[float, ...], sharpening: Sharpening | None = None
+) -> None:
     shows_rounding = job.target_type.kind == "f" and job.target.sample_bytes > 2
-    form = Form.DIFFERENCES if shows_rounding else Form.FOLDED
-    across, down = taps.gaussian(sigmas[0], False, form), taps.gaussian(sigmas[1], True, form)
-    if len(sigmas) == 3 and (deep := taps.gaussian(sigmas[2], True, form)).count:
+    form = SumForm.DIFFERENCES if shows_rounding else SumForm.FOLDED
+    across = taps.gaussian(sigmas[0], form, is_vertical=False)
+    down = taps.gaussian(sigmas[1], form, is_vertical=True)
+    if len(sigmas) == 3 and (deep := taps.gaussian(sigmas[2], form, is_vertical=True)).count:
         _gaussian_of_volumes(job, (across, down), deep)
         return
     if not (across.count or down.count) and job.source_type == job.target_type:
@@ -83,7 +86,7 @@ def gaussian(job: Job, sigmas: tuple[float, ...], sharpening: Sharpening | None 
     run_passes(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
 
 
-def _gaussian_of_volumes(job: Job, flat: tuple[Taps, Taps], deep: Taps) -> None:
+def _gaussian_of_volumes(job: ConvolveJob, flat: tuple[Taps, Taps], deep: Taps) -> None:
     roundings = sum(each.roundings for each in (*flat, deep)) / 2
     arithmetic = _in_floats(job, _work_bytes(job, roundings, 1))
     first, rest = _in_two_kernels(job, arithmetic.work_bytes)
@@ -92,17 +95,17 @@ def _gaussian_of_volumes(job: Job, flat: tuple[Taps, Taps], deep: Taps) -> None:
         run_passes(part, (deep,), arithmetic)
 
 
-def _in_two_kernels(job: Job, work_bytes: int) -> tuple[Job, Iterator[Job]]:
+def _in_two_kernels(job: ConvolveJob, work_bytes: int) -> tuple[ConvolveJob, Iterator[ConvolveJob]]:
     """A job for each plane, and jobs for the depth, which then runs down their pictures."""
     sums = scratch_like(job.source, job.source.size, np.dtype(f"f{work_bytes}"))
     rasters: Any = sums, job.target, job.source
-    return job._replace(target=sums, ends=False), (
+    return job._replace(target=sums, is_last=False), (
         job._replace(source=source, target=target, original=original)
         for source, target, original in volumes.along_depth(job.volume_planes, *rasters)
     )
 
 
-def correlate(job: Job, windows: list[Array]) -> None:
+def correlate(job: ConvolveJob, windows: list[Array]) -> None:
     """One window of float64 weights, or a row and a column."""
     passes, gain, weight = [], 1.0, 1.0
     for window in windows:
@@ -116,7 +119,7 @@ def correlate(job: Job, windows: list[Array]) -> None:
     run_passes(job, tuple(passes), _in_floats(job, work_bytes if fits else 8, gain))
 
 
-def mean(job: Job, sides: tuple[int, int, int]) -> None:
+def mean(job: ConvolveJob, sides: tuple[int, int, int]) -> None:
     size, cells, threads = sides[:2], math.prod(sides), threads_for(samples(job))
     if sides[2] > 1:
         first, rest = _in_two_kernels(job, 8)
@@ -135,15 +138,15 @@ def mean(job: Job, sides: tuple[int, int, int]) -> None:
         tiles.run(threads, kernels.real_mean.RealMean, job, *size, cells)
 
 
-def samples(job: Job) -> int:
+def samples(job: ConvolveJob) -> int:
     return job.source.nbytes // job.source.sample_bytes
 
 
-def _copy(job: Job) -> None:
+def _copy(job: ConvolveJob) -> None:
     tiles.run(threads_for_bytes(job.source.nbytes), Identity, job.source, job.target)
 
 
-def _work_bytes(job: Job, roundings: float, weight: float) -> int:
+def _work_bytes(job: ConvolveJob, roundings: float, weight: float) -> int:
     """4 if float32 sums keep the result within its tolerance, and otherwise 8."""
     source, target = job.source_type.char, job.target_type.char
     # Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve.
@@ -157,20 +160,20 @@ def _work_bytes(job: Job, roundings: float, weight: float) -> int:
     return 4 if roundings * 2**-24 * largest * weight <= LARGEST_INTEGER_ERROR else 8
 
 
-def _in_floats(job: Job, work_bytes: int, gain: float = 1) -> Arithmetic:
+def _in_floats(job: ConvolveJob, work_bytes: int, gain: float = 1) -> Arithmetic:
     headroom = HEADROOM if job.source.sample_bytes == work_bytes else 1
     return Arithmetic(work_bytes, 1 / headroom, gain * headroom)
 
 
 def run_passes(
-    job: Job,
+    job: ConvolveJob,
     passes: tuple[Taps, ...],
     arithmetic: Arithmetic,
     sharpening: Sharpening | None = None,
-    manner: Manner = Manner.OURS,
+    store_mode: StoreMode = StoreMode.OURS,
 ) -> None:
     steps = samples(job) * arithmetic.work_bytes * sum(each.count + 4 for each in passes)
     across, kernel = passes[0] if len(passes) == 2 else None, kernels.correlation.Correlation
     tiles.run(
-        threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, manner
+        threads_for(steps / 80), kernel, job, across, passes[-1], arithmetic, sharpening, store_mode
     )

@@ -16,7 +16,7 @@ from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for
 from imgops.convolve import _plan
 from imgops.convolve.kernels import taps
-from imgops.convolve.kernels.taps import Form, Manner, Taps
+from imgops.convolve.kernels.taps import StoreMode, SumForm, Taps
 
 from . import _windows, kernels
 from ._windows import BORDERS, LINE_BORDERS, Arrangement
@@ -34,10 +34,10 @@ def correlate1d(
     arrangement = _windows.arrange(input, output, window, origins)
     if not arrangement or not np.isfinite(weights).all():
         return NotImplemented
-    if _casts_otherwise(input, weights.min(), output, cval):
+    if _cast_may_differ(input, weights.min(), output, cval):
         return NotImplemented
     half, form, first = len(weights) // 2, _form_of(weights), 0.0
-    if form == Form.PLAIN:
+    if form == SumForm.PLAIN:
         places = np.arange(-1, len(weights) - 1) % len(weights)
     elif origin:  # its pairs lie either side of another sample
         return NotImplemented
@@ -53,14 +53,14 @@ def correlate1d(
     )
 
 
-def _form_of(weights: Array) -> Form:
+def _form_of(weights: Array) -> SumForm:
     half = len(weights) // 2
     before, after = weights[:half], weights[:half:-1]
     if len(weights) % 2 and (abs(before - after) <= NEGLIGIBLE).all():
-        return Form.FOLDED
+        return SumForm.FOLDED
     if len(weights) % 2 and (abs(before + after) <= NEGLIGIBLE).all():
-        return Form.OPPOSED
-    return Form.PLAIN
+        return SumForm.OPPOSED
+    return SumForm.PLAIN
 
 
 def correlate(
@@ -74,12 +74,12 @@ def correlate(
     offsets = np.argwhere(counts) - np.array(window.shape) // 2
     # With its planes padded and laid end to end, a volume is one tall picture.
     cells = offsets @ np.array([[arrangement.shape[2] + window.shape[1] - 1, 0], [1, 0], [0, 1]])
-    run = partial(_correlate, window=taps.as_scipy(cells, window[counts], Form.PLAIN, 0))
+    run = partial(_correlate, window=taps.as_scipy(cells, window[counts], SumForm.PLAIN, 0))
     return _filter(input, output, arrangement, BORDERS.get(mode), cval, abs(weights).sum(), run)
 
 
-def _correlate(job: _plan.Job, window: Taps) -> None:
-    _plan.run_passes(job, (window,), _plan.Arithmetic(8), manner=Manner.AS_SCIPY)
+def _correlate(job: _plan.ConvolveJob, window: Taps) -> None:
+    _plan.run_passes(job, (window,), _plan.Arithmetic(8), store_mode=StoreMode.AS_SCIPY)
 
 
 def uniform_filter1d(
@@ -92,7 +92,7 @@ def uniform_filter1d(
     )
     if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
         return NotImplemented
-    if _casts_otherwise(input, 1, output, cval):
+    if _cast_may_differ(input, 1, output, cval):
         return NotImplemented
     is_vertical = arrangement.window.shape[1] > 1
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
@@ -108,12 +108,12 @@ def uniform_filter1d(
     )
 
 
-def _running_mean(job: _plan.Job, size: int, before: int, is_vertical: bool) -> None:
+def _running_mean(job: _plan.ConvolveJob, size: int, before: int, is_vertical: bool) -> None:
     kernel = kernels.running_mean.RunningMean
     tiles.run(threads_for(_plan.samples(job)), kernel, job, size, before, is_vertical)
 
 
-def _casts_otherwise(input: Array, least_weight: float, output: Array, cval: Any) -> bool:
+def _cast_may_differ(input: Array, least_weight: float, output: Array, cval: Any) -> bool:
     """Whether a line's sum may be negative, and would not wrap in an unsigned output as ours do."""
     if output.dtype.kind != "u" or _wraps(output.dtype.char):
         return False
@@ -137,7 +137,7 @@ def _filter(
     border: BorderName | None,
     cval: Any,
     gain: float,
-    run: Callable[[_plan.Job], None],
+    run: Callable[[_plan.ConvolveJob], None],
     works_in_place: bool = False,
 ) -> Any:
     if not border or _windows.fill_of(cval, border, np.dtype(float)) is None:
@@ -157,14 +157,14 @@ def _filter(
         if works_in_place and out is not None and _is_same(volumes, out):
             rows = out.reshape(-1, out.shape[2], out.shape[3] * out.shape[4])
             both = writable_raster(rows, out.shape[4], out.shape[4])
-            run(_plan.Job(both, both, result_type, result_type, padding))
+            run(_plan.ConvolveJob(both, both, result_type, result_type, padding))
             return out
         result = source.new_result(out, None, result_type)
-        run(_plan.Job(source.raster, result.raster, source.dtype, result_type, padding))
+        run(_plan.ConvolveJob(source.raster, result.raster, source.dtype, result_type, padding))
         return result.finish()
 
     volumes = arrangement.of(input)
-    with arrangement.room_in(output, result_type) as room:
+    with arrangement.buffer_for(output, result_type) as room:
         if len(arrangement.window) == 1:
             run_on(volumes, room)
             return None

@@ -88,7 +88,7 @@ def _rank(
     arrangement = _windows.arrange(input, output, footprint, origins)
     if fill is None or not arrangement or not _ranks_as_we_do(input):
         return NotImplemented
-    with arrangement.room_in(output, dtype) as room:
+    with arrangement.buffer_for(output, dtype) as room:
         imgops.rank_filter(
             arrangement.of(input),
             0,

@@ -34,7 +34,7 @@ class Arrangement(NamedTuple):
         return array.transpose(self.order).reshape(self.shape)
 
     @contextmanager
-    def room_in(self, output: Array, dtype: DType) -> Iterator[Array]:
+    def buffer_for(self, output: Array, dtype: DType) -> Iterator[Array]:
         """Where to put results of this type: in the output itself, if it is arranged so."""
         arranged = output.transpose(self.order)
         if arranged.flags.c_contiguous and output.dtype == dtype:

@@ -75,9 +75,9 @@ class Call:
 
 @cache
 def _knows_pillow() -> bool:
-    if not pillow_memory.is_reachable():
+    if not pillow_memory.has_direct_access():
         _warn("Pillow")
-    return pillow_memory.is_reachable()
+    return pillow_memory.has_direct_access()
 
 
 def _warn(subject: str) -> None:

@@ -18,13 +18,13 @@ FARTHEST_CORNER = 1 << 30
 
 # By the two modes: the kernel's name for it, and the kind of work.
 _CONVERSIONS = {
-    ("RGB", "L"): ("TO_GREY", "converted"),
-    ("RGBA", "L"): ("TO_GREY", "converted"),
-    ("L", "RGB"): ("FROM_GREY", "converted"),
-    ("RGB", "HSV"): ("TO_HSV", "hues"),
-    ("HSV", "RGB"): ("FROM_HSV", "hues"),
-    ("RGBA", "RGBa"): ("PREMULTIPLY", "converted"),
-    ("RGBa", "RGBA"): ("UNPREMULTIPLY", "converted"),
+    ("RGB", "L"): ("TO_GREY", "convert"),
+    ("RGBA", "L"): ("TO_GREY", "convert"),
+    ("L", "RGB"): ("FROM_GREY", "convert"),
+    ("RGB", "HSV"): ("TO_HSV", "convert HSV"),
+    ("HSV", "RGB"): ("FROM_HSV", "convert HSV"),
+    ("RGBA", "RGBa"): ("PREMULTIPLY", "convert"),
+    ("RGBa", "RGBA"): ("UNPREMULTIPLY", "convert"),
 }
 _BLENDED_MODES = BYTE_MODES - {"1", "P", "PA"}
 _MASK_MODES = ("1", "L", "LA", "RGBA")
@@ -55,7 +55,7 @@ def convert(
 
 def blend(im1: Image.Image, im2: Image.Image, alpha: Any) -> Image.Image | None:
     im1.load()
-    if is_small(im1.im, "blended") or not isinstance(alpha, (float, int, np.floating)):
+    if is_small(im1.im, "blend") or not isinstance(alpha, (float, int, np.floating)):
         return None
     if not -math.inf < alpha < math.inf or alpha in (0, 1) or not fuses_as_we_do():
         return None
@@ -64,7 +64,9 @@ def blend(im1: Image.Image, im2: Image.Image, alpha: Any) -> Image.Image | None:
 
 def alpha_composite(im1: Image.Image, im2: Image.Image) -> Image.Image | None:
     im1.load()
-    return None if is_small(im1.im, "composited") or im1.mode != "RGBA" else _mix(im1, im2, None)
+    return (
+        None if is_small(im1.im, "alpha composite") or im1.mode != "RGBA" else _mix(im1, im2, None)
+    )
 
 
 def _mix(im1: Image.Image, im2: Image.Image, share: float | None) -> Image.Image | None:
@@ -85,7 +87,7 @@ def paste(image: Image.Image, im: Any, box: Any = None, mask: Any = None) -> boo
         return None
     im.load()
     source = im.im
-    work = "stencilled" if mask.mode == "1" else "pasted"
+    work = "paste through bits" if mask.mode == "1" else "paste"
     if is_small(source, work) or not (corner := _corner(box, source.size)):
         return None
     is_as_stored = image.mode == im.mode or (image.mode, im.mode) == ("RGB", "RGBA")

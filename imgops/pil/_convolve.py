@@ -14,7 +14,7 @@ from imgops._core.threads import threads_for
 from imgops.convolve import _plan
 from imgops.convolve._plan import FIXED_SCALE, Arithmetic
 from imgops.convolve.kernels import taps
-from imgops.convolve.kernels.taps import Manner
+from imgops.convolve.kernels.taps import StoreMode
 
 from . import kernels
 from ._cores import blank_like, is_small, pillow_fuses
@@ -31,11 +31,11 @@ _NUMBERS = (int, float)
 
 
 def gaussian_blur(filter: ImageFilter.GaussianBlur, image: Core) -> Core | None:
-    return _blur(image, filter.radius, True)
+    return _blur(image, filter.radius, is_gaussian=True)
 
 
 def box_blur(filter: ImageFilter.BoxBlur, image: Core) -> Core | None:
-    return _blur(image, filter.radius, False)
+    return _blur(image, filter.radius, is_gaussian=False)
 
 
 def unsharp_mask(filter: ImageFilter.UnsharpMask, image: Core) -> Core | None:
@@ -43,14 +43,14 @@ def unsharp_mask(filter: ImageFilter.UnsharpMask, image: Core) -> Core | None:
     if isinstance(filter.radius, _NUMBERS) and all(
         type(level) is int and abs(level) < LARGEST_PERCENT for level in levels
     ):
-        return _blur(image, filter.radius, True, levels)
+        return _blur(image, filter.radius, is_gaussian=True, levels=levels)
     return None
 
 
 def _blur(
-    image: Core, radius: Any, is_gaussian: bool, levels: tuple[int, int] | None = None
+    image: Core, radius: Any, *, is_gaussian: bool, levels: tuple[int, int] | None = None
 ) -> Core | None:
-    if is_small(image, "blurred") or max(size := image.size) > LONGEST_SIDE:
+    if is_small(image, "blur") or max(size := image.size) > LONGEST_SIDE:
         return None
     radii = radius if type(radius) in (tuple, list) else (radius, radius)
     if image.mode not in BLURRED_MODES or len(radii) != 2:
@@ -66,15 +66,17 @@ def _blur(
     core, source = blank_like(image, size), raster(image)
     target, unsharp = fresh_raster(core), levels and (source, *levels)
     threads, blur = threads_for(source.nbytes / 2), kernels.box_blur.BoxBlur
-    for each, is_vertical, sharpening in (radii[0], False, None), (radii[1], True, unsharp):
+    for axis, each in enumerate(radii):
         if each:
+            is_vertical = axis == 1
+            sharpening = unsharp if is_vertical else None
             tiles.run(threads, blur, source, target, each, is_vertical, is_gaussian, sharpening)
             source = target
     return core
 
 
 def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
-    if is_small(image, "weighted") or len(getattr(filter, "filterargs", ())) != 4:
+    if is_small(image, "kernel") or len(getattr(filter, "filterargs", ())) != 4:
         return None
     size, scale, offset, values = filter.filterargs
     if not (
@@ -92,12 +94,12 @@ def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
         return None
     weights = np.array(values, np.float64).astype(np.float32).reshape(size)
     core, byte = blank_like(image, image.size), STORED_TYPES["L"]
-    job = _plan.Job(raster(image), fresh_raster(core), byte, byte, borders.REPLICATE)
+    job = _plan.ConvolveJob(raster(image), fresh_raster(core), byte, byte, borders.REPLICATE)
     _correlate(job, weights, float(scale), float(offset))
     return core
 
 
-def _correlate(job: _plan.Job, weights: Array, scale: float, offset: float) -> None:
+def _correlate(job: _plan.ConvolveJob, weights: Array, scale: float, offset: float) -> None:
     """The weights are float32."""
     if _is_exact_in_integers(weights, scale, offset):
         window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
@@ -106,7 +108,7 @@ def _correlate(job: _plan.Job, weights: Array, scale: float, offset: float) -> N
     else:
         window = taps.as_pillow(weights / weights.dtype.type(scale), offset, pillow_fuses())
         arithmetic = Arithmetic(4)
-    _plan.run_passes(job, (window,), arithmetic, manner=Manner.AS_PILLOW)
+    _plan.run_passes(job, (window,), arithmetic, store_mode=StoreMode.AS_PILLOW)
 
 
 def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
@@ -147,10 +149,8 @@ def deep_box_blur(filter: ImageFilter.BoxBlur, image: Core) -> Core:
         for each in (across, down)
     )
     windows = [row[None, :], column[:, None]]  # which may be longer than `correlate` allows
-    source = convolve._read(picture, None, False)
-    return convolve._filter(
-        source, "replicate", 0, False, False, None, None, _plan.correlate, windows
-    ).im
+    source = convolve._read(picture, layout=None, alpha=False)
+    return convolve._filter(source, _plan.correlate, windows, border="replicate").im
 
 
 def deep_unsharp_mask(filter: ImageFilter.UnsharpMask, image: Core) -> Core:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -28,14 +28,20 @@ _TAPS_A_SIDE: dict[int, int] = {
 _INTERPOLATED_MODES = BYTE_MODES - {"1", "P", "La", "LA", "PA"}
 _NUMBERS = (int, float, np.floating, np.integer)
 
-# By Pillow's constant: whether the axes swap, each row is reversed, and the rows' order is.
+
+class _Orientation(NamedTuple):
+    swaps: bool = False  # the axes
+    mirrors: bool = False  # each row
+    flips: bool = False  # the order of the rows
+
+
 _TURNS = {
-    Image.Transpose.FLIP_LEFT_RIGHT: (False, True, False),
-    Image.Transpose.ROTATE_180: (False, True, True),
-    Image.Transpose.TRANSPOSE: (True, False, False),
-    Image.Transpose.ROTATE_90: (True, False, True),
-    Image.Transpose.ROTATE_270: (True, True, False),
-    Image.Transpose.TRANSVERSE: (True, True, True),
+    Image.Transpose.FLIP_LEFT_RIGHT: _Orientation(mirrors=True),
+    Image.Transpose.ROTATE_180: _Orientation(mirrors=True, flips=True),
+    Image.Transpose.TRANSPOSE: _Orientation(swaps=True),
+    Image.Transpose.ROTATE_90: _Orientation(swaps=True, flips=True),
+    Image.Transpose.ROTATE_270: _Orientation(swaps=True, mirrors=True),
+    Image.Transpose.TRANSVERSE: _Orientation(swaps=True, mirrors=True, flips=True),
 }
 
 
@@ -50,13 +56,13 @@ def transformer(
 ) -> bool | None:
     """The step of `Image.transform` that writes to its result, which holds the fill colour."""
     target = blank.im
-    if is_small(target, "warped") or not (isinstance(method, int) and isinstance(filter, int)):
+    if is_small(target, "transform") or not (isinstance(method, int) and isinstance(filter, int)):
         return None
     side = _TAPS_A_SIDE.get(Image.Resampling.NEAREST if blank.mode in ("1", "P") else filter)
     steps = side == 1 and method != _PERSPECTIVE and not blank.mode.startswith("I;16")
     if not side or filter not in _TAPS_A_SIDE:
         return None
-    if side == 1 and is_small(target, "stepped" if steps else "projected"):
+    if side == 1 and is_small(target, "nearest affine" if steps else "nearest transform"):
         return None
     if not (matrix := _matrix(method, data, target.size)) or box != (0, 0, *target.size):
         return None
@@ -130,7 +136,7 @@ def _copy_palette(source: Core, target: Core) -> None:
 def transpose(image: Image.Image, method: Any) -> Image.Image | None:
     image.load()
     source = image.im
-    work = "turned bytes" if source.mode in ("1", "L", "P") else "turned"
+    work = "transpose bytes" if source.mode in ("1", "L", "P") else "transpose"
     if is_small(source, work) or not isinstance(method, int) or method not in _TURNS:
         return None
     swaps, mirrors, flips = _TURNS[Image.Transpose(method)]

@@ -20,7 +20,7 @@ LONGEST_CUBE_SIDE = 65
 def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image | None:
     image1.load()
     a = image1.im
-    if is_small(a, "multiplied"):
+    if is_small(a, "multiply"):
         return None
     image2.load()
     b = image2.im
@@ -29,12 +29,12 @@ def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image | None:
     # The kernel reads only as much of each picture as the result covers.
     (width, height), (other_width, other_height) = a.size, b.size
     core = blank_like(a, (min(width, other_width), min(height, other_height)))
-    _plan.run(raster(a), raster(b), fresh_raster(core), 1 / 255, "zero", False, False)
+    _plan.run(raster(a), raster(b), fresh_raster(core), 1 / 255, "zero")
     return image1._new(core)
 
 
 def colour_lut(filter: ImageFilter.Color3DLUT, image: Core) -> Core | None:
-    if is_small(image, "looked up"):
+    if is_small(image, "colour LUT"):
         return None
     mode, channels, sides = filter.mode or image.mode, filter.channels, filter.size
     if not (

@@ -10,7 +10,7 @@ from imgops._core import borders
 from imgops._core.images import ImageSource
 from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.pillow_memory import STORED_TYPES, Core, fresh_raster, imaging, raster, reaches
+from imgops._core.pillow_memory import STORED_TYPES, Core, can_access, fresh_raster, imaging, raster
 from imgops._core.threads import threads_for
 from imgops.rank import _footprints, _plan
 from imgops.rank.kernels.job import RankJob
@@ -40,7 +40,7 @@ def filter_core(
     if mode == "F" and _holds_nan_or_negative_zero(image):
         return None
 
-    if reaches(mode):
+    if can_access(mode):
         core = blank_like(image, image.size)
         _filter(raster(image), fresh_raster(core), int(size), rank)
         return core
@@ -73,7 +73,7 @@ def mode_filter(filter: ImageFilter.ModeFilter, band: Core) -> Core | None:
     if not (band.mode in ("1", "L", "P") and type(size) is int and 1 < size < 2**31):
         return None
     reach = min(size // 2, max(width, height))
-    if is_small(band, "counted") or reach > borders.LONGEST_WINDOW // 2:
+    if is_small(band, "mode filter") or reach > borders.LONGEST_WINDOW // 2:
         return None
     core = blank_like(band, band.size, keep_palette=True)
     source, target = raster(band), fresh_raster(core)

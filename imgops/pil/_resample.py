@@ -10,7 +10,7 @@ from imgops._core.kernels.raster import Raster
 from imgops._core.pillow_memory import BYTE_MODES, fresh_raster, raster
 from imgops.resample import _geometry, _plan, _weights
 from imgops.resample._geometry import Box, Size, Span
-from imgops.resample.kernels.weights import Filter, Form, support
+from imgops.resample.kernels.weights import Filter, WeightFormat, support
 
 from ._cores import FEWEST_SAMPLES, blank_like, loaded_core, pillow_fuses
 
@@ -36,13 +36,16 @@ def resize(
     if not _are_sides(size):
         return None
     pixels = size[0] * size[1]
-    if filter == _NEAREST and pixels < FEWEST_SAMPLES["picked"]:
+    if filter == _NEAREST and pixels < FEWEST_SAMPLES["nearest resize"]:
         return None
-    if mode in _DEEP_MODES and source_size[0] * source_size[1] + pixels < FEWEST_SAMPLES["deep"]:
+    if (
+        mode in _DEEP_MODES
+        and source_size[0] * source_size[1] + pixels < FEWEST_SAMPLES["deep resize"]
+    ):
         return None
     if gap is None and filter != _NEAREST and mode in _BANDS_AVERAGED_AS_STORED:
         samples = (source_size[0] * source_size[1] + pixels) * _BANDS_AVERAGED_AS_STORED[mode]
-        if samples * support(filter) < FEWEST_SAMPLES["filtered"]:
+        if samples * support(filter) < FEWEST_SAMPLES["resize"]:
             return None
     if not (
         (mode in BYTE_MODES or (filter != _NEAREST and mode in _DEEP_MODES))
@@ -78,7 +81,7 @@ def resize(
     core = blank_like(stored, size, filter == _NEAREST)
     source, target = raster(stored), fresh_raster(core)
     if filter == _NEAREST:
-        _plan.by_picking(source, target, *map(_weights.nearest_indices, (across, down)))
+        _plan.nearest(source, target, *map(_weights.nearest_indices, (across, down)))
         return image._new(core)
     premultiply = alpha
     if is_tall:
@@ -105,13 +108,13 @@ def _resize_deep(
     if only_crops or across.factor * down.factor > 1 or pillow_fuses():
         return None
     core = blank_like(image.im, (across.outputs, down.outputs))
-    source, target, form = raster(image.im), fresh_raster(core), Form.PILLOW_FLOAT64
-    taps = _plan.both_taps(source, across, down, filter, True, form, form)
+    source, target, format = raster(image.im), fresh_raster(core), WeightFormat.PILLOW_FLOAT64
+    tables = _plan.weight_tables(source, across, down, filter, (format, format))
     vertical_first = traits.orders_passes and _plan.pillow_goes_down_first(across, down)
-    is_faithful = bytearray([True])  # the kernel clears it if a sample is too extreme to be sure of
-    as_pillow = not traits.clamps_16_bits, is_faithful
-    _plan.run_passes(source, target, *taps, vertical_first, False, False, False, as_pillow)
-    return image._new(core) if is_faithful[0] else None
+    matches_pillow = bytearray([True])  # the kernel clears it if a sample is too extreme
+    as_pillow = not traits.clamps_16_bits, matches_pillow
+    _plan.run_passes(source, target, tables, vertical_first=vertical_first, as_pillow=as_pillow)
+    return image._new(core) if matches_pillow[0] else None
 
 
 def _resize_down_only(
@@ -130,7 +133,7 @@ def _resize_down_only(
 def reduce(image: Image.Image, factor: Any, box: Any = None) -> Image.Image | None:
     mode, source_size = image.mode, image.size
     bands = _BANDS_AVERAGED_AS_STORED.get(mode)
-    if bands and source_size[0] * source_size[1] * bands < FEWEST_SAMPLES["reduced"]:
+    if bands and source_size[0] * source_size[1] * bands < FEWEST_SAMPLES["reduce"]:
         return None
     factors = (factor, factor) if type(factor) is int else factor
     if not (
@@ -148,7 +151,14 @@ def reduce(image: Image.Image, factor: Any, box: Any = None) -> Image.Image | No
         return None
     core, alpha = blank_like(stored, size), mode in _PREMULTIPLIED
     source, target = raster(stored), fresh_raster(core)
-    _plan.by_averaging(source, target, (left, top, right, bottom), (across, down), alpha, alpha)
+    _plan.reduce(
+        source,
+        target,
+        (left, top, right, bottom),
+        (across, down),
+        premultiply=alpha,
+        unpremultiply=alpha,
+    )
     return image._new(core)
 
 

@@ -10,7 +10,7 @@ from imgops._core import arguments, arrays, pictures, sample_types
 from imgops._core.arrays import as_array, raster_of
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for_bytes
 
@@ -27,7 +27,7 @@ _HALF, _SINGLE = np.dtype(np.float16), np.dtype(np.float32)
 
 
 def multiply(
-    a: Picture,
+    a: AnyPicture,
     b: ArrayLike | Image.Image,
     *,
     scale: float | None = None,
@@ -36,7 +36,7 @@ def multiply(
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Return ``a * b * scale``, sample by sample.
 
     Parameters
@@ -79,7 +79,7 @@ def multiply(
     arguments.choice("rounding", rounding, _ROUNDINGS)
     wrap = arguments.choice("overflow", overflow, _OVERFLOWS) == "wrap"
     result_type = _result_type(dtype, out)
-    operands: _plan.Operands[Picture]
+    operands: _plan.Operands[AnyPicture]
     if isinstance(a, Image.Image):
         pictures.check_image_layout(layout)
         operands = _plan.image_operands(a, b, result_type, out)
@@ -87,7 +87,15 @@ def multiply(
         operands = _plan.array_operands(as_array("a", a), b, result_type, layout, out)
     scale = operands.natural_scale if scale is None else scale
     result = operands.result
-    _plan.run(operands.a, operands.b, result.raster, scale, rounding, wrap, operands.keep_alpha)
+    _plan.run(
+        operands.a,
+        operands.b,
+        result.raster,
+        scale,
+        rounding,
+        wrap=wrap,
+        keep_alpha=operands.keep_alpha,
+    )
     return result.finish()
 
 

@@ -9,7 +9,7 @@ from imgops._core.arrays import raster_of
 from imgops._core.images import ALPHA_MODES, ImageSource, in_colours
 from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.results import Picture_co, Result
+from imgops._core.results import AnyPicture_co, ResultBuffer
 from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for_bytes
 
@@ -17,10 +17,10 @@ from . import _factors, kernels
 from ._factors import TYPES
 
 
-class Operands(NamedTuple, Generic[Picture_co]):
+class Operands(NamedTuple, Generic[AnyPicture_co]):
     a: Raster
     b: Raster
-    result: Result[Picture_co]
+    result: ResultBuffer[AnyPicture_co]
     natural_scale: float
     keep_alpha: bool = False
 
@@ -31,8 +31,9 @@ def run(
     target: WritableRaster,
     scale: float,
     rounding: str,
-    wrap: bool,
-    keep_alpha: bool,
+    *,
+    wrap: bool = False,
+    keep_alpha: bool = False,
 ) -> None:
     if target.nbytes:
         threads, kernel = threads_for_bytes(a.nbytes + target.nbytes), kernels.multiply

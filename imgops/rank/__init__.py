@@ -3,11 +3,11 @@
 from imgops._core import arguments
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
 from . import _filtering
-from ._filtering import Mask, NanPolicy, Size
+from ._filtering import Mask, NanPolicy, WindowSize
 from ._footprints import ShapeName
 from ._morphology import black_tophat, closing, opening, white_tophat
 from ._stacks import stack_median
@@ -27,8 +27,8 @@ __all__ = [
 
 
 def median_filter(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -37,7 +37,7 @@ def median_filter(
     threshold: float | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by the median of its window: number ``n // 2`` of the n sorted values.
 
     Parameters
@@ -82,13 +82,13 @@ def median_filter(
     if threshold is not None:
         threshold = arguments.number("threshold", threshold, 0)
         image = _filtering.with_plain_bools(image)
-    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
-    return task.ranked(task.window.cells // 2, out, threshold)
+    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
+    return ranker.ranked(ranker.window.cells // 2, out, threshold)
 
 
 def min_filter(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -96,7 +96,7 @@ def min_filter(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by the least value in its window: an erosion.
 
     Parameters
@@ -119,12 +119,12 @@ def min_filter(
     >>> imgops.min_filter(np.array([[5, 5, 1, 5, 5]], np.uint8), 3).tolist()
     [[5, 1, 1, 1, 5]]
     """
-    return _filtering.Task(image, size, footprint, border, fill, nan, layout).ranked(0, out)
+    return _filtering.Ranker(image, size, footprint, border, fill, nan, layout).ranked(0, out)
 
 
 def max_filter(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -132,7 +132,7 @@ def max_filter(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by the greatest value in its window.
 
     With a symmetric footprint, this is a dilation.
@@ -158,13 +158,13 @@ def max_filter(
     >>> imgops.max_filter(dot, 3, footprint="cross").tolist()
     [[0, 9, 0], [9, 9, 9], [0, 9, 0]]
     """
-    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
-    return task.ranked(task.window.cells - 1, out)
+    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
+    return ranker.ranked(ranker.window.cells - 1, out)
 
 
 def rank_filter(
-    image: Picture,
-    size: Size,
+    image: AnyPicture,
+    size: WindowSize,
     rank: int,
     *,
     footprint: ShapeName | Mask = "box",
@@ -173,7 +173,7 @@ def rank_filter(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by one of the sorted values in its window.
 
     Parameters
@@ -201,14 +201,14 @@ def rank_filter(
     >>> imgops.rank_filter(row, (5, 1), -2, border="constant").tolist()
     [[4, 7, 7, 7, 4]]
     """
-    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
-    cells = task.window.cells
-    return task.ranked(arguments.integer("rank", rank, -cells, cells - 1) % cells, out)
+    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
+    cells = ranker.window.cells
+    return ranker.ranked(arguments.integer("rank", rank, -cells, cells - 1) % cells, out)
 
 
 def percentile_filter(
-    image: Picture,
-    size: Size,
+    image: AnyPicture,
+    size: WindowSize,
     percentile: float,
     *,
     footprint: ShapeName | Mask = "box",
@@ -217,7 +217,7 @@ def percentile_filter(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Replace each sample by a percentile of its window, without interpolating.
 
     Parameters
@@ -245,6 +245,6 @@ def percentile_filter(
     >>> imgops.percentile_filter(row, (5, 1), 20).tolist()
     [[100, 100, 101, 102, 102]]
     """
-    task = _filtering.Task(image, size, footprint, border, fill, nan, layout)
-    rank = int(task.window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
-    return task.ranked(min(rank, task.window.cells - 1), out)
+    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
+    rank = int(ranker.window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
+    return ranker.ranked(min(rank, ranker.window.cells - 1), out)

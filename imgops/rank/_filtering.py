@@ -9,7 +9,7 @@ from PIL import Image
 from imgops._core import arguments, borders, pictures, sample_types
 from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for, threads_for_bytes
 
@@ -17,7 +17,7 @@ from . import _footprints, _plan, kernels
 from ._footprints import Footprint
 from .kernels.job import RankJob
 
-Size = int | tuple[int, ...]
+WindowSize = int | tuple[int, ...]
 # A mask is not any ArrayLike, which would let every string through.
 Mask = Array | Image.Image | Sequence[Sequence[float]] | Sequence[Sequence[Sequence[float]]]
 NanPolicy = Literal["propagate", "omit"]
@@ -28,19 +28,19 @@ TYPES = sample_types.named(
 )
 
 
-def with_plain_bools(image: Picture) -> Picture:
+def with_plain_bools(image: AnyPicture) -> AnyPicture:
     """For arithmetic on them, since any non-zero byte may stand for True."""
     if isinstance(image, np.ndarray) and image.dtype == bool:
         return np.asarray(image.view(np.uint8) != 0)
     return image
 
 
-class Task(Generic[Picture]):
+class Ranker(Generic[AnyPicture]):
     __slots__ = ("border", "omit_nan", "source", "window")
 
     def __init__(
         self,
-        image: Picture,
+        image: AnyPicture,
         size: object,
         footprint: object,
         border: str,
@@ -49,13 +49,13 @@ class Task(Generic[Picture]):
         layout: str | None,
     ) -> None:
         self.omit_nan = arguments.choice("nan", nan, NAN_POLICIES) == "omit"
-        self.source: pictures.Source[Picture] = pictures.read(
+        self.source: pictures.Source[AnyPicture] = pictures.read(
             image, layout, TYPES, keep_bilevel=True
         )
         self.window = _footprints.resolve(footprint, size, self.source)
         self.border = borders.resolve(border, fill, self.source)
 
-    def ranked(self, rank: int, out: Array | None, threshold: float | None = None) -> Picture:
+    def ranked(self, rank: int, out: Array | None, threshold: float | None = None) -> AnyPicture:
         result, pixels = self.source.new_result(out), self.source.raster
         if pixels.nbytes:
             self._run(pixels, result.raster, self.window, rank)
@@ -64,7 +64,7 @@ class Task(Generic[Picture]):
                 tiles.run(threads, kernels.outliers.Outliers, pixels, result.raster, threshold)
         return result.finish()
 
-    def smoothed(self, out: Array | None, *, closes: bool, subtracts: bool) -> Picture:
+    def open_or_close(self, out: Array | None, *, closes: bool, subtracts: bool) -> AnyPicture:
         """An opening or a closing, or its difference from the picture."""
         result, pixels = self.source.new_result(out), self.source.raster
         if pixels.nbytes:

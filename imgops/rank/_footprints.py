@@ -31,7 +31,7 @@ class Footprint:
     height: int
     depth: int = 1
 
-    def solid(self) -> Array:
+    def mask_3d(self) -> Array:
         """The mask as (depth, height, width)."""
         return self.mask.reshape(self.height, self.depth, self.width).swapaxes(0, 1)
 
@@ -61,7 +61,7 @@ def of_mask(mask: Array) -> Footprint:
 @lru_cache(maxsize=8)
 def mirrored(window: Footprint) -> Footprint:
     """About its centre, so an even side grows by an empty cell."""
-    solid = window.solid()
+    solid = window.mask_3d()
     return of_mask(np.flip(np.pad(solid, [(0, 1 - side % 2) for side in solid.shape])))
 
 

@@ -2,16 +2,16 @@
 
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
-from ._filtering import Mask, NanPolicy, Size, Task, with_plain_bools
+from ._filtering import Mask, NanPolicy, Ranker, WindowSize, with_plain_bools
 from ._footprints import ShapeName
 
 
 def opening(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -19,7 +19,7 @@ def opening(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Remove the bright details that the window does not fit into. No sample rises.
 
     Parameters
@@ -40,13 +40,13 @@ def opening(
     >>> imgops.opening(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[1, 1, 1, 5, 5, 5]]
     """
-    task = Task(image, size, footprint, border, fill, nan, layout)
-    return task.smoothed(out, closes=False, subtracts=False)
+    ranker = Ranker(image, size, footprint, border, fill, nan, layout)
+    return ranker.open_or_close(out, closes=False, subtracts=False)
 
 
 def closing(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -54,7 +54,7 @@ def closing(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Fill the dark details that the window does not fit into. No sample falls.
 
     Parameters
@@ -75,13 +75,13 @@ def closing(
     >>> imgops.closing(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[9, 9, 9, 5, 5, 5]]
     """
-    task = Task(image, size, footprint, border, fill, nan, layout)
-    return task.smoothed(out, closes=True, subtracts=False)
+    ranker = Ranker(image, size, footprint, border, fill, nan, layout)
+    return ranker.open_or_close(out, closes=True, subtracts=False)
 
 
 def white_tophat(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -89,7 +89,7 @@ def white_tophat(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Keep only the small bright details: the picture less its opening, which is its background.
 
     Parameters
@@ -110,13 +110,13 @@ def white_tophat(
     >>> imgops.white_tophat(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[0, 8, 0, 0, 0, 0]]
     """
-    task = Task(with_plain_bools(image), size, footprint, border, fill, nan, layout)
-    return task.smoothed(out, closes=False, subtracts=True)
+    ranker = Ranker(with_plain_bools(image), size, footprint, border, fill, nan, layout)
+    return ranker.open_or_close(out, closes=False, subtracts=True)
 
 
 def black_tophat(
-    image: Picture,
-    size: Size = 3,
+    image: AnyPicture,
+    size: WindowSize = 3,
     *,
     footprint: ShapeName | Mask = "box",
     border: BorderName = "replicate",
@@ -124,7 +124,7 @@ def black_tophat(
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Keep only the small dark details, as bright ones: the closing less the picture.
 
     Parameters
@@ -145,5 +145,5 @@ def black_tophat(
     >>> imgops.black_tophat(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[0, 8, 0, 0, 0, 0]]
     """
-    task = Task(with_plain_bools(image), size, footprint, border, fill, nan, layout)
-    return task.smoothed(out, closes=True, subtracts=True)
+    ranker = Ranker(with_plain_bools(image), size, footprint, border, fill, nan, layout)
+    return ranker.open_or_close(out, closes=True, subtracts=True)

@@ -102,7 +102,7 @@ def _pitch(window: Footprint, pixel_bytes: int) -> int:
 @lru_cache(maxsize=8)
 def _spread(window: Footprint, pitch: int) -> Footprint:
     """The flat footprint that has a deep one's planes so many pixels apart."""
-    mask = np.pad(window.solid(), [(0, 0), (0, 0), (0, pitch - window.width)]).swapaxes(0, 1)
+    mask = np.pad(window.mask_3d(), [(0, 0), (0, 0), (0, pitch - window.width)]).swapaxes(0, 1)
     width = (window.depth - 1) * pitch + window.width
     flat = mask.reshape(window.height, -1)[:, :width]
     return Footprint("custom", flat, window.cells, width, window.height)
@@ -111,7 +111,7 @@ def _spread(window: Footprint, pitch: int) -> Footprint:
 @lru_cache(maxsize=8)
 def _as_prism(window: Footprint) -> tuple[Footprint, Footprint] | None:
     """Its cross-section and, as a column, the planes that have one; if those are all the same."""
-    solid = window.solid()
+    solid = window.mask_3d()
     section, column = solid.max(0), solid.max((1, 2))[:, None]
     if section.sum() * column.sum() != window.cells:
         return None
@@ -122,7 +122,7 @@ def _run_prism(job: RankJob, section: Footprint, column: Footprint) -> None:
     """A line along the depth is a flat window too, and the extremes of a prism are separable."""
 
     def run_flat(source: Raster, target: Any, window: Footprint, rank: int) -> None:
-        run(job.between(source, target, window.mask, window.cells, rank), window)
+        run(job.with_flat_window(source, target, window.mask, window.cells, rank), window)
 
     source, rank = job.source, job.rank
     if section.mask.size > 1:

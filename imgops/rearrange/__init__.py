@@ -9,7 +9,7 @@ from imgops._core import arguments, layouts, pictures
 from imgops._core.arrays import ArraySource, as_array
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
 
@@ -30,12 +30,12 @@ _FRESH_BYTES = 32 << 20
 
 
 def upsample(
-    image: Picture,
+    image: AnyPicture,
     factor: int | tuple[int, int] = 2,
     *,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Enlarge a picture by repeating each pixel.
 
     Parameters

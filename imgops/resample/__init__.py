@@ -7,7 +7,7 @@ from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.kernels.raster import Raster
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
 
@@ -24,7 +24,7 @@ _LAST_FILTER = int(max(Filter))
 
 
 def resize(
-    image: Picture,
+    image: AnyPicture,
     size: tuple[int, int],
     filter: FilterName | int = "bicubic",
     *,
@@ -35,7 +35,7 @@ def resize(
     linear: bool = False,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Resize a picture. Plain 8-bit results are Pillow 13's, byte for byte.
 
     Parameters
@@ -113,10 +113,10 @@ def resize(
     if size == pixels.size and area == whole:
         tiles.run(threads_for_bytes(pixels.nbytes), Identity, pixels, target)
     elif filter == Filter.NEAREST:
-        _plan.by_picking(pixels, target, *map(_weights.nearest_indices, (across, down)))
+        _plan.nearest(pixels, target, *map(_weights.nearest_indices, (across, down)))
     elif filter == Filter.NEAREST_FLOOR:
         columns, rows = (_weights.floor_indices(area[i], area[i + 2], size[i]) for i in (0, 1))
-        _plan.by_picking(pixels, target, columns, rows)
+        _plan.nearest(pixels, target, columns, rows)
     elif in_fixed_point:
         _plan.in_fixed_point(pixels, target, across, down, filter, antialias=antialias)
     else:

@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from imgops._core import arguments, pictures, sample_types
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
-from imgops._core.pictures import Picture, Source
+from imgops._core.pictures import AnyPicture, Source
 from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for
 
@@ -21,14 +21,14 @@ _RESULT_TYPES = _TYPES | sample_types.named("uint64 int64")
 
 
 def downsample(
-    image: Picture,
+    image: AnyPicture,
     factor: int | tuple[int, int] = 2,
     *,
     method: Literal["mean", "sum"] = "mean",
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
-) -> Picture:
+) -> AnyPicture:
     """Bin whole blocks of pixels, and drop any remainder. Alpha is a channel like the others.
 
     Parameters

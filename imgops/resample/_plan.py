@@ -8,25 +8,26 @@ from imgops._core.threads import threads_for, threads_for_bytes
 
 from . import _weights, kernels
 from ._geometry import Span
-from .kernels.weights import Filter, Form, Taps, support
+from .kernels.weights import Filter, WeightFormat, WeightTable, support
 
 MOST_FLOAT32_TAPS = 128  # rounding errors grow with the length of a sum
 LARGEST_RING_BYTES = 8 << 20
 MOST_SKIPPED_SAMPLES = 12  # between two outputs' runs; with more, it pays to pack the rows first
 
 
-def by_picking(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> None:
+def nearest(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> None:
     threads = threads_for_bytes(4 * target.nbytes)
     tiles.run(threads, kernels.nearest.Nearest, source, target, columns, rows)
 
 
-def by_averaging(
+def reduce(
     source: Raster,
     target: WritableRaster,
     box: tuple[int, int, int, int],
     factors: tuple[int, int],
+    *,
     premultiply: bool,
-    unpremultiply: bool,
+    unpremultiply: bool = False,
 ) -> None:
     """Shrink bytes by whole factors."""
     tiles.run(
@@ -58,7 +59,7 @@ def in_fixed_point(
     if across.factor > 1 or down.factor > 1:
         reduced = scratch_like(source, (across.reduced_length, down.reduced_length))
         box = across.first, down.first, across.stop, down.stop
-        by_averaging(source, reduced, box, (across.factor, down.factor), premultiply, False)
+        reduce(source, reduced, box, (across.factor, down.factor), premultiply=premultiply)
         source, premultiply = reduced, False
         across, down = across.after_reducing(), down.after_reducing()
 
@@ -66,9 +67,16 @@ def in_fixed_point(
         vertical_first = orders_passes and pillow_goes_down_first(across, down)
     else:
         vertical_first = down.outputs < down.box_length
-    forms = kernels.separable.ACROSS_FORM, Form.PAIRS
-    taps = both_taps(source, across, down, filter, antialias, *forms, fused)
-    run_passes(source, target, *taps, vertical_first, False, premultiply, unpremultiply)
+    formats = kernels.separable.ACROSS_FORMAT, WeightFormat.PAIRS
+    tables = weight_tables(source, across, down, filter, formats, antialias=antialias, fused=fused)
+    run_passes(
+        source,
+        target,
+        tables,
+        vertical_first=vertical_first,
+        premultiply=premultiply,
+        unpremultiply=unpremultiply,
+    )
 
 
 def pillow_goes_down_first(across: Span, down: Span) -> bool:
@@ -97,7 +105,7 @@ def in_floats(
         or (longest > MOST_FLOAT32_TAPS and dtype != "f2")
         or ((alpha or linear) and dtype.itemsize > 1 and dtype != "f2")
     )
-    form, work_bytes = (Form.FLOAT64, 8) if needs_double else (Form.FLOAT32, 4)
+    format, work_bytes = (WeightFormat.FLOAT64, 8) if needs_double else (WeightFormat.FLOAT32, 4)
     # The vertical pass is the cheaper, so it takes the larger picture if its rows fit in memory.
     ring_bytes = tallest * across.box_length * across.factor * source.channels * work_bytes
     vertical_first = down.outputs < down.box_length * down.factor and (
@@ -105,8 +113,16 @@ def in_floats(
         or ring_bytes <= LARGEST_RING_BYTES
         or tallest <= down.stop / 32
     )
-    taps = both_taps(source, across, down, filter, antialias, form, form)
-    run_passes(source, target, *taps, vertical_first, linear, alpha, alpha)
+    tables = weight_tables(source, across, down, filter, (format, format), antialias=antialias)
+    run_passes(
+        source,
+        target,
+        tables,
+        vertical_first=vertical_first,
+        linear=linear,
+        premultiply=alpha,
+        unpremultiply=alpha,
+    )
 
 
 def _most_taps(span: Span, filter: int, antialias: bool) -> float:
@@ -114,37 +130,38 @@ def _most_taps(span: Span, filter: int, antialias: bool) -> float:
     return min(2 * support(filter) * widening * span.factor, span.stop - span.first)
 
 
-def both_taps(
+def weight_tables(
     source: Raster,
     across: Span,
     down: Span,
     filter: int,
-    antialias: bool,
-    across_form: Form,
-    down_form: Form,
+    formats: tuple[WeightFormat, WeightFormat],
+    *,
+    antialias: bool = True,
     fused: bool = False,
-) -> tuple[Taps, Taps]:
+) -> tuple[WeightTable, WeightTable]:
     if across.only_crops() and down.only_crops():
         filter = Filter.BOX
     skipped = 0 if antialias else across.box_length / across.outputs - 2 * support(filter)
     packs = skipped * source.channels > MOST_SKIPPED_SAMPLES
     return (
-        _weights.taps(across, filter, antialias, across_form, fused, packs),
-        _weights.taps(down, filter, antialias, down_form, fused, False),
+        _weights.weight_table(across, filter, antialias, formats[0], fused, packs),
+        _weights.weight_table(down, filter, antialias, formats[1], fused, False),
     )
 
 
 def run_passes(
     source: Raster,
     target: WritableRaster,
-    across: Taps,
-    down: Taps,
+    tables: tuple[WeightTable, WeightTable],
+    *,
     vertical_first: bool,
-    linear: bool,
-    premultiply: bool,
-    unpremultiply: bool,
+    linear: bool = False,
+    premultiply: bool = False,
+    unpremultiply: bool = False,
     as_pillow: tuple[bool, bytearray] | None = None,
 ) -> None:
+    across, down = tables
     tiles.run(
         threads_for((source.nbytes + target.nbytes) / 6),
         kernels.separable.Separable,

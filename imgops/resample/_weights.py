@@ -10,9 +10,9 @@ from imgops._core.sample_types import Array
 
 from . import kernels
 from ._geometry import Span
-from .kernels.weights import Filter, Form, Taps
+from .kernels.weights import Filter, WeightFormat, WeightTable
 
-Options = ParamSpec("Options")
+Arguments = ParamSpec("Arguments")
 Table = TypeVar("Table")
 
 FilterName = Literal[
@@ -33,12 +33,12 @@ LONGEST_CACHED_AXIS = 1 << 14  # a table is then at most about 1 MB
 
 
 def _cached_if_small(
-    make: Callable[Concatenate[Span, Options], Table],
-) -> Callable[Concatenate[Span, Options], Table]:
+    make: Callable[Concatenate[Span, Arguments], Table],
+) -> Callable[Concatenate[Span, Arguments], Table]:
     cached: Callable[..., Table] = lru_cache(maxsize=16)(make)
 
     @wraps(make)
-    def table(span: Span, /, *args: Options.args, **kwargs: Options.kwargs) -> Table:
+    def table(span: Span, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Table:
         small = max(span.stop - span.first, span.outputs) <= LONGEST_CACHED_AXIS
         return (cached if small else make)(span, *args, **kwargs)
 
@@ -46,11 +46,15 @@ def _cached_if_small(
 
 
 @_cached_if_small
-def taps(span: Span, filter: int, antialias: bool, form: Form, fused: bool, packs: bool) -> Taps:
+def weight_table(
+    span: Span, filter: int, antialias: bool, format: WeightFormat, fused: bool, packs: bool
+) -> WeightTable:
     if span.is_unchanged():
         filter = Filter.BOX  # one tap of weight 1, where some filters would sharpen
     region, box = (span.first, span.stop), (span.box_start, span.box_length)
-    return Taps(region, span.factor, *box, span.outputs, filter, antialias, form, fused, packs)
+    return WeightTable(
+        region, span.factor, *box, span.outputs, filter, antialias, format, fused, packs
+    )
 
 
 @_cached_if_small

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from .case import Case, Prepare, Section, Trial
-from .inputs import Array, Picture
+from .inputs import Array, InputSpec
 from .rank import PAD_MODES
 
 PICTURES = {
-    "uint8 RGB": Picture(channels=3),
-    "uint16": Picture(dtype="uint16"),
-    "float32": Picture(dtype="float32"),
+    "uint8 RGB": InputSpec(channels=3),
+    "uint16": InputSpec(dtype="uint16"),
+    "float32": InputSpec(dtype="float32"),
 }
 
 
 @dataclass(frozen=True)
-class Blur:
-    picture: Picture
+class BlurWorkload:
+    picture: InputSpec
     kind: str  # "Gaussian", "mean" or "correlate"
     size: float  # a sigma, or a window's side
     border: str = "replicate"
@@ -95,13 +95,13 @@ BLUR = Section(
     "Blurs",
     "Of 1920×1080 arrays, with the same window on both sides. The Gaussian's number is its sigma.",
     [
-        Case(f"{kind} {size}, {name}", job.imgops, job.peers(), target)
+        Case(f"{kind} {size}, {name}", workload.imgops, workload.peers(), target)
         for kind, size, target in [
             *(("Gaussian", *each) for each in [(1, 1.5), (2, 1.5), (9, 2), (45, 3)]),
             ("mean", 13, 1.2),
             ("correlate", 5, 1.2),
         ]
         for name, picture in PICTURES.items()
-        for job in [Blur(picture, kind, size)]
+        for workload in [BlurWorkload(picture, kind, size)]
     ],
 )

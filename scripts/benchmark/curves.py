@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from PIL import ImageFilter
 
-from .blur import PICTURES, Blur
+from .blur import PICTURES, BlurWorkload
 from .case import Case
 from .drop_in import beside_both, filtering
-from .inputs import Picture
-from .memory import DepthMove, Upsample
-from .rank import TYPES, Filter
+from .inputs import InputSpec
+from .memory import DepthWorkload, UpsampleWorkload
+from .rank import TYPES, RankWorkload
 
 WINDOWS = (3, 5, 7, 9, 11, 13, 15, 17, 21, 25, 31, 41, 51, 61, 81, 101, 131, 161, 201)
 CONTENTS = ("photo", "noise", "flat")
@@ -27,25 +27,33 @@ def output_name(move: str, mebibytes: int, reused: bool) -> str:
 
 
 def _window(dtype: str, content: str, size: int) -> Case:
-    job = Filter(Picture(dtype=dtype, content=content), (size, size))
-    peers = job.peers() | {"SciPy": job.scipy} if content == "photo" else {}
+    workload = RankWorkload(InputSpec(dtype=dtype, content=content), (size, size))
+    peers = workload.peers() | {"SciPy": workload.scipy} if content == "photo" else {}
     if size > 15:
         peers.pop("SciPy", None)
-    return Case(window_name(dtype, content, size), job.imgops, peers, variants=False)
+    return Case(window_name(dtype, content, size), workload.imgops, peers, variants=False)
 
 
 def _output(move: str, mebibytes: int, reused: bool) -> Case:
-    job: Upsample | DepthMove = Upsample((4, 32 * mebibytes, 512), "float32", "CHW", 2, reused)
+    workload: UpsampleWorkload | DepthWorkload = UpsampleWorkload(
+        (4, 32 * mebibytes, 512), "float32", "CHW", 2, reused
+    )
     if move != "upsample":
         size = 512, 32 * mebibytes
-        job = DepthMove(move == "depth_to_space", "NCHW", "DCR", size, 4, reused=reused)
+        workload = DepthWorkload(move == "depth_to_space", "NCHW", "DCR", size, 4, reused=reused)
     name = output_name(move, mebibytes, reused)
-    return Case(name, job.imgops, {"NumPy copy": job.copy}, variants=False)
+    return Case(name, workload.imgops, {"NumPy copy": workload.copy}, variants=False)
 
 
-def _blurs(kind: str, picture: Picture) -> list[Case]:
-    jobs = (Blur(picture, kind, 2 * radius + 1 if kind == "mean" else radius) for radius in RADII)
-    return [Case(f"radius: {job}", job.imgops, job.peers(), variants=False) for job in jobs]
+def _blurs(kind: str, picture: InputSpec) -> list[Case]:
+    workloads = (
+        BlurWorkload(picture, kind, 2 * radius + 1 if kind == "mean" else radius)
+        for radius in RADII
+    )
+    return [
+        Case(f"radius: {workload}", workload.imgops, workload.peers(), variants=False)
+        for workload in workloads
+    ]
 
 
 def _pillow_blurs(

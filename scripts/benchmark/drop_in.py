@@ -9,14 +9,14 @@ from . import inputs
 from .case import Case, Section, Trial
 from .inputs import FULL_HD, TWELVE_MP, Size
 
-Call = Callable[[Image.Image], Image.Image]
+PillowCall = Callable[[Image.Image], Image.Image]
 
 
 def _quarter(image: Image.Image) -> Size:
     return image.width * 256 // 1000, image.height * 256 // 1000
 
 
-_CALLS: dict[str, tuple[Call, float]] = {
+_CALLS: dict[str, tuple[PillowCall, float]] = {
     "resize, Lanczos": (lambda image: image.resize(_quarter(image), Image.Resampling.LANCZOS), 10),
     "resize, nearest": (lambda image: image.resize(_quarter(image), Image.Resampling.NEAREST), 1),
     "ImageOps.fit": (lambda image: ImageOps.fit(image, (image.width // 8,) * 2), 1),
@@ -28,11 +28,11 @@ _CALLS: dict[str, tuple[Call, float]] = {
 }
 
 
-def _stock(call: Call, size: Size, mode: str) -> Trial:
+def _stock(call: PillowCall, size: Size, mode: str) -> Trial:
     return Trial(partial(call, inputs.image(size, mode)))
 
 
-def _installed(call: Call, size: Size, mode: str) -> Trial:
+def _installed(call: PillowCall, size: Size, mode: str) -> Trial:
     from imgops import pil
 
     def equals_stock(result: Image.Image) -> bool:
@@ -47,14 +47,14 @@ def _installed(call: Call, size: Size, mode: str) -> Trial:
 
 
 def beside_both(
-    name: str, call: Call, target: float | None, mode: str = "RGB", size: Size = FULL_HD
+    name: str, call: PillowCall, target: float | None, mode: str = "RGB", size: Size = FULL_HD
 ) -> Case:
     """Against Pillow and Pillow-SIMD."""
     peers = dict.fromkeys(("Pillow", "Pillow-SIMD"), partial(_stock, call, size, mode))
     return Case(f"Pillow {name}, {mode}", partial(_installed, call, size, mode), {**peers}, target)
 
 
-def filtering(filter: ImageFilter.Filter | type[ImageFilter.Filter]) -> Call:
+def filtering(filter: ImageFilter.Filter | type[ImageFilter.Filter]) -> PillowCall:
     return lambda image: image.filter(filter)
 
 
@@ -106,7 +106,7 @@ def _other(mode: str) -> Image.Image:
     return inputs.image(FULL_HD, mode).transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
 
-def _rotating(filter: Image.Resampling) -> Call:
+def _rotating(filter: Image.Resampling) -> PillowCall:
     return lambda image: image.rotate(17, filter)
 
 

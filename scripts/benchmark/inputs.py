@@ -18,7 +18,7 @@ MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 
 
 @dataclass(frozen=True)
-class Picture:
+class InputSpec:
     size: Size = FULL_HD
     channels: int = 1
     dtype: str = "uint8"
@@ -81,7 +81,7 @@ def _tile(channels: int, dtype: str, content: str) -> Array:
 
 
 def array(size: Size, mode: str = "L", dtype: str = "uint8") -> Array:
-    return Picture(size, len(mode), dtype).parts()[0]
+    return InputSpec(size, len(mode), dtype).parts()[0]
 
 
 def image(size: Size, mode: str) -> Image.Image:

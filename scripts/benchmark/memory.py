@@ -9,14 +9,14 @@ import numpy as np
 
 from . import inputs
 from .case import Case, Prepare, Section, Trial
-from .inputs import FULL_HD, TWELVE_MP, Array, Picture
+from .inputs import FULL_HD, TWELVE_MP, Array, InputSpec
 
 GAIN = 1.2
 
 
 @dataclass(frozen=True)
-class Product:
-    picture: Picture
+class MultiplyWorkload:
+    picture: InputSpec
     factor: str = "picture"  # or "number"
 
     def __str__(self) -> str:
@@ -90,7 +90,7 @@ def _described(shape: tuple[int, ...], dtype: str, layout: str) -> str:
 
 
 @dataclass(frozen=True)
-class Upsample:
+class UpsampleWorkload:
     shape: tuple[int, ...]
     dtype: str
     layout: Any
@@ -133,7 +133,7 @@ class Upsample:
 
 
 @dataclass(frozen=True)
-class DepthMove:
+class DepthWorkload:
     to_space: bool
     layout: Any
     order: Any = "DCR"
@@ -198,16 +198,18 @@ def _convert(source_type: str, dtype: str, by_imgops: bool) -> Trial:
     return Trial(call, partial(np.array_equal, source.astype(dtype)))
 
 
-_PRODUCTS = [Product(Picture(TWELVE_MP, 1, dtype)) for dtype in ("uint8", "float16", "float32")]
+_PRODUCTS = [
+    MultiplyWorkload(InputSpec(TWELVE_MP, 1, dtype)) for dtype in ("uint8", "float16", "float32")
+]
 _GAINS = [
-    ("uint8 array", Product(Picture(channels=3), "number"), 1),
-    ("Image", Product(Picture(channels=3, layout="Image"), "number"), 1.5),
-    ("uint16 array", Product(Picture(channels=3, dtype="uint16"), "number"), None),
-    ("float32 array", Product(Picture(channels=3, dtype="float32"), "number"), 0.9),
+    ("uint8 array", MultiplyWorkload(InputSpec(channels=3), "number"), 1),
+    ("Image", MultiplyWorkload(InputSpec(channels=3, layout="Image"), "number"), 1.5),
+    ("uint16 array", MultiplyWorkload(InputSpec(channels=3, dtype="uint16"), "number"), None),
+    ("float32 array", MultiplyWorkload(InputSpec(channels=3, dtype="float32"), "number"), 0.9),
 ]
 _UPSAMPLES = [
-    Upsample((1080, 1920, 3), "uint8", "HWC"),
-    Upsample((1, 4, 256, 256, 16), "float32", "NCHWc"),
+    UpsampleWorkload((1080, 1920, 3), "uint8", "HWC"),
+    UpsampleWorkload((1, 4, 256, 256, 16), "float32", "NCHWc"),
 ]
 _MOVES = {
     f"{move.name()} {layout} {order}{note}": move
@@ -219,7 +221,7 @@ _MOVES = {
         ("NHWC", ", 3 channels of uint8", (1280, 1080), 3, "uint8"),
     ]
     for order in ("DCR", "CRD")
-    for move in [DepthMove(to_space, layout, order, size, channels, dtype)]
+    for move in [DepthWorkload(to_space, layout, order, size, channels, dtype)]
 }
 
 MEMORY = Section(
@@ -229,12 +231,17 @@ MEMORY = Section(
     " array of the output's size.",
     [
         *(
-            Case(f"multiply {job.picture.dtype}", job.imgops, {"NumPy xor": job.xor}, 0.9)
-            for job in _PRODUCTS
+            Case(
+                f"multiply {workload.picture.dtype}",
+                workload.imgops,
+                {"NumPy xor": workload.xor},
+                0.9,
+            )
+            for workload in _PRODUCTS
         ),
         *(
-            Case(f"multiply {name} by a number", job.imgops, job.peers(), target)
-            for name, job, target in _GAINS
+            Case(f"multiply {name} by a number", workload.imgops, workload.peers(), target)
+            for name, workload, target in _GAINS
         ),
         *(
             Case(
@@ -250,13 +257,16 @@ MEMORY = Section(
         ),
         *(
             Case(
-                f"upsample {_described(job.shape, job.dtype, job.layout)}",
-                job.imgops,
-                {"NumPy copy": job.copy},
+                f"upsample {_described(workload.shape, workload.dtype, workload.layout)}",
+                workload.imgops,
+                {"NumPy copy": workload.copy},
                 0.9,
             )
-            for job in _UPSAMPLES
+            for workload in _UPSAMPLES
         ),
-        *(Case(name, job.imgops, {"NumPy copy": job.copy}, 0.7) for name, job in _MOVES.items()),
+        *(
+            Case(name, workload.imgops, {"NumPy copy": workload.copy}, 0.7)
+            for name, workload in _MOVES.items()
+        ),
     ],
 )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .case import Case, Prepare, Section, Trial
-from .inputs import Array, Picture, Size
+from .inputs import Array, InputSpec, Size
 
 PAD_MODES = {
     "replicate": "edge",
@@ -19,8 +19,8 @@ MOST_SCIPY_STEPS = 3e6  # samples times cells; it gets only as many rows as this
 
 
 @dataclass(frozen=True)
-class Filter:
-    picture: Picture
+class RankWorkload:
+    picture: InputSpec
     window: Size
     shape: str = "box"  # or "cross", "disk" or "ring", which is given as a mask
     share: float = 0.5  # of the cells that lie below the rank
@@ -95,7 +95,7 @@ class Filter:
         mask, rank, (width, height) = self.mask(), self.rank(), self.picture.size
         rows = int(min(max(MOST_SCIPY_STEPS / mask.sum() / width, 1), height))
         dtype = self.picture.dtype.replace("float16", "float32")
-        part = replace(self, picture=Picture((width, rows), 1, dtype))
+        part = replace(self, picture=InputSpec((width, rows), 1, dtype))
         source = part.picture.given()
         if height == len(mask) == 1:  # for which it has a faster algorithm
             source, mask = source[0], mask[0]
@@ -120,25 +120,32 @@ class Filter:
         return {"OpenCV": self.opencv} if opencv_can else {"SciPy": self.scipy}
 
 
-def square(size: int, dtype: str = "uint8", shape: str = "box", share: float = 0.5) -> Filter:
-    return Filter(Picture(dtype=dtype), (size, size), shape, share)
+def square(size: int, dtype: str = "uint8", shape: str = "box", share: float = 0.5) -> RankWorkload:
+    return RankWorkload(InputSpec(dtype=dtype), (size, size), shape, share)
 
 
 def _median(dtype: str, channels: int, size: int, target: float) -> Case:
-    job = Filter(Picture(channels=channels, dtype=dtype), (size, size))
-    peers = job.peers() if "OpenCV" in job.peers() else {"OpenCV on uint8": square(size).opencv}
+    workload = RankWorkload(InputSpec(channels=channels, dtype=dtype), (size, size))
+    peers = (
+        workload.peers()
+        if "OpenCV" in workload.peers()
+        else {"OpenCV on uint8": square(size).opencv}
+    )
     colour = " RGB" * (channels == 3)
-    return Case(f"median {size}, {dtype}{colour}", job.imgops, peers, target)
+    return Case(f"median {size}, {dtype}{colour}", workload.imgops, peers, target)
 
 
-def _beside_opencv(name: str, job: Filter, target: float) -> Case:
-    return Case(f"{name}, {job.picture.dtype}", job.imgops, job.peers(), target)
+def _beside_opencv(name: str, workload: RankWorkload, target: float) -> Case:
+    return Case(f"{name}, {workload.picture.dtype}", workload.imgops, workload.peers(), target)
 
 
-def _beside_box(name: str, job: Filter, size: int, target: float) -> Case:
-    dtype = job.picture.dtype
+def _beside_box(name: str, workload: RankWorkload, size: int, target: float) -> Case:
+    dtype = workload.picture.dtype
     return Case(
-        f"{name}, {dtype}", job.imgops, {f"imgops box {size}": square(size, dtype).imgops}, target
+        f"{name}, {dtype}",
+        workload.imgops,
+        {f"imgops box {size}": square(size, dtype).imgops},
+        target,
     )
 
 
@@ -200,7 +207,10 @@ FOOTPRINTS = Section(
         ),
         *(
             _beside_box(
-                f"median {window[0]}×{window[1]}", Filter(Picture(dtype=dtype), window), box, target
+                f"median {window[0]}×{window[1]}",
+                RankWorkload(InputSpec(dtype=dtype), window),
+                box,
+                target,
             )
             for dtype in ("uint8", "float32")
             for window, box, target in [
@@ -216,18 +226,23 @@ FOOTPRINTS = Section(
 
 
 def _of_size(width: int, height: int, dtype: str = "uint8", shape: str = "box") -> Prepare:
-    return Filter(Picture((width, height), 1, dtype), (2001, 2001), shape).imgops
+    return RankWorkload(InputSpec((width, height), 1, dtype), (2001, 2001), shape).imgops
 
 
-_ROWS = [Filter(Picture((10**6, 1), 1, "float64"), (size, 1)) for size in (21, 51)]
+_ROWS = [RankWorkload(InputSpec((10**6, 1), 1, "float64"), (size, 1)) for size in (21, 51)]
 
 EXTREMES = Section(
     "Long rows and huge windows",
     "The float64 row has a million samples.",
     [
         *(
-            Case(f"median {job.window[0]} of a float64 row", job.imgops, {"SciPy": job.scipy}, 1.5)
-            for job in _ROWS
+            Case(
+                f"median {workload.window[0]} of a float64 row",
+                workload.imgops,
+                {"SciPy": workload.scipy},
+                1.5,
+            )
+            for workload in _ROWS
         ),
         Case("median 301, uint8", square(301).imgops, {"imgops 201": square(201).imgops}, 0.4),
         Case(

@@ -8,7 +8,7 @@ from PIL import Image
 
 from . import inputs
 from .case import Case, Prepare, Section, Trial
-from .inputs import FULL_HD, MODES, TWELVE_MP, Array, Picture, Size
+from .inputs import FULL_HD, MODES, TWELVE_MP, Array, InputSpec, Size
 
 _CYKOOZ_FILTERS = {
     "box": "box",
@@ -21,8 +21,8 @@ _LIBVIPS_FILTERS = {"bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczo
 
 
 @dataclass(frozen=True)
-class Resize:
-    picture: Picture
+class ResizeWorkload:
+    picture: InputSpec
     size: Size = (1024, 768)
     filter: Any = "lanczos"
     antialias: bool = True
@@ -197,46 +197,48 @@ def _batch_by_imgops() -> Trial:
     )
 
 
-def _case(name: str, job: Resize, target: float | None) -> Case:
-    return Case(name, job.imgops, job.peers(), target)
+def _case(name: str, workload: ResizeWorkload, target: float | None) -> Case:
+    return Case(name, workload.imgops, workload.peers(), target)
 
 
-def _image(channels: int = 3, size: Size = TWELVE_MP) -> Picture:
-    return Picture(size, channels, layout="Image")
+def _image(channels: int = 3, size: Size = TWELVE_MP) -> InputSpec:
+    return InputSpec(size, channels, layout="Image")
 
 
-_PLAIN = {"imgops RGB": Resize(_image()).imgops}
-_LINEAR = Resize(_image(), linear=True)
+_PLAIN = {"imgops RGB": ResizeWorkload(_image()).imgops}
+_LINEAR = ResizeWorkload(_image(), linear=True)
 
 RESIZE = Section(
     "Resize",
     "4000×3000 → 1024×768 with Lanczos, Image to Image, unless stated. The peer is the fastest of"
     " cykooz.resizer, Pillow-SIMD and libvips (`gap=0`), none of which gives Pillow's bytes.",
     [
-        _case("resize RGB", Resize(_image()), 1.2),
-        _case("resize RGB, bilinear", Resize(_image(), filter="bilinear"), 1),
-        _case("resize RGB → 224×224", Resize(_image(), (224, 224)), 1),
-        _case("resize RGB 512×512 → 227×227", Resize(_image(3, (512, 512)), (227, 227)), 1),
+        _case("resize RGB", ResizeWorkload(_image()), 1.2),
+        _case("resize RGB, bilinear", ResizeWorkload(_image(), filter="bilinear"), 1),
+        _case("resize RGB → 224×224", ResizeWorkload(_image(), (224, 224)), 1),
+        _case("resize RGB 512×512 → 227×227", ResizeWorkload(_image(3, (512, 512)), (227, 227)), 1),
         _case(
             "resize RGB 500×375 → 224×224, bilinear",
-            Resize(_image(3, (500, 375)), (224, 224), "bilinear"),
+            ResizeWorkload(_image(3, (500, 375)), (224, 224), "bilinear"),
             1,
         ),
-        _case("resize RGB 1920×1080 → 3840×2160", Resize(_image(3, FULL_HD), (3840, 2160)), 1),
-        _case("resize L", Resize(_image(1)), 1.5),
-        _case("resize RGB array", Resize(Picture(TWELVE_MP, 3)), 1.2),
-        _case("resize uint16 array", Resize(Picture(TWELVE_MP, 1, "uint16")), 1.2),
-        _case("resize float16 array", Resize(Picture(TWELVE_MP, 1, "float16")), None),
-        _case("resize float32 array", Resize(Picture(TWELVE_MP, 1, "float32")), 1.2),
-        _case("resize RGBA, `imgops.pil`", Resize(_image(4), drop_in=True), 1),
-        Case("resize RGBA, full-precision alpha", Resize(_image(4)).imgops, _PLAIN, 0.4),
+        _case(
+            "resize RGB 1920×1080 → 3840×2160", ResizeWorkload(_image(3, FULL_HD), (3840, 2160)), 1
+        ),
+        _case("resize L", ResizeWorkload(_image(1)), 1.5),
+        _case("resize RGB array", ResizeWorkload(InputSpec(TWELVE_MP, 3)), 1.2),
+        _case("resize uint16 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "uint16")), 1.2),
+        _case("resize float16 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "float16")), None),
+        _case("resize float32 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "float32")), 1.2),
+        _case("resize RGBA, `imgops.pil`", ResizeWorkload(_image(4), drop_in=True), 1),
+        Case("resize RGBA, full-precision alpha", ResizeWorkload(_image(4)).imgops, _PLAIN, 0.4),
         Case("resize RGB, `linear=True`", _LINEAR.imgops, _PLAIN, 0.25),
         Case("… the same, beside libvips", _LINEAR.imgops, {"libvips": _LINEAR.libvips}),
         *(
             _case(
                 f"resize RGB {dtype} array {source[0]}×{source[1]} → {size[0]}×{size[1]},"
                 " bilinear, `antialias=False`",
-                Resize(Picture(source, 3, dtype), size, "bilinear", antialias=False),
+                ResizeWorkload(InputSpec(source, 3, dtype), size, "bilinear", antialias=False),
                 1,
             )
             for dtype in ("uint8", "float32")

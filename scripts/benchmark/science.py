@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .case import Case, Section, Trial
-from .inputs import FULL_HD, Array, Picture
+from .inputs import FULL_HD, Array, InputSpec
 
-Call = Callable[[Any, Array], Array]  # of `ndimage` and the input
+ScipyCall = Callable[[Any, Array], Array]  # of `ndimage` and the input
 
 PLANE, VOLUME, FRAMES = FULL_HD[::-1], (46, 160, 200), (23, 600, 1920)
 
@@ -19,12 +19,12 @@ PLANE, VOLUME, FRAMES = FULL_HD[::-1], (46, 160, 200), (23, 600, 1920)
 def _input(shape: tuple[int, ...], dtype: str) -> Array:
     """Each plane of a volume is a little further along the photograph."""
     *_, depth, height, width = 1, *shape
-    photo = Picture((width + depth, height + depth), 1, dtype.replace("bool", "uint8")).parts()[0]
+    photo = InputSpec((width + depth, height + depth), 1, dtype.replace("bool", "uint8")).parts()[0]
     planes = np.stack([photo[z : z + height, z : z + width] for z in range(depth)]).reshape(shape)
     return planes > 100 if dtype == "bool" else planes
 
 
-def _trial(call: Call, shape: tuple[int, ...], dtype: str, is_ours: bool) -> Trial:
+def _trial(call: ScipyCall, shape: tuple[int, ...], dtype: str, is_ours: bool) -> Trial:
     from scipy import ndimage
 
     source = _input(shape, dtype)
@@ -47,12 +47,14 @@ def pipeline(ndimage: Any, stack: Array) -> Array:
     return objects
 
 
-def _case(name: str, call: Call, shape: tuple[int, ...], dtype: str, target: float | None) -> Case:
+def _case(
+    name: str, call: ScipyCall, shape: tuple[int, ...], dtype: str, target: float | None
+) -> Case:
     ours, theirs = (partial(_trial, call, shape, dtype, is_ours) for is_ours in (True, False))
     return Case(f"ndimage {name}, {dtype}", ours, {"SciPy": theirs}, target)
 
 
-def _calling(name: str, *arguments: Any) -> Call:
+def _calling(name: str, *arguments: Any) -> ScipyCall:
     return lambda ndimage, source: getattr(ndimage, name)(source, *arguments)
 
 

@@ -46,7 +46,7 @@ def test_an_image_gives_what_its_samples_give(isa, rng, name, mode):
 def test_an_untested_pillow_gives_the_same(monkeypatch, rng, name, mode):
     image = noise_image(rng, mode, (37, 21))
     expected = OPERATIONS[name](image)
-    monkeypatch.setattr(pillow_memory, "is_reachable", lambda: False)
+    monkeypatch.setattr(pillow_memory, "has_direct_access", lambda: False)
     monkeypatch.setattr(pillow_memory, "raster", None)
     monkeypatch.setattr(pillow_memory, "fresh_raster", None)
     assert OPERATIONS[name](image) == expected
@@ -60,7 +60,7 @@ def test_an_image_mapped_at_an_odd_address(isa, rng, name, mode):
 
 
 def test_the_self_check(monkeypatch):
-    check, installed = pillow_memory.is_reachable.__wrapped__, pillow_versions.INSTALLED
+    check, installed = pillow_memory.has_direct_access.__wrapped__, pillow_versions.INSTALLED
     assert check() == (installed is not None)
     for wrong in {None, *pillow_versions.TESTED.values()}:
         if not (wrong and installed and wrong.offsets == installed.offsets):

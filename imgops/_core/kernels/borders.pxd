@@ -27,7 +27,7 @@ cdef struct Stretch:  # of a padded row: neighbouring pixels of the picture, or 
     int step  # from one to the next: 1, -1 or 0
 
 
-cdef struct Span:  # the pixels of a padded row; those at its ends repeat some that are read
+cdef struct Extent:  # the pixels of a padded row; those at its ends repeat some that are read
     Py_ssize_t start, read_from, read_to, stop
 
 
@@ -78,28 +78,28 @@ cdef inline void repeat_first_pixel(item_t[::1] samples, Py_ssize_t channels) no
             i += channels
 
 
-cdef inline Span span_under(
+cdef inline Extent extent_under(
     Py_ssize_t left, Py_ssize_t width, Py_ssize_t reach, Py_ssize_t length, BorderMode mode
 ) noexcept nogil:
     """For `width` windows, which reach so far to each side."""
     cdef Py_ssize_t start = left - reach, stop = left + width + reach
     if mode == WRAP and width < length:  # the far side of the picture is not at hand
-        return Span(start, start, stop, stop)
-    return Span(start, max(start, 0), min(stop, length), stop)
+        return Extent(start, start, stop, stop)
+    return Extent(start, max(start, 0), min(stop, length), stop)
 
 
 cdef inline void pad_row(
-    item_t[::1] row, Span span, const item_t[::1] fill, Py_ssize_t length, BorderMode mode
+    item_t[::1] row, Extent extent, const item_t[::1] fill, Py_ssize_t length, BorderMode mode
 ) noexcept nogil:
-    """Complete a span, of which the part that is read is in place. `fill` is one pixel."""
-    cdef Py_ssize_t i, channel, to, at, x = span.start, channels = fill.shape[0]
+    """Complete an extent, of which the part that is read is in place. `fill` is one pixel."""
+    cdef Py_ssize_t i, channel, to, at, x = extent.start, channels = fill.shape[0]
     cdef Stretch stretch
-    while x < span.stop:
-        if x == span.read_from:
-            x = span.read_to
+    while x < extent.stop:
+        if x == extent.read_from:
+            x = extent.read_to
             continue
-        stretch = next_stretch(x, span.stop, length, mode)
-        to, at = (x - span.start) * channels, (stretch.first - span.start) * channels
+        stretch = next_stretch(x, extent.stop, length, mode)
+        to, at = (x - extent.start) * channels, (stretch.first - extent.start) * channels
         for channel in range(channels):
             row[to + channel] = fill[channel] if stretch.first == FILL else row[at + channel]
         if not stretch.step:

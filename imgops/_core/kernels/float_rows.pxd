@@ -153,7 +153,7 @@ cdef inline void to_floats(
         premultiply(values, like.channels, like)
 
 
-cdef inline real_t straighten(
+cdef inline real_t restore_colours(
     real_t[::1] values,
     real_t[::1] spare,
     real_t gain,
@@ -162,7 +162,7 @@ cdef inline real_t straighten(
     bint linear,
     bint has_alpha,
 ) noexcept nogil:
-    """Undo the alpha and the light of `to_floats`. Return the gain, unless a step applied it."""
+    """Unpremultiply, and encode linear light as sRGB. Return the gain that is left to apply."""
     if has_alpha:
         if target.channels == 4:
             unpremultiply(values, gain, 4, target)

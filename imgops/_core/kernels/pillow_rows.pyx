@@ -54,7 +54,7 @@ cdef class ImageRows:
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
         if flags & PyBUF_INDIRECT != PyBUF_INDIRECT:
-            raise BufferError("an Image's rows lie in several blocks")
+            raise BufferError("an Image's rows are not contiguous, so its buffer needs suboffsets")
         self.shape[:] = [1, self.height, self.row_bytes]
         self.strides[:] = [0, sizeof(uint8_t*), 1]
         self.suboffsets[:] = [-1, 0, -1]

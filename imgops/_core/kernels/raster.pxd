@@ -7,7 +7,7 @@ from libc.stdint cimport uint8_t
 from .views cimport borrow, const_borrow
 
 
-cdef enum Kind:  # bool counts as unsigned
+cdef enum SampleKind:  # bool counts as unsigned
     UNSIGNED
     SIGNED
     FLOAT
@@ -22,7 +22,7 @@ cdef class Raster:
     cdef readonly Py_ssize_t bands
     cdef Py_ssize_t band_step
     cdef readonly Py_ssize_t sample_bytes, pixel_bytes
-    cdef Kind kind
+    cdef SampleKind kind
 
     cdef void describe(
         self, Py_ssize_t channels, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind

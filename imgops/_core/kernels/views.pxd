@@ -11,7 +11,7 @@ from cython cimport view
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .simd cimport Bins, vec
+from .simd cimport Bins16, vec
 
 
 ctypedef fused item_t:
@@ -26,7 +26,7 @@ ctypedef fused item_t:
     float
     double
     vec
-    Bins
+    Bins16
 
 
 ctypedef const uint8_t[::view.indirect_contiguous, ::1] RowList

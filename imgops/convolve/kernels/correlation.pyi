@@ -2,17 +2,17 @@ from typing import final
 
 from imgops._core.kernels.tiles import Kernel
 
-from .._plan import Arithmetic, Job, Sharpening
-from .taps import Manner, Taps
+from .._plan import Arithmetic, ConvolveJob, Sharpening
+from .taps import StoreMode, Taps
 
 @final
 class Correlation(Kernel):
     def __init__(
         self,
-        job: Job,
+        job: ConvolveJob,
         across: Taps | None,
         window: Taps,
         arithmetic: Arithmetic,
         sharpening: Sharpening | None,
-        manner: Manner,
+        store_mode: StoreMode,
     ) -> None: ...

@@ -14,7 +14,7 @@ from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 
-from .taps cimport AS_PILLOW, AS_SCIPY, Manner, Taps
+from .taps cimport AS_PILLOW, AS_SCIPY, StoreMode, Taps
 from .weighted_sums cimport Upcoming, chunk_bytes, sum_windows
 
 include "real_rows.pxi"
@@ -37,7 +37,7 @@ cdef class Correlation(RealKernel):
     cdef double gain, amount, threshold
     cdef int bias, divisor
     cdef bint sharpens
-    cdef Manner manner
+    cdef StoreMode store_mode
     cdef Py_ssize_t reach, pixel_bytes, block  # to each side; of floats; rows of results at a time
     cdef Py_ssize_t length  # the rows under a block's windows
     cdef uint8_t[::1] padded
@@ -52,11 +52,11 @@ cdef class Correlation(RealKernel):
         Taps window not None,
         arithmetic,
         sharpening,
-        Manner manner,
+        StoreMode store_mode,
     ):
         work_bytes, scale, self.gain, self.bias, self.divisor = arithmetic
         self.describe(job, work_bytes)
-        self.across, self.window, self.manner = across, window, manner
+        self.across, self.window, self.store_mode = across, window, store_mode
         self.sharpens = sharpening is not None
         self.amount, self.threshold = sharpening or (0, 0)
         self.reach = (window if across is None else across).reach_across
@@ -108,11 +108,13 @@ cdef class Correlation(RealKernel):
     cdef void fill_as(self, Tile tile, work_t work) noexcept nogil:
         cdef Py_ssize_t i, count, slot = 0, reach = self.window.reach_down
         cdef Py_ssize_t y = tile.top, ready = y - reach, height = self.source.height
-        cdef Span span = span_under(
+        cdef Extent extent = extent_under(
             tile.left, tile.width, self.reach, self.source.width, self.border.mode
         )
         # Converted samples are stored from the start of a cache line.
-        cdef Py_ssize_t start = (span.start - span.read_from) * self.pixel_bytes & CACHE_LINE - 1
+        cdef Py_ssize_t start = (
+            (extent.start - extent.read_from) * self.pixel_bytes & CACHE_LINE - 1
+        )
         cdef uint8_t* sums[MOST_ROWS]
         cdef const uint8_t* reads[MOST_ROWS]
         cdef const uint8_t* writes[MOST_ROWS]
@@ -122,7 +124,7 @@ cdef class Correlation(RealKernel):
             while ready < y + count + reach:
                 if self.watch.interrupted(self.padded.shape[0]):
                     return
-                self.listed[slot] = self.ring_row(tile, ready, span, start, work)
+                self.listed[slot] = self.ring_row(tile, ready, extent, start, work)
                 self.listed[slot + self.length] = self.listed[slot]
                 slot = slot + 1 if slot + 1 < self.length else 0
                 ready += 1
@@ -147,7 +149,7 @@ cdef class Correlation(RealKernel):
             y += count
 
     cdef inline const uint8_t* ring_row(
-        self, Tile tile, Py_ssize_t y, Span span, Py_ssize_t start, work_t work
+        self, Tile tile, Py_ssize_t y, Extent extent, Py_ssize_t start, work_t work
     ) noexcept nogil:
         """Row y, which may lie beyond an edge. Such a row is usually one that the ring holds."""
         cdef Py_ssize_t source_y = border_index(y, self.source.height, self.border.mode)
@@ -162,8 +164,10 @@ cdef class Correlation(RealKernel):
         cdef uint8_t[::1] room = row_of(self.ring, slot) if self.across is None else self.padded
         cdef work_t[::1] values = view_as[work_t](room[start:])
         cdef const uint8_t* padded = &room[0]
-        read_row(self, values, tile.plane, source_y, span)
-        pad_row(values, span, view_as[work_t](self.fill_pixel), self.source.width, self.border.mode)
+        read_row(self, values, tile.plane, source_y, extent)
+        pad_row(
+            values, extent, view_as[work_t](self.fill_pixel), self.source.width, self.border.mode
+        )
         if self.across is not None:
             self.sum_rows(
                 &row, 1, tile.width, &padded, room.shape[0], start + self.reach * self.pixel_bytes,
@@ -195,18 +199,18 @@ cdef class Correlation(RealKernel):
         cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
         if work_t is int16_t:
             divide(row, values, self.bias, self.divisor)
-        elif not self.ends:
+        elif not self.is_last:
             copy(view_as[work_t](row), values)
-        elif self.manner == AS_SCIPY:
+        elif self.store_mode == AS_SCIPY:
             cast_row(self, tile, y, values)
-        elif self.manner == AS_PILLOW:
+        elif self.store_mode == AS_PILLOW:
             store_integers(row, self.target, values, <work_t>1, True)
         elif self.sharpens:
             self.sharpen(tile, y, values)
             write_row(self, tile, y, values, <work_t>1)
         else:
-            write_row(self, tile, y, values, straighten_row(self, values, <work_t>self.gain))
-        if self.manner == AS_PILLOW:
+            write_row(self, tile, y, values, restore_row(self, values, <work_t>self.gain))
+        if self.store_mode == AS_PILLOW:
             self.copy_edges(tile, y, row)
 
     cdef inline void sharpen(self, Tile tile, Py_ssize_t y, real_t[::1] values) noexcept nogil:
@@ -218,7 +222,7 @@ cdef class Correlation(RealKernel):
         widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
         if self.has_alpha:
             for x in range(tile.width):
-                unblur_alpha(values, own, x * self.channels, last)
+                unpremultiply_pixel(values, own, x * self.channels, last)
             gain = 1
         for i in range(values.shape[0]):
             difference = own[i] - values[i] * gain
@@ -252,7 +256,7 @@ cdef inline void divide(
         row[i] = <uint16_t>(<uint32_t>dividend * reciprocal >> 16) >> 7
 
 
-cdef inline void unblur_alpha(
+cdef inline void unpremultiply_pixel(
     real_t[::1] blurred, const real_t[::1] own, Py_ssize_t at, Py_ssize_t last
 ) noexcept nogil:
     """Unpremultiply a pixel. Its alpha, and a colour that is hidden, then differ by nothing."""

@@ -8,7 +8,7 @@ cimport cython
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from imgops._core.kernels.borders cimport (
-    FILL, Border, BorderMode, Span, Stretch, border_index, next_stretch, pad_row, span_under
+    FILL, Border, BorderMode, Extent, Stretch, border_index, extent_under, next_stretch, pad_row
 )
 from imgops._core.kernels.raster cimport SIGNED, Raster, WritableRaster
 from imgops._core.kernels.simd cimport VECTOR_BYTES
@@ -85,7 +85,7 @@ cdef class IntegerMean(Kernel):
         cdef total_t[::1] totals = view_as[total_t](self.totals), estimates = totals
         cdef Py_ssize_t y, top = tile.top - self.height // 2, length = tile.width * self.channels
         cdef Py_ssize_t i, padded = length + (self.width - 1) * self.channels
-        cdef Span span = span_under(
+        cdef Extent extent = extent_under(
             tile.left, tile.width, self.width // 2, self.source.width, self.border.mode
         )
         if self.coarseness:
@@ -94,11 +94,11 @@ cdef class IntegerMean(Kernel):
         for y in range(top, top + self.height - 1 + tile.height):
             if self.watch.interrupted(padded):
                 return
-            self.slide(tile.plane, span, y, y - self.height >= top, sample, total)
+            self.slide(tile.plane, extent, y, y - self.height >= top, sample, total)
             if y < top + self.height - 1:
                 continue
             pad_row(
-                columns, span, view_as[total_t](self.fill_column), self.source.width,
+                columns, extent, view_as[total_t](self.fill_column), self.source.width,
                 self.border.mode,
             )
             self.sum_across(&totals[0], &columns[0], length)
@@ -118,17 +118,17 @@ cdef class IntegerMean(Kernel):
             )
 
     cdef inline void slide(
-        self, Py_ssize_t plane, Span span, Py_ssize_t y, bint drops, sample_t sample, total_t _
+        self, Py_ssize_t plane, Extent extent, Py_ssize_t y, bint drops, sample_t sample, total_t _
     ) noexcept nogil:
         """Add row y to the columns, and drop the row that leaves the window."""
-        cdef Py_ssize_t i, x = span.read_from
+        cdef Py_ssize_t i, x = extent.read_from
         cdef sample_t flip = self.flip
         cdef Stretch stretch
         cdef total_t[::1] columns = view_as[total_t](self.columns)
         cdef const sample_t[::1] new = self.samples(plane, y, Stretch(0, 1, 1), sample), old = new
-        while x < span.read_to:
-            stretch = next_stretch(x, span.read_to, self.source.width, self.border.mode)
-            columns = view_as[total_t](self.columns)[(x - span.start) * self.channels:]
+        while x < extent.read_to:
+            stretch = next_stretch(x, extent.read_to, self.source.width, self.border.mode)
+            columns = view_as[total_t](self.columns)[(x - extent.start) * self.channels:]
             new = self.samples(plane, y, stretch, sample)
             if drops:
                 old = self.samples(plane, y - self.height, stretch, sample)

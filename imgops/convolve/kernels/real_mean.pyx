@@ -44,12 +44,12 @@ cdef class RealMean(RealKernel):
         self.totals = allocate[double](self, length)
         self.fill_column = allocate[double](self, self.channels)
         for channel in range(self.channels):
-            view_as[double](self.fill_pixel)[channel] *= 1 if self.starts else cells // height
+            view_as[double](self.fill_pixel)[channel] *= 1 if self.is_first else cells // height
             self.fill_column[channel] = view_as[double](self.fill_pixel)[channel] * height
         self.cover(self.target, panel)
 
     cdef void fill(self, Tile tile) noexcept nogil:
-        cdef Span span = span_under(
+        cdef Extent extent = extent_under(
             tile.left, tile.width, self.width // 2, self.source.width, self.border.mode
         )
         cdef Py_ssize_t y, first = tile.top, stop = tile.top + tile.height, last, next_block
@@ -62,28 +62,28 @@ cdef class RealMean(RealKernel):
                 if self.add_row(
                     &self.tails[min(y, last) - first, 0],
                     &self.tails[min(y + 1, last) - first, 0] if y + 1 < next_block else NULL,
-                    tile.plane, y, span,
+                    tile.plane, y, extent,
                 ):
                     return
             clear(self.beginning)
             for y in range(next_block - self.height, last + 1):
                 if y >= first:
-                    self.finish_row(tile, y, y - first, span)
+                    self.finish_row(tile, y, y - first, extent)
                 if y < last and self.add_row(
-                    &self.beginning[0], &self.beginning[0], tile.plane, y + self.height, span
+                    &self.beginning[0], &self.beginning[0], tile.plane, y + self.height, extent
                 ):
                     return
             first = next_block
 
     cdef bint add_row(
-        self, double* target, double* base, Py_ssize_t plane, Py_ssize_t y, Span span
+        self, double* target, double* base, Py_ssize_t plane, Py_ssize_t y, Extent extent
     ) noexcept nogil:
         """Add the top row of window y to `base`, if there is one. Return whether to stop."""
         cdef Py_ssize_t length = self.row.shape[0], channels = self.channels
-        cdef Py_ssize_t first = (span.read_from - span.start) * channels // 8 * 8
-        cdef Py_ssize_t count = (span.read_to - span.start) * channels - first
+        cdef Py_ssize_t first = (extent.read_from - extent.start) * channels // 8 * 8
+        cdef Py_ssize_t count = (extent.read_to - extent.start) * channels - first
         y = border_index(y - self.height // 2, self.source.height, self.border.mode)
-        read_row(self, self.row, plane, y, span)
+        read_row(self, self.row, plane, y, extent)
         if base:
             add_runs(
                 borrow(target, length)[first:], borrow(base, length)[first:], self.row, first, 0, 1,
@@ -93,24 +93,26 @@ cdef class RealMean(RealKernel):
             add_runs(borrow(target, length)[first:], self.row[first:], self.row, 0, 0, 0, count)
         return self.watch.interrupted(count)
 
-    cdef void finish_row(self, Tile tile, Py_ssize_t y, Py_ssize_t slot, Span span) noexcept nogil:
+    cdef void finish_row(
+        self, Tile tile, Py_ssize_t y, Py_ssize_t slot, Extent extent
+    ) noexcept nogil:
         cdef Py_ssize_t i, channels = self.channels, length = tile.width * channels
-        cdef Py_ssize_t first = (span.read_from - span.start) * channels // 8 * 8
+        cdef Py_ssize_t first = (extent.read_from - extent.start) * channels // 8 * 8
         cdef double[::1] row = self.row, means = self.totals[:length]
         cdef double cells = self.cells * self.scale, gain = 1 / cells
         add_runs(
             row[first:], self.beginning[first:], row_of(self.tails, slot), first, 0, 1,
-            (span.read_to - span.start) * channels - first,
+            (extent.read_to - extent.start) * channels - first,
         )
-        pad_row(row, span, self.fill_column, self.source.width, self.border.mode)
+        pad_row(row, extent, self.fill_column, self.source.width, self.border.mode)
         sum_runs(self.totals, self.runs, row, self.width, channels, length)
-        if not self.ends:
+        if not self.is_last:
             copy(self.target.writable_row(tile.plane, y, tile.left, tile.width), bytes_of(means))
             return
         if (self.target.sample_bytes == 8 or self.cells > MOST_TIE_CELLS) and not self.has_alpha:
             self.divide_exactly(tile, y, cells)
             gain = 1
-        gain = straighten_row(self, means, gain)
+        gain = restore_row(self, means, gain)
         if self.target.kind != FLOAT and self.cells <= MOST_TIE_CELLS:
             for i in range(length):
                 means[i] = restore_tie(means[i] * gain)
@@ -120,7 +122,7 @@ cdef class RealMean(RealKernel):
     cdef inline void divide_exactly(self, Tile tile, Py_ssize_t y, double cells) noexcept nogil:
         """Only float64 shows the sums' rounding. It must not disturb a flat picture."""
         cdef double[::1] means = self.totals, own = self.row
-        cdef double mean, rounding = ((self.height if self.starts else 4096) + 32) * 2.0 ** -53
+        cdef double mean, rounding = ((self.height if self.is_first else 4096) + 32) * 2.0 ** -53
         cdef Py_ssize_t i
         widen(own, self.original.row(tile.plane, y, tile.left, tile.width), self.original)
         for i in range(tile.width * self.channels):

@@ -5,11 +5,12 @@ from libc.stdint cimport int16_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from imgops._core.kernels.borders cimport (
-    FILL, Border, BorderMode, Span, Stretch, next_stretch, pad_row, repeat_first_pixel, span_under
+    FILL, Border, BorderMode, Extent, Stretch, extent_under, next_stretch, pad_row,
+    repeat_first_pixel,
 )
 from imgops._core.kernels.convert cimport narrow, widen
 from imgops._core.kernels.float_rows cimport (
-    light_levels, store_reals, straighten, tabulate_light, to_floats
+    light_levels, restore_colours, store_reals, tabulate_light, to_floats
 )
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.srgb cimport real_t
@@ -26,7 +27,7 @@ cdef class RealKernel(Kernel):
     """
 
     cdef Raster source, original
-    cdef bint starts, ends
+    cdef bint is_first, is_last
     cdef WritableRaster target
     cdef Border border
     cdef bint has_alpha, linear
@@ -37,8 +38,8 @@ cdef class RealKernel(Kernel):
     cdef void describe(self, job, Py_ssize_t work_bytes):
         cdef (BorderMode, uint64_t) border = job.border
         self.source, self.target, self.border = job.source, job.target, Border(border[0], border[1])
-        self.has_alpha, self.linear, self.ends = job.alpha, job.linear, job.ends
-        self.starts, self.original = job.original is None, job.original or job.source
+        self.has_alpha, self.linear, self.is_last = job.alpha, job.linear, job.is_last
+        self.is_first, self.original = job.original is None, job.original or job.source
         self.channels, self.work_bytes = self.source.channels, work_bytes
 
     cdef void prepare_rows(self, Py_ssize_t widest, double scale):
@@ -97,33 +98,33 @@ cdef inline void convert_to_floats(
 
 
 cdef inline void read_row(
-    RealKernel kernel, work_t[::1] row, Py_ssize_t plane, Py_ssize_t y, Span span
+    RealKernel kernel, work_t[::1] row, Py_ssize_t plane, Py_ssize_t y, Extent extent
 ) noexcept nogil:
-    """Fill the part of a span that is read. `y` is within the picture, or FILL."""
-    cdef Py_ssize_t at, x = span.read_from, channels = kernel.channels
+    """Fill the part of an extent that is read. `y` is within the picture, or FILL."""
+    cdef Py_ssize_t at, x = extent.read_from, channels = kernel.channels
     cdef const uint8_t[::1] samples = kernel.source.row(0, 0, 0, 1)
     cdef Stretch stretch
     if y == FILL:
-        at = (x - span.start) * channels
+        at = (x - extent.start) * channels
         copy(row[at:], const_view_as[work_t](kernel.fill_pixel))
-        repeat_first_pixel(row[at:(span.read_to - span.start) * channels], channels)
+        repeat_first_pixel(row[at:(extent.read_to - extent.start) * channels], channels)
         return
-    while x < span.read_to:
-        stretch = next_stretch(x, span.read_to, kernel.source.width, kernel.border.mode)
-        at = (x - span.start) * channels
+    while x < extent.read_to:
+        stretch = next_stretch(x, extent.read_to, kernel.source.width, kernel.border.mode)
+        at = (x - extent.start) * channels
         <void>&row[at + stretch.count * channels - 1]
         samples = kernel.source.row(plane, y, stretch.first, stretch.count)
-        if kernel.starts:
+        if kernel.is_first:
             convert(kernel, borrow(&row[at], stretch.count * channels), samples)
         else:
             copy(borrow(&row[at], stretch.count * channels), const_view_as[work_t](samples))
         x += stretch.count
 
 
-cdef inline real_t straighten_row(
+cdef inline real_t restore_row(
     RealKernel kernel, real_t[::1] values, real_t gain
 ) noexcept nogil:
-    return straighten(
+    return restore_colours(
         values, view_as[real_t](kernel.spare), gain, kernel.original, kernel.target, kernel.linear,
         kernel.has_alpha,
     )

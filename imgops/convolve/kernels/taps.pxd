@@ -5,7 +5,7 @@ from libc.stdint cimport int16_t
 from imgops._core.kernels.tiles cimport Scratch
 
 
-cpdef enum Form:
+cpdef enum SumForm:
     PLAIN  # first + Σ w·a, where `first` is a constant
     FUSED  # the same, each product but a group's first fused with its addition; float32 only
     FOLDED  # first·centre + Σ w·(a + b), where b lies opposite a
@@ -13,7 +13,7 @@ cpdef enum Form:
     DIFFERENCES  # centre + Σ w·(a + b - 2·centre), which leaves a flat picture exactly as it is
 
 
-cpdef enum Manner:  # of storing sums
+cpdef enum StoreMode:  # how a sum becomes a sample
     OURS  # rounded, and kept within the type's range
     AS_PILLOW  # truncated and clamped, with the pixels near an edge copied
     AS_SCIPY  # cast as C does
@@ -31,7 +31,7 @@ cdef class Taps(Scratch):
     cdef readonly Py_ssize_t count
     cdef Py_ssize_t group  # the taps that are added at a time
     cdef readonly Py_ssize_t reach_across, reach_down  # from the centre
-    cdef readonly Form form
+    cdef readonly SumForm form
     cdef double first
     cdef int16_t fixed_first
 

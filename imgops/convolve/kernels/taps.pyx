@@ -14,7 +14,7 @@ cdef enum:
 
 @cython.final
 cdef class Taps(Scratch):
-    def __init__(self, Form form, Py_ssize_t width, Py_ssize_t height, most=None):
+    def __init__(self, SumForm form, Py_ssize_t width, Py_ssize_t height, most=None):
         cdef Py_ssize_t room = width * height if most is None else most
         self.form, self.reach_across, self.reach_down = form, width // 2, height // 2
         self.taps = <Tap*>self.reserve((room + 1) * sizeof(Tap))
@@ -71,7 +71,7 @@ def absolute_sum(const double[:, :] weights not None):
     return total
 
 
-def gaussian(double sigma, bint is_vertical, Form form):
+def gaussian(double sigma, SumForm form, *, bint is_vertical):
     """Sampled out to four sigmas, and summing to 1."""
     cdef int i, offset, reach = <int>(4 * sigma + 0.5), side = 2 * reach + 1
     cdef Taps made = Taps(form, 1 if is_vertical else side, side if is_vertical else 1)
@@ -110,7 +110,7 @@ def as_pillow(const float[:, :] weights not None, float offset, bint fused):
     return made
 
 
-def as_scipy(const int64_t[:, :] cells, const double[:] weights, Form form, double first):
+def as_scipy(const int64_t[:, :] cells, const double[:] weights, SumForm form, double first):
     """The (row, column) of each weight, in the order in which they are added."""
     cdef Py_ssize_t i, down = 0, across = 0, count = weights.shape[0]
     for i in range(count):

@@ -14,7 +14,7 @@ from imgops._core.kernels.tiles cimport CACHE_LINE
 from imgops._core.kernels.views cimport RowList, WritableRowList, const_borrow, from_item
 from imgops._core.kernels.watch cimport Watch
 
-from .taps cimport DIFFERENCES, FOLDED, FUSED, OPPOSED, PLAIN, Form, Tap, Taps
+from .taps cimport DIFFERENCES, FOLDED, FUSED, OPPOSED, PLAIN, SumForm, Tap, Taps
 
 
 ctypedef fused work_t:
@@ -27,7 +27,7 @@ cdef enum:
     VECTORS = 8
 
 
-cdef struct Operands:  # the chunks that a tap weights
+cdef struct TapInputs:  # the chunks that a tap weights
     const uint8_t* near
     const uint8_t* opposite
 
@@ -42,31 +42,31 @@ cdef inline Py_ssize_t chunk_bytes() noexcept nogil:
     return VECTORS * VECTOR_BYTES
 
 
-cdef inline Operands operands_of(
-    const Tap* tap, RowList rows, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixel_bytes, Form form
+cdef inline TapInputs inputs_of(
+    const Tap* tap, RowList rows, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixel_bytes, SumForm form
 ) noexcept nogil:
     cdef Py_ssize_t shift = tap.column * pixel_bytes
-    cdef Operands operands
+    cdef TapInputs inputs
     <void>&rows[y + tap.row, x + shift + chunk_bytes() - 1]
-    operands.near = operands.opposite = &rows[y + tap.row, x + shift]
+    inputs.near = inputs.opposite = &rows[y + tap.row, x + shift]
     if form != PLAIN and form != FUSED:
         <void>&rows[y - tap.row, x - shift + chunk_bytes() - 1]
-        operands.opposite = &rows[y - tap.row, x - shift]
-    return operands
+        inputs.opposite = &rows[y - tap.row, x - shift]
+    return inputs
 
 
 cdef inline void add_tap(
     vec* sums,
-    Operands operands,
+    TapInputs inputs,
     const Tap* tap,
     const vec* doubled_centres,
     bint is_first,
-    Form form,
+    SumForm form,
     work_t _,
 ) noexcept nogil:
     cdef int i, size = sizeof(work_t)
-    cdef const uint8_t[::1] near = const_borrow(operands.near, chunk_bytes())
-    cdef const uint8_t[::1] opposite = const_borrow(operands.opposite, chunk_bytes())
+    cdef const uint8_t[::1] near = const_borrow(inputs.near, chunk_bytes())
+    cdef const uint8_t[::1] opposite = const_borrow(inputs.opposite, chunk_bytes())
     cdef vec term, weight = splat(tap.fixed, 2)
     if work_t is not int16_t:
         weight = splat_real(tap.single if work_t is float else tap.weight, size)
@@ -102,7 +102,7 @@ cdef inline void add_group(
     const Tap* taps,
     Py_ssize_t count,
     const vec* first,
-    Form form,
+    SumForm form,
     work_t work,
 ) noexcept nogil:
     """Add some taps to a chunk of totals, or start those if there is a `first`.
@@ -121,15 +121,15 @@ cdef inline void add_group(
         if form == DIFFERENCES:
             doubled[i] = doubled_if_finite(load(centres, i * VECTOR_BYTES), size)
     # Addresses are found a tap ahead, or the vector units would wait for them.
-    cdef Operands operands, upcoming = operands_of(taps, rows, y, x, pixel_bytes, form)
+    cdef TapInputs inputs, upcoming = inputs_of(taps, rows, y, x, pixel_bytes, form)
     if not sums_alone:
         add_start(sums, totals, centres, first, form, size)
     elif count:
-        operands, upcoming = upcoming, operands_of(&taps[1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, operands, taps, doubled, True, form, work)
+        inputs, upcoming = upcoming, inputs_of(&taps[1], rows, y, x, pixel_bytes, form)
+        add_tap(sums, inputs, taps, doubled, True, form, work)
     for tap in range(sums_alone, count):
-        operands, upcoming = upcoming, operands_of(&taps[tap + 1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, operands, &taps[tap], doubled, False, form, work)
+        inputs, upcoming = upcoming, inputs_of(&taps[tap + 1], rows, y, x, pixel_bytes, form)
+        add_tap(sums, inputs, &taps[tap], doubled, False, form, work)
     if sums_alone:
         add_start(sums, totals, centres, first, form, size)
     for i in range(VECTORS):
@@ -141,7 +141,7 @@ cdef inline void add_start(
     const uint8_t[::1] totals,
     const uint8_t[::1] centres,
     const vec* first,
-    Form form,
+    SumForm form,
     int size,
 ) noexcept nogil:
     """Add what comes before a group of taps."""
@@ -177,7 +177,7 @@ cdef inline void sum_in_form(
     Upcoming reads,
     Upcoming writes,
     Watch watch,
-    Form form,
+    SumForm form,
     work_t work,
 ) noexcept nogil:
     cdef Py_ssize_t y, tap, x = 0, count = taps.count, group = taps.group, top = taps.reach_down

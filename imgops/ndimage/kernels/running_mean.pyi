@@ -1,8 +1,8 @@
 from typing import final
 
 from imgops._core.kernels.tiles import Kernel
-from imgops.convolve._plan import Job
+from imgops.convolve._plan import ConvolveJob
 
 @final
 class RunningMean(Kernel):
-    def __init__(self, job: Job, size: int, before: int, is_vertical: bool) -> None: ...
+    def __init__(self, job: ConvolveJob, size: int, before: int, is_vertical: bool) -> None: ...

@@ -48,15 +48,17 @@ cdef class RunningMean(RealKernel):
         cdef Py_ssize_t y, i, length = tile.width * self.channels
         cdef double[::1] sums = row_of(self.lines, 0)[:length]
         cdef double[::1] new = row_of(self.lines, 1), old = row_of(self.lines, 2)
-        cdef Span span = span_under(tile.left, tile.width, 0, self.source.width, self.border.mode)
+        cdef Extent extent = extent_under(
+            tile.left, tile.width, 0, self.source.width, self.border.mode
+        )
         clear(sums)
         clear(old)
         for y in range(1 - self.size, tile.height):
             if self.watch.interrupted(length):
                 return
-            self.read_line(new, tile, y - self.before + self.size - 1, span)
+            self.read_line(new, tile, y - self.before + self.size - 1, extent)
             if y > 0:
-                self.read_line(old, tile, y - self.before - 1, span)
+                self.read_line(old, tile, y - self.before - 1, extent)
             for i in range(length):
                 sums[i] += new[i] - old[i]
             if y >= 0:
@@ -65,7 +67,7 @@ cdef class RunningMean(RealKernel):
     cdef void run_across(self, Tile tile, Py_ssize_t top, Py_ssize_t rows) noexcept nogil:
         cdef Py_ssize_t row, i, x, channel, channels = self.channels
         cdef Py_ssize_t length = tile.width * channels, reach = self.size * channels
-        cdef Span span = span_under(0, tile.width, self.size, tile.width, self.border.mode)
+        cdef Extent extent = extent_under(0, tile.width, self.size, tile.width, self.border.mode)
         cdef double[:, ::1] lines = self.lines
         cdef double[::1] padded = row_of(lines, TOGETHER), changes = padded
         cdef const double[::1] values = padded[(self.size - self.before) * channels:]
@@ -75,8 +77,8 @@ cdef class RunningMean(RealKernel):
             if row >= rows:
                 clear(changes)
                 continue
-            self.read_line(padded, tile, top + row, span)
-            pad_row(padded, span, view_as[double](self.fill_pixel), tile.width, self.border.mode)
+            self.read_line(padded, tile, top + row, extent)
+            pad_row(padded, extent, view_as[double](self.fill_pixel), tile.width, self.border.mode)
             clear(changes[:channels])
             for x in range(self.size):
                 for channel in range(channels):
@@ -94,10 +96,10 @@ cdef class RunningMean(RealKernel):
             self.write_means(tile, top + row, row_of(lines, row)[:length], padded)
 
     cdef inline void read_line(
-        self, double[::1] line, Tile tile, Py_ssize_t y, Span span
+        self, double[::1] line, Tile tile, Py_ssize_t y, Extent extent
     ) noexcept nogil:
         y = border_index(y, self.source.height, self.border.mode)
-        read_row(self, line, tile.plane, y, span)
+        read_row(self, line, tile.plane, y, extent)
 
     cdef inline void write_means(
         self, Tile tile, Py_ssize_t y, const double[::1] sums, double[::1] means

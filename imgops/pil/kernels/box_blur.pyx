@@ -26,7 +26,7 @@ cdef enum:
     ROWS_AHEAD = 12  # to prefetch meanwhile
 
 
-cdef struct Box:
+cdef struct BoxWeights:
     # A box is a flat core with a lighter sample at each end: `outer` over all, and `inner` on top.
     Py_ssize_t reach  # to those ends
     uint32_t inner, outer  # of 24 fractional bits
@@ -36,7 +36,7 @@ cdef struct Pass:
     vec total, newest, oldest  # the samples at the two ends of the box
 
 
-cdef struct Ends:  # of the chain of passes
+cdef struct ChainEnds:  # the first pass's input and the last one's output
     vec read, written
     Py_ssize_t slot  # in the history
 
@@ -61,7 +61,7 @@ cdef class BoxBlur(Kernel):
 
     cdef Raster source, original
     cdef WritableRaster target
-    cdef Box box
+    cdef BoxWeights box
     cdef bint is_vertical, is_gaussian, softens
     cdef Py_ssize_t bands
     cdef vec[:, ::1] lines
@@ -82,7 +82,7 @@ cdef class BoxBlur(Kernel):
         cdef Py_ssize_t lanes = VECTOR_BYTES // 4, difference, percent, threshold
         self.source, self.target = source, target
         self.is_vertical, self.is_gaussian = is_vertical, is_gaussian
-        self.box = Box(<Py_ssize_t>radius + 1, core - end, end)
+        self.box = BoxWeights(<Py_ssize_t>radius + 1, core - end, end)
         self.bands = 3 if source.bands == 3 else 4
         cdef Py_ssize_t length = source.height if is_vertical else source.width + lanes
         cdef Py_ssize_t strip_bytes = min(STRIP_BYTES, source.width * source.pixel_bytes)
@@ -198,7 +198,7 @@ cdef inline const uint8_t[::1] row_of_strip(Raster raster, Tile tile, Py_ssize_t
 
 
 cdef inline void blur_line(
-    vec[::1] line, Py_ssize_t length, bint is_grey, Box box, int passes, vec[::1] history
+    vec[::1] line, Py_ssize_t length, bint is_grey, BoxWeights box, int passes, vec[::1] history
 ) noexcept nogil:
     """Blur the bottom byte of each lane, or with `is_grey` all four as neighbouring samples.
 
@@ -206,7 +206,7 @@ cdef inline void blur_line(
     """
     cdef Py_ssize_t step, start = passes * (box.reach + 1), middle = max(length, start)
     cdef Pass[GAUSSIAN_PASSES] states
-    cdef Ends ends
+    cdef ChainEnds ends
     cdef int number
     ends.read = ends.written = line[0]
     ends.slot = 0
@@ -224,11 +224,11 @@ cdef inline void take_step(
     vec[::1] line,
     Py_ssize_t length,
     bint is_grey,
-    Box box,
+    BoxWeights box,
     int passes,
     vec[::1] history,
     Pass* states,
-    Ends* ends,
+    ChainEnds* ends,
     Py_ssize_t step,
     bint is_near_edge,
 ) noexcept nogil:
@@ -260,18 +260,18 @@ cdef inline void take_step(
 
 
 cdef inline void start_pass(
-    Pass* state, Box box, vec sample, vec[::1] history, int passes
+    Pass* state, BoxWeights box, vec sample, vec[::1] history, int passes
 ) noexcept nogil:
     """The first sample stands for all those before it."""
-    cdef Py_ssize_t i, span = 2 * box.reach
-    cdef vec weight = splat((span - 1) * box.inner + (span + 1) * box.outer, 4)
-    for i in range(span):
+    cdef Py_ssize_t i, width = 2 * box.reach
+    cdef vec weight = splat((width - 1) * box.inner + (width + 1) * box.outer, 4)
+    for i in range(width):
         history[i * passes] = sample
     state.newest = state.oldest = sample
     state.total = add(multiply(sample, weight, 4), splat(1 << 23, 4), 4)
 
 
-cdef inline void slide(Pass* state, Box box, vec sample, vec* remembered) noexcept nogil:
+cdef inline void slide(Pass* state, BoxWeights box, vec sample, vec* remembered) noexcept nogil:
     cdef vec dropped = remembered[0]
     cdef vec core = multiply(subtract(state.newest, dropped, 4), splat(box.inner, 4), 4)
     cdef vec whole = multiply(subtract(sample, state.oldest, 4), splat(box.outer, 4), 4)

@@ -8,7 +8,7 @@ cimport cython
 from libc.stdint cimport uintptr_t
 
 from imgops._core.kernels.convert cimport highest, lowest, narrow, wide_t, widen
-from imgops._core.kernels.raster cimport FLOAT, SIGNED, UNSIGNED, Kind, Raster, WritableRaster
+from imgops._core.kernels.raster cimport FLOAT, SIGNED, UNSIGNED, Raster, SampleKind, WritableRaster
 from imgops._core.kernels.repeat cimport Repeater, repeat_pixels, repeater
 from imgops._core.kernels.simd cimport prepare_table
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
@@ -33,11 +33,11 @@ cdef enum Loop:
     ANY_IN_DOUBLE
 
 
-cdef inline bint holds(Raster raster, Kind kind, Py_ssize_t size) noexcept:
+cdef inline bint holds(Raster raster, SampleKind kind, Py_ssize_t size) noexcept:
     return raster.kind == kind and raster.sample_bytes == size
 
 
-cdef Loop choose_loop(Raster a, Raster b, Raster target, Arithmetic how) noexcept:
+cdef Loop choose_loop(Raster a, Raster b, Raster target, Scaling how) noexcept:
     cdef Py_ssize_t size = a.sample_bytes
     cdef bint same_b = holds(b, a.kind, size), same_target = holds(target, a.kind, size)
     if target.kind == FLOAT:
@@ -66,7 +66,7 @@ cdef class Multiply(Kernel):
 
     cdef Raster a, b
     cdef WritableRaster target
-    cdef Arithmetic how
+    cdef Scaling how
     cdef Loop loop
     cdef bint keep_alpha
     cdef Py_ssize_t piece_pixels
@@ -85,7 +85,7 @@ cdef class Multiply(Kernel):
         bint keep_alpha,
     ):
         self.a, self.b, self.target, self.keep_alpha = a, b, target, keep_alpha
-        self.how = arithmetic(scale, rounding, wrap)
+        self.how = scaling_of(scale, rounding, wrap)
         if target.kind != FLOAT:
             self.how.lowest, self.how.highest = lowest(target), highest(target)
         self.loop = choose_loop(a, b, target, self.how)

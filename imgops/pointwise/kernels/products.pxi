@@ -21,7 +21,7 @@ cdef enum:
     INEXACT = -1  # the shift of a scale that integers cannot apply
 
 
-cdef struct Arithmetic:
+cdef struct Scaling:
     double scale
     int shift, divisor  # an exact scale is 2 ** -shift, or 1 / divisor if that is not 0
     Rounding rounding
@@ -56,8 +56,8 @@ ctypedef fused real_t:
     double
 
 
-cdef Arithmetic arithmetic(double scale, Rounding rounding, bint wrap) noexcept:
-    cdef Arithmetic how = Arithmetic(scale, INEXACT, 0, rounding, wrap, 0, 0)
+cdef Scaling scaling_of(double scale, Rounding rounding, bint wrap) noexcept:
+    cdef Scaling how = Scaling(scale, INEXACT, 0, rounding, wrap, 0, 0)
     cdef int exponent
     if scale == 1.0 / 255 or scale == 1.0 / 65535:
         how.shift, how.divisor = 0, <int>rint(1 / scale)
@@ -66,7 +66,7 @@ cdef Arithmetic arithmetic(double scale, Rounding rounding, bint wrap) noexcept:
     return how
 
 
-cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) noexcept nogil:
+cdef inline product_t rescale(product_t product, Scaling how, int divisor) noexcept nogil:
     """Scale, round and clamp without leaving the product's type, so that vectors hold the most."""
     cdef int bits = 8 * sizeof(product_t), shift = how.shift & (bits - 1)
     cdef bint is_signed = <product_t>-1 < 0
@@ -88,7 +88,7 @@ cdef inline product_t rescale(product_t product, Arithmetic how, int divisor) no
 
 
 cdef inline int64_t exact_product(
-    integer_t a, integer_t b, Arithmetic how, int divisor
+    integer_t a, integer_t b, Scaling how, int divisor
 ) noexcept nogil:
     if integer_t is uint8_t:
         return rescale(<uint16_t>(a * b), how, divisor)
@@ -106,7 +106,7 @@ cdef inline void exact_products_by(
     uint8_t[::1] out,
     const integer_t[::1] a,
     const integer_t[::1] b,
-    Arithmetic how,
+    Scaling how,
     bint to_int16,
     int divisor,
 ) noexcept nogil:
@@ -124,7 +124,7 @@ cdef inline void exact_products(
     uint8_t[::1] out,
     const uint8_t[::1] a,
     const uint8_t[::1] b,
-    Arithmetic how,
+    Scaling how,
     bint to_int16,
     integer_t _,
 ) noexcept nogil:
@@ -140,7 +140,7 @@ cdef inline void exact_products(
 
 
 cdef inline void blend_bytes(
-    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, Arithmetic how
+    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, Scaling how
 ) noexcept nogil:
     """The commonest product of all, a * b / 255, without widening the bytes."""
     cdef int bias = 0 if how.rounding == ZERO else 127
@@ -197,7 +197,7 @@ cdef inline void gain_products(
         out[i] = <picture_t><int32_t>rint(product if product < highest else highest)
 
 
-cdef inline void round_to_integers(double[::1] values, Arithmetic how) noexcept nogil:
+cdef inline void round_to_integers(double[::1] values, Scaling how) noexcept nogil:
     """Leave whole numbers that fit in int32."""
     cdef double value, lowest = how.lowest, highest = how.highest, turn = 4294967296.0
     cdef Py_ssize_t i, count = values.shape[0]

@@ -12,7 +12,7 @@ from libc.stdint cimport uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from imgops._core.kernels.simd cimport (
-    BIN_VECTORS, Bins, add, add_bins, bins_at_most, lanes_at_most, splat, subtract_bins, vec,
+    BIN_VECTORS, Bins16, add, add_bins, bins_at_most, lanes_at_most, splat, subtract_bins, vec,
     widen_bins
 )
 from imgops._core.kernels.tiles cimport (
@@ -38,17 +38,17 @@ cdef struct WideBins:  # of 32 bits
 
 
 ctypedef fused sums_t:  # a window's bins
-    Bins
+    Bins16
     WideBins
 
 
-cdef inline Bins* bins_at(uint8_t[::1] bins, size_t offset) noexcept nogil:
-    return <Bins*>&bins[offset]
+cdef inline Bins16* bins_at(uint8_t[::1] bins, size_t offset) noexcept nogil:
+    return <Bins16*>&bins[offset]
 
 
-cdef inline sums_t plus(sums_t sums, Bins change) noexcept nogil:
+cdef inline sums_t plus(sums_t sums, Bins16 change) noexcept nogil:
     cdef int part
-    if sums_t is Bins:
+    if sums_t is Bins16:
         return add_bins(sums, change)
     else:
         for part in range(<int>BIN_VECTORS):
@@ -58,7 +58,7 @@ cdef inline sums_t plus(sums_t sums, Bins change) noexcept nogil:
 
 cdef inline int last_bin_within(sums_t sums, uint32_t rank) noexcept nogil:
     cdef int part, found = -1
-    if sums_t is Bins:
+    if sums_t is Bins16:
         return bins_at_most(sums, rank) - 1
     else:
         for part in range(<int>BIN_VECTORS):
@@ -69,7 +69,7 @@ cdef inline int last_bin_within(sums_t sums, uint32_t rank) noexcept nogil:
 cdef inline uint32_t count_in(sums_t sums, int bin) noexcept nogil:
     cdef uint16_t counts[16]
     cdef uint32_t wide_counts[16]
-    if sums_t is Bins:
+    if sums_t is Bins16:
         memcpy(counts, &sums, sizeof(sums))
         return counts[bin]
     else:
@@ -78,7 +78,7 @@ cdef inline uint32_t count_in(sums_t sums, int bin) noexcept nogil:
 
 
 cdef inline sums_t total(
-    const Bins[::1] columns, Py_ssize_t x, Py_ssize_t side, sums_t empty
+    const Bins16[::1] columns, Py_ssize_t x, Py_ssize_t side, sums_t empty
 ) noexcept nogil:
     """The bins of the window at x."""
     cdef sums_t sums = empty
@@ -89,7 +89,7 @@ cdef inline sums_t total(
 
 
 cdef inline sums_t slide(
-    sums_t sums, const Bins[::1] columns, Py_ssize_t x, Py_ssize_t side
+    sums_t sums, const Bins16[::1] columns, Py_ssize_t x, Py_ssize_t side
 ) noexcept nogil:
     """Turn the bins of the window at x - 1 into those at x."""
     return plus(sums, subtract_bins(columns[x + side - 1], columns[x - 1]))
@@ -98,7 +98,7 @@ cdef inline sums_t slide(
 cdef inline void find_segments(
     uint8_t[::1] segments,
     uint32_t[::1] ranks_in_segment,
-    const Bins[::1] coarse,
+    const Bins16[::1] coarse,
     Py_ssize_t side,
     uint32_t rank,
     sums_t empty,
@@ -116,7 +116,7 @@ cdef inline void find_segments(
 cdef void search_segments(
     uint8_t[::1] results,
     const uint32_t[::1] ranks_in_segment,
-    Bins[:, ::1] fine,
+    Bins16[:, ::1] fine,
     Py_ssize_t side,
     sums_t empty,
 ) noexcept nogil:
@@ -153,9 +153,9 @@ cdef class Histogram(Kernel):
     cdef RankJob job
     cdef bint cross
     cdef Py_ssize_t span  # columns
-    cdef Bins[::1] one_sample  # the bins that hold just the sample i
-    cdef Bins[::1] coarse  # by the top four bits, which name a segment
-    cdef Bins[::1] fine  # by the low four bits: `span` columns for each segment
+    cdef Bins16[::1] one_sample  # the bins that hold just the sample i
+    cdef Bins16[::1] coarse  # by the top four bits, which name a segment
+    cdef Bins16[::1] fine  # by the low four bits: `span` columns for each segment
     cdef uint8_t[::1] keys, results
     cdef uint32_t[::1] ranks_in_segment
     # Byte offsets for a row of keys, which a vector loop works out faster:
@@ -166,9 +166,9 @@ cdef class Histogram(Kernel):
         cdef Py_ssize_t width = even_part(job.source.width, max(STRIP_WIDTH, 6 * job.window.width))
         cdef Py_ssize_t span = (width + job.window.width - 1) | 1  # odd, for the cache's sets
         self.job, self.cross, self.span = job, cross, span
-        self.one_sample = allocate[Bins](self, 16)
-        self.coarse = allocate[Bins](self, span)
-        self.fine = allocate[Bins](self, 16 * span)
+        self.one_sample = allocate[Bins16](self, 16)
+        self.coarse = allocate[Bins16](self, span)
+        self.fine = allocate[Bins16](self, 16 * span)
         self.keys = allocate[uint8_t](self, span)
         self.results = allocate[uint8_t](self, width)
         self.ranks_in_segment = allocate[uint32_t](self, width)
@@ -200,7 +200,7 @@ cdef class Histogram(Kernel):
                 self.read_row(tile, top + tall // 2, channel)
                 self.search_crosses(tile.width, side, self.job.rank)
             elif self.job.window.cells <= 0xFFFF:
-                self.search_boxes(tile.width, <Bins*>NULL)
+                self.search_boxes(tile.width, <Bins16*>NULL)
             else:
                 self.search_boxes(tile.width, <WideBins*>NULL)
             write_keys(self.results, self.job, coding, tile, top, channel)
@@ -235,7 +235,7 @@ cdef class Histogram(Kernel):
         read_keys(self.keys, self.job, ascending(self.job.source), tile, row, channel)
 
     cdef void list_offsets(self, int row, uint32_t count) noexcept nogil:
-        cdef uint32_t span = self.span, size = sizeof(Bins), x, key
+        cdef uint32_t span = self.span, size = sizeof(Bins16), x, key
         for x in range(count):
             key = self.keys[x]
             self.coarse_offsets[row, x] = (key >> 4) * size
@@ -244,11 +244,11 @@ cdef class Histogram(Kernel):
 
     cdef inline void move_down(self, Py_ssize_t count, bint is_full) noexcept nogil:
         cdef uint8_t[::1] one = bytes_of(self.one_sample), fine = bytes_of(self.fine)
-        cdef Bins[::1] coarse = self.coarse
+        cdef Bins16[::1] coarse = self.coarse
         cdef uint16_t[:, ::1] coarse_offsets = self.coarse_offsets, fine_offsets = self.fine_offsets
         cdef uint32_t[:, ::1] column_offsets = self.column_offsets
-        cdef Bins* column
-        cdef Bins bins
+        cdef Bins16* column
+        cdef Bins16 bins
         cdef Py_ssize_t x
         for x in range(count):
             bins = add_bins(coarse[x], bins_at(one, coarse_offsets[ENTERING, x])[0])
@@ -263,7 +263,7 @@ cdef class Histogram(Kernel):
     cdef inline void search_boxes(self, Py_ssize_t width, sums_t* _) noexcept nogil:
         cdef Py_ssize_t side = self.job.window.width
         cdef uint8_t[::1] results = borrow(&self.results[0], width)
-        cdef Bins[:, ::1] fine = borrow_table(&self.fine[0], 16, self.span)
+        cdef Bins16[:, ::1] fine = borrow_table(&self.fine[0], 16, self.span)
         cdef sums_t empty
         memset(&empty, 0, sizeof(empty))
         find_segments(results, self.ranks_in_segment, self.coarse, side, self.job.rank, empty)
@@ -271,11 +271,11 @@ cdef class Histogram(Kernel):
 
     cdef void search_crosses(self, Py_ssize_t width, Py_ssize_t side, uint16_t rank) noexcept nogil:
         """A cross is a run of the centre row, which is in `keys`, and a column less its centre."""
-        cdef Bins[::1] one = self.one_sample, coarse = self.coarse, fine = self.fine
+        cdef Bins16[::1] one = self.one_sample, coarse = self.coarse, fine = self.fine
         cdef uint8_t[::1] keys = self.keys, results = self.results
-        cdef Bins bins, coarse_run = one[15]  # no bin counts a 15, so this is empty
-        cdef Bins room[16]
-        cdef Bins[::1] fine_run = borrow(&room[0], 16)
+        cdef Bins16 bins, coarse_run = one[15]  # no bin counts a 15, so this is empty
+        cdef Bins16 room[16]
+        cdef Bins16[::1] fine_run = borrow(&room[0], 16)
         cdef Py_ssize_t x, middle, key, segment, below, span = self.span
         clear(fine_run)
         for x in range(1 - side, width):

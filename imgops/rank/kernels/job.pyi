@@ -20,7 +20,7 @@ class RankJob:
         window_depth: int = 1,
         volume_planes: int = 1,
     ) -> None: ...
-    def between(
+    def with_flat_window(
         self, source: Raster, target: WritableRaster, mask: NDArray[np.uint8], cells: int, rank: int
     ) -> RankJob: ...
     @property

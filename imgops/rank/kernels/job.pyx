@@ -27,7 +27,7 @@ cdef class RankJob:
         self.volume_planes = volume_planes
         self.rank, self.border, self.omit_nan = rank, Border(border[0], border[1]), omit_nan
 
-    def between(self, Raster source, WritableRaster target, mask, cells, rank):
+    def with_flat_window(self, Raster source, WritableRaster target, mask, cells, rank):
         """A flat window's job with the same border and rule for NaN."""
         border = self.border.mode, self.border.fill
         return RankJob(source, target, mask, cells, rank, border, self.omit_nan)

@@ -37,14 +37,14 @@ cdef enum:
     CACHED_BYTES = 6 << 20  # prefetching only slows a smaller picture
 
 
-cdef struct Step:
+cdef struct NetworkStep:
     size_t number
     Py_ssize_t vectors
     Transfer rows
 
 
 # Returns whether it encoded a NaN.
-ctypedef bint (*StepFunction)(Network self, const Step* step) noexcept nogil
+ctypedef bint (*StepFunction)(Network self, const NetworkStep* step) noexcept nogil
 
 
 cdef inline const uint8_t* nearest_row(Raster raster, Tile tile, Py_ssize_t row) noexcept nogil:
@@ -114,7 +114,7 @@ cdef class Network(Kernel):
         cdef bint found_nan, is_flat = self.job.window.depth == 1
         cdef key_t[::1] keys
         cdef int size = sizeof(key_t)
-        cdef Step step
+        cdef NetworkStep step
         step.vectors = ceil_div(row_bytes, VECTOR_BYTES)
         step.rows.row_bytes = max(row_bytes, VECTOR_BYTES)
         step.rows.prefetches = self.job.source.nbytes > CACHED_BYTES

@@ -16,38 +16,38 @@ cpdef enum Filter:  # Pillow's constants, but for the first
     MKS2021 = 7
 
 
-cdef enum Arithmetic:
+cdef enum MathMode:
     OURS  # float64 throughout, and the same on every CPU
     PILLOW  # libc's sines, and two constants in float32
     PILLOW_FUSED  # the same, as compiled for aarch64, where some products are not rounded
 
 
-cdef inline double multiply_add(double a, double b, double c, Arithmetic how) noexcept nogil:
+cdef inline double multiply_add(double a, double b, double c, MathMode how) noexcept nogil:
     return fma(a, b, c) if how == PILLOW_FUSED else a * b + c
 
 
-cdef struct Shape:
-    double (*response)(double x, Arithmetic how) noexcept nogil
+cdef struct FilterShape:
+    double (*response)(double x, MathMode how) noexcept nogil
     double support  # the response is 0 beyond this distance
     bint has_negative_lobes
 
 
-cdef Shape shape_of(Filter filter) noexcept:
+cdef FilterShape shape_of(Filter filter) noexcept:
     if filter == LANCZOS:
-        return Shape(lanczos, 3, True)
+        return FilterShape(lanczos, 3, True)
     if filter == BILINEAR:
-        return Shape(bilinear, 1, False)
+        return FilterShape(bilinear, 1, False)
     if filter == BICUBIC:
-        return Shape(bicubic, 2, True)
+        return FilterShape(bicubic, 2, True)
     if filter == BOX:
-        return Shape(box, 0.5, False)
+        return FilterShape(box, 0.5, False)
     if filter == HAMMING:
-        return Shape(hamming, 1, False)
+        return FilterShape(hamming, 1, False)
     if filter == MKS2013:
-        return Shape(mks2013, 2.5, True)
+        return FilterShape(mks2013, 2.5, True)
     if filter == MKS2021:
-        return Shape(mks2021, 4.5, True)
-    return Shape(box, 0, False)  # the nearest filters pick pixels, and have no weights
+        return FilterShape(mks2021, 4.5, True)
+    return FilterShape(box, 0, False)  # the nearest filters pick pixels, and have no weights
 
 
 def support(Filter filter):
@@ -58,11 +58,11 @@ def has_negative_lobes(Filter filter):
     return shape_of(filter).has_negative_lobes
 
 
-cdef double box(double x, Arithmetic _) noexcept nogil:
+cdef double box(double x, MathMode _) noexcept nogil:
     return -0.5 < x <= 0.5
 
 
-cdef double bilinear(double x, Arithmetic _) noexcept nogil:
+cdef double bilinear(double x, MathMode _) noexcept nogil:
     return max(1 - fabs(x), 0.0)
 
 
@@ -77,12 +77,12 @@ cdef inline double portable_sin(double angle) noexcept nogil:
     return -rest * series if <int>half_turns & 1 else rest * series
 
 
-cdef inline double sinc(double x, Arithmetic how) noexcept nogil:
+cdef inline double sinc(double x, MathMode how) noexcept nogil:
     cdef double angle = x * M_PI
     return (portable_sin(angle) if how == OURS else sin(angle)) / angle if x else 1
 
 
-cdef double hamming(double x, Arithmetic how) noexcept nogil:
+cdef double hamming(double x, MathMode how) noexcept nogil:
     cdef double t = fabs(x)
     if t == 0 or t >= 1:
         return t == 0
@@ -91,18 +91,18 @@ cdef double hamming(double x, Arithmetic how) noexcept nogil:
     return sinc(t, how) * multiply_add(<float>0.46, cos(t * M_PI), <float>0.54, how)
 
 
-cdef double bicubic(double x, Arithmetic how) noexcept nogil:
+cdef double bicubic(double x, MathMode how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 1:
         return multiply_add(multiply_add(1.5, t, -2.5, how) * t, t, 1, how)
     return multiply_add(multiply_add(t - 5, t, 8, how), t, -4, how) * -0.5 if t < 2 else 0
 
 
-cdef double lanczos(double x, Arithmetic how) noexcept nogil:
+cdef double lanczos(double x, MathMode how) noexcept nogil:
     return sinc(x, how) * sinc(x / 3, how) if -3 <= x < 3 else 0
 
 
-cdef double mks2013(double x, Arithmetic how) noexcept nogil:
+cdef double mks2013(double x, MathMode how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
         return multiply_add(-7.0 / 4, t * t, 17.0 / 16, how)
@@ -111,7 +111,7 @@ cdef double mks2013(double x, Arithmetic how) noexcept nogil:
     return -1.0 / 8 * ((t - 2.5) * (t - 2.5)) if t < 2.5 else 0
 
 
-cdef double mks2021(double x, Arithmetic how) noexcept nogil:
+cdef double mks2021(double x, MathMode how) noexcept nogil:
     cdef double t = fabs(x)
     if t < 0.5:
         return multiply_add(-239.0 / 144, t * t, 577.0 / 576, how)

@@ -34,7 +34,7 @@ from imgops._core.kernels.watch cimport Watch
 
 from .blocks cimport block_pixels, read_block, square_side, squares, write_block
 from .vertical cimport counts_at_all, work_t
-from .weights cimport Taps
+from .weights cimport WeightTable
 
 
 cdef enum:
@@ -49,7 +49,7 @@ cdef inline int strip_height(Py_ssize_t channels, Py_ssize_t work_bytes) noexcep
 @cython.final
 @cython.internal
 cdef class Strip:
-    cdef Taps taps
+    cdef WeightTable table
     cdef Watch watch
     cdef Py_ssize_t source_left, source_width, left, width  # of the rows below, in pixels
     cdef const uint8_t* sources[MOST_ROWS]
@@ -58,11 +58,11 @@ cdef class Strip:
     cdef Py_ssize_t capacity, held_from, held_to  # pixels
     cdef vec[::1] held, transposed, totals
 
-    def __init__(self, Kernel owner, Taps taps, Py_ssize_t channels, Py_ssize_t work_bytes):
+    def __init__(self, Kernel owner, WeightTable table, Py_ssize_t channels, Py_ssize_t work_bytes):
         cdef Py_ssize_t block = block_pixels(channels * work_bytes)
         cdef Py_ssize_t column = squares(channels) * channels  # vectors for a pixel
-        self.taps, self.watch = taps, owner.watch
-        self.capacity = 2 * taps.longest + block + 2 * (HELD_BYTES // (column * VECTOR_BYTES))
+        self.table, self.watch = table, owner.watch
+        self.capacity = 2 * table.longest + block + 2 * (HELD_BYTES // (column * VECTOR_BYTES))
         self.held = allocate[vec](owner, self.capacity * column)
         self.transposed = allocate[vec](owner, block * column)
         self.totals = allocate[vec](owner, block * column)
@@ -112,11 +112,11 @@ cdef inline void sum_bands(
             totals[band * totals_step] = real_sums[band]
 
 
-cdef struct Layout:  # of a pixel. Its first `bands` channels are summed, `together` at a time.
+cdef struct PixelFormat:  # of a pixel. Its first `bands` channels are summed, `together` at a time.
     Py_ssize_t channels, bands, together
 
 
-cdef inline Py_ssize_t held_step(Layout pixel, work_t _) noexcept nogil:
+cdef inline Py_ssize_t held_step(PixelFormat pixel, work_t _) noexcept nogil:
     """The vectors that hold a pixel or, of bytes, a group of pixels."""
     if work_t is uint8_t:
         return pixel.bands * squares(pixel.channels) * GROUP_VECTORS
@@ -124,12 +124,14 @@ cdef inline Py_ssize_t held_step(Layout pixel, work_t _) noexcept nogil:
         return pixel.channels * squares(pixel.channels)
 
 
-cdef inline Py_ssize_t held_vectors(Py_ssize_t pixels, Layout pixel, work_t work) noexcept nogil:
+cdef inline Py_ssize_t held_vectors(
+    Py_ssize_t pixels, PixelFormat pixel, work_t work
+) noexcept nogil:
     return (<size_t>pixels // GROUP_TAPS if work_t is uint8_t else pixels) * held_step(pixel, work)
 
 
 cdef inline void read_up_to(
-    Strip strip, Py_ssize_t first, Py_ssize_t stop, Layout pixel, work_t work
+    Strip strip, Py_ssize_t first, Py_ssize_t stop, PixelFormat pixel, work_t work
 ) noexcept nogil:
     """Hold the pixels from `first` to `stop`, or as many as there is room for."""
     cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
@@ -164,14 +166,20 @@ cdef inline void read_up_to(
 
 
 cdef inline Py_ssize_t sum_outputs(
-    Strip strip, Py_ssize_t left, Py_ssize_t x, Py_ssize_t stop, int taps, Layout pixel, work_t work
+    Strip strip,
+    Py_ssize_t left,
+    Py_ssize_t x,
+    Py_ssize_t stop,
+    int taps,
+    PixelFormat pixel,
+    work_t work,
 ) noexcept nogil:
     """Sum a block's outputs from x on while their pixels are held, and return the next.
 
     `taps` is 0, or the most that they have, and then none has over a group fewer.
     """
-    cdef int64_t[::1] firsts = strip.taps.first, counts = strip.taps.count
-    cdef uint8_t[:, ::1] weights = strip.taps.weights
+    cdef int64_t[::1] firsts = strip.table.first, counts = strip.table.count
+    cdef uint8_t[:, ::1] weights = strip.table.weights
     cdef vec[::1] held = strip.held, totals = strip.totals
     cdef Py_ssize_t held_from = strip.held_from, held_to = strip.held_to
     cdef Py_ssize_t channels = pixel.channels, together = pixel.together
@@ -204,10 +212,10 @@ cdef inline Py_ssize_t sum_outputs(
     return x
 
 
-cdef inline void resample_strip(Strip strip, Layout pixel, work_t work) noexcept nogil:
-    cdef int64_t[::1] firsts = strip.taps.first, counts = strip.taps.count
+cdef inline void resample_strip(Strip strip, PixelFormat pixel, work_t work) noexcept nogil:
+    cdef int64_t[::1] firsts = strip.table.first, counts = strip.table.count
     cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
-    cdef Py_ssize_t x, left, last, outputs, taps = strip.taps.longest, done = 0
+    cdef Py_ssize_t x, left, last, outputs, taps = strip.table.longest, done = 0
     cdef int square, side = square_side(sizeof(work_t))
     cdef bint unrolls = work_t is uint8_t and pixel.together == pixel.bands
     strip.held_from = strip.held_to = strip.source_left
@@ -250,12 +258,12 @@ cdef void horizontal_pass(
 ) noexcept nogil:
     """The common pixels get their own unrolled copy."""
     if channels == 1:
-        resample_strip(strip, Layout(1, 1, 1), work)
+        resample_strip(strip, PixelFormat(1, 1, 1), work)
     elif channels == 3:
-        resample_strip(strip, Layout(3, 3, 3), work)
+        resample_strip(strip, PixelFormat(3, 3, 3), work)
     elif channels == 4 and bands == 3:
-        resample_strip(strip, Layout(4, 3, 3), work)
+        resample_strip(strip, PixelFormat(4, 3, 3), work)
     elif channels == 4:
-        resample_strip(strip, Layout(4, 4, 4), work)
+        resample_strip(strip, PixelFormat(4, 4, 4), work)
     else:
-        resample_strip(strip, Layout(channels, channels, 1), work)
+        resample_strip(strip, PixelFormat(channels, channels, 1), work)

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 from imgops._core.kernels.raster cimport FLOAT, Raster
 
 
-cdef inline bint is_tame(const double[::1] values, Raster like) noexcept nogil:
+cdef inline bint cannot_overflow(const double[::1] values, Raster like) noexcept nogil:
     """Whether they are numbers that no filter takes out of the type's range."""
     cdef double limit = 1e36 if like.kind == FLOAT else 2.0 ** 29
     cdef long long found = 0

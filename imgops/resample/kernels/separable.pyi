@@ -3,9 +3,9 @@ from typing import final
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.kernels.tiles import Kernel
 
-from .weights import Form, Taps
+from .weights import WeightFormat, WeightTable
 
-ACROSS_FORM: Form
+ACROSS_FORMAT: WeightFormat
 
 @final
 class Separable(Kernel):
@@ -13,8 +13,8 @@ class Separable(Kernel):
         self,
         source: Raster,
         target: WritableRaster,
-        across: Taps,
-        down: Taps,
+        across: WeightTable,
+        down: WeightTable,
         vertical_first: bool,
         linear: bool,
         premultiply: bool,

@@ -4,20 +4,20 @@
 Horizontal first, strips of source rows fill a ring, which the vertical pass reads. Vertical first,
 it reads the source, through the ring if that needs converting, and fills a strip.
 
-The weights are any Taps. Floats have no limits. In fixed point, a weight is Pillow's, of 22
+Any WeightTable will do. Floats have no limits. In fixed point, a weight is Pillow's, of 22
 fractional bits, and each pair of neighbouring weights must add up to less than 2 in magnitude.
 """
 
 from imgops._core.kernels.alpha_bytes cimport premultiply_bytes, unpremultiply_bytes
 from imgops._core.kernels.float_rows cimport (
-    light_levels, store_reals, straighten, tabulate_light, to_floats
+    light_levels, restore_colours, store_reals, tabulate_light, to_floats
 )
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport borrow, const_borrow, view_as
 
 from .picks cimport pick
-from .pillow_rounding cimport is_tame, round_as_stored
+from .pillow_rounding cimport cannot_overflow, round_as_stored
 from .vertical cimport sum_rows
 from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, HEADROOM, SPLIT_QUADS
 
@@ -30,14 +30,14 @@ cdef enum:
     MOST_UPCOMING = 8  # source rows to prefetch
 
 
-ACROSS_FORM = (  # in fixed point
+ACROSS_FORMAT = (  # in fixed point
     ALIGNED_PAIRS if GROUP_TAPS == 2 else DIGIT_QUADS if GROUP_VECTORS == 1 else SPLIT_QUADS
 )
 
 
 @cython.final
 cdef class Separable(Kernel):
-    """Resample in fixed point, float32 or float64, as the form of the taps is.
+    """Resample in fixed point, float32 or float64, according to the format of the weights.
 
     In fixed point, alpha is premultiplied as Pillow does it, and `linear` is not available.
     `as_pillow` is for Pillow's deep modes: whether 16 bits wrap, and a flag that is cleared if the
@@ -46,11 +46,11 @@ cdef class Separable(Kernel):
 
     cdef Raster source
     cdef WritableRaster target
-    cdef Taps across, down
+    cdef WeightTable across, down
     cdef bint vertical_first, linear, premultiplies, unpremultiplies
     cdef bint converts_source, converts_target
     cdef bint as_pillow, wraps
-    cdef uint8_t[::1] is_faithful
+    cdef uint8_t[::1] matches_pillow
     cdef bint copies_source  # to convert it or to pack it
     cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
     cdef Strip strip
@@ -65,8 +65,8 @@ cdef class Separable(Kernel):
         self,
         Raster source not None,
         WritableRaster target not None,
-        Taps across not None,
-        Taps down not None,
+        WeightTable across not None,
+        WeightTable down not None,
         bint vertical_first,
         bint linear,
         bint premultiply,
@@ -74,11 +74,11 @@ cdef class Separable(Kernel):
         as_pillow=None,
     ):
         if as_pillow is not None:
-            self.as_pillow, (self.wraps, self.is_faithful) = True, as_pillow
+            self.as_pillow, (self.wraps, self.matches_pillow) = True, as_pillow
         self.source, self.target, self.across, self.down = source, target, across, down
         self.vertical_first, self.linear = vertical_first, linear
         self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
-        self.work_bytes = 8 if down.form >= FLOAT64 else 4 if down.form == FLOAT32 else 1
+        self.work_bytes = 8 if down.format >= FLOAT64 else 4 if down.format == FLOAT32 else 1
         self.pixel_bytes = source.channels * self.work_bytes
         self.converts_target = self.work_bytes > 1 or unpremultiply
         cdef bint strip_premultiplies = (
@@ -102,7 +102,7 @@ cdef class Separable(Kernel):
         self.strip.premultiplies = strip_premultiplies
         self.cover(target, panel)
 
-    cdef Py_ssize_t span_of(self, Py_ssize_t left, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t pixels_read(self, Py_ssize_t left, Py_ssize_t width) noexcept nogil:
         """How many source pixels, from across.first[left], these outputs read."""
         cdef Py_ssize_t last = min(left + width, self.target.width) - 1
         cdef Py_ssize_t stop = self.across.first[last] + self.across.count[last]
@@ -111,7 +111,7 @@ cdef class Separable(Kernel):
 
     cdef Py_ssize_t panel_width(self) noexcept:
         cdef Py_ssize_t width = self.target.width
-        cdef Py_ssize_t held_width = self.span_of(0, width) if self.vertical_first else width
+        cdef Py_ssize_t held_width = self.pixels_read(0, width) if self.vertical_first else width
         cdef Py_ssize_t rows = self.down.longest + self.strip_height()
         cdef Py_ssize_t panels = ceil_div(rows * held_width * self.pixel_bytes, RING_BYTES)
         return min(round_up(ceil_div(width, panels), NARROWEST_PANEL), width)
@@ -120,24 +120,24 @@ cdef class Separable(Kernel):
         return strip_height(self.source.channels, self.work_bytes)
 
     cdef void allocate_buffers(self, Py_ssize_t panel):
-        cdef Py_ssize_t i, span = 0, rows = self.strip_height()
+        cdef Py_ssize_t i, widest = 0, rows = self.strip_height()
         for i in range(ceil_div(self.target.width, panel)):
-            span = max(span, self.span_of(i * panel, panel))
+            widest = max(widest, self.pixels_read(i * panel, panel))
         self.strip = Strip(self, self.across, self.source.channels, self.work_bytes)
         self.strip_rows = self.allocate_pixels(
-            rows, span * (self.vertical_first or self.copies_source)
+            rows, widest * (self.vertical_first or self.copies_source)
         )
         self.staged = self.allocate_pixels(rows + 1, panel)
         if self.vertical_first:
-            self.ring = self.allocate_pixels(self.down.longest + 1, span * self.copies_source)
+            self.ring = self.allocate_pixels(self.down.longest + 1, widest * self.copies_source)
         else:
             self.ring = self.allocate_pixels(self.down.longest + rows, panel)
         self.ring_list = <const uint8_t**>self.reserve(2 * self.ring.shape[0] * sizeof(uint8_t*))
         for i in range(self.ring.shape[0]):
             self.ring_list[i] = self.ring_list[i + self.ring.shape[0]] = &self.ring[i, 0]
-        self.spare = allocate[uint8_t](self, max(span, panel) * self.work_bytes)
+        self.spare = allocate[uint8_t](self, max(widest, panel) * self.work_bytes)
         cdef bint packs = self.across.run > 0
-        self.packed = allocate[uint8_t](self, span * self.source.pixel_bytes * packs)
+        self.packed = allocate[uint8_t](self, widest * self.source.pixel_bytes * packs)
 
     cdef uint8_t[:, ::1] allocate_pixels(self, Py_ssize_t height, Py_ssize_t width):
         # An odd number of cache lines keeps the rows from competing for the same cache sets.
@@ -147,7 +147,7 @@ cdef class Separable(Kernel):
     cdef void fill(self, Tile tile) noexcept nogil:
         self.strip.left, self.strip.width = tile.left, tile.width
         self.strip.source_left = self.across.first[tile.left]
-        self.strip.source_width = self.span_of(tile.left, tile.width)
+        self.strip.source_width = self.pixels_read(tile.left, tile.width)
         if self.work_bytes == 1:
             self.both_passes(tile, <uint8_t>0)
         elif self.work_bytes == 4:
@@ -320,7 +320,7 @@ cdef class Separable(Kernel):
     cdef inline void end_pass(self, uint8_t* row, Py_ssize_t width, work_t _) noexcept nogil:
         if work_t is double and self.as_pillow:
             if not round_as_stored(borrow(<double*>row, width), self.source, self.wraps):
-                self.is_faithful[0] = False
+                self.matches_pillow[0] = False
 
     cdef void finish_row(self, Tile tile, Py_ssize_t y, int slot, work_t work) noexcept nogil:
         if not self.converts_target:
@@ -332,7 +332,7 @@ cdef class Separable(Kernel):
         if work_t is uint8_t:
             unpremultiply_bytes(samples, staged)
         else:
-            gain = straighten(
+            gain = restore_colours(
                 view_as[work_t](staged), view_as[work_t](self.spare), gain,
                 self.source, self.target, self.linear, self.unpremultiplies,
             )
@@ -352,5 +352,5 @@ cdef void convert_row(
             kernel.premultiplies,
         )
     if work_t is double and kernel.as_pillow and kernel.source.sample_bytes == 4:
-        if not is_tame(view_as[double](room)[:kernel.strip.source_width], kernel.source):
-            kernel.is_faithful[0] = False
+        if not cannot_overflow(view_as[double](room)[:kernel.strip.source_width], kernel.source):
+            kernel.matches_pillow[0] = False

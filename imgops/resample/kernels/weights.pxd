@@ -11,7 +11,7 @@ cdef enum:
     HEADROOM = 2
 
 
-cpdef enum Form:
+cpdef enum WeightFormat:
     PAIRS  # of fixed-point weights: WeightPair
     ALIGNED_PAIRS  # the same, with every run starting on an even sample, and all equally long
     SPLIT_QUADS  # the WeightGroup of AVX2, aligned likewise to four samples
@@ -21,11 +21,11 @@ cpdef enum Form:
     PILLOW_FLOAT64  # Pillow's own weights, with no headroom
 
 
-cdef class Taps(Scratch):
+cdef class WeightTable(Scratch):
     cdef int64_t[::1] first, count
-    cdef uint8_t[:, ::1] weights  # a row for each output, in the table's form
+    cdef uint8_t[:, ::1] weights  # a row for each output, in the table's format
     cdef Py_ssize_t longest
     # If `run` is not 0, the table is for a packed row: so many samples from each of the origins.
     cdef Py_ssize_t run
     cdef int64_t[::1] origins
-    cdef Form form
+    cdef WeightFormat format

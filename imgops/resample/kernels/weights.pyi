@@ -14,7 +14,7 @@ class Filter(IntEnum):
     MKS2013 = 6
     MKS2021 = 7
 
-class Form(IntEnum):
+class WeightFormat(IntEnum):
     PAIRS = 0
     ALIGNED_PAIRS = 1
     SPLIT_QUADS = 2
@@ -27,7 +27,7 @@ def support(filter: int) -> float: ...
 def has_negative_lobes(filter: int) -> bool: ...
 
 @final
-class Taps(Scratch):
+class WeightTable(Scratch):
     def __init__(
         self,
         region: tuple[int, int],
@@ -37,7 +37,7 @@ class Taps(Scratch):
         outputs: int,
         filter: int,
         antialias: bool,
-        form: Form,
+        format: WeightFormat,
         fused: bool,
         packs: bool,
     ) -> None: ...

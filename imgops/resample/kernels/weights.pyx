@@ -11,15 +11,15 @@ include "filters.pxi"
 
 
 cdef struct Sampling:
-    Shape shape
-    Arithmetic arithmetic
+    FilterShape shape
+    MathMode math_mode
     Py_ssize_t first, stop, factor  # the source samples, averaged `factor` at a time
     Py_ssize_t reduced_length
     double box_start, scale, radius, squeeze  # in reduced samples
 
 
 cdef inline double centre_of(const Sampling* how, Py_ssize_t output) noexcept nogil:
-    return multiply_add(output + 0.5, how.scale, how.box_start, how.arithmetic)
+    return multiply_add(output + 0.5, how.scale, how.box_start, how.math_mode)
 
 
 cdef inline (Py_ssize_t, Py_ssize_t) reach(const Sampling* how, Py_ssize_t output) noexcept nogil:
@@ -39,26 +39,28 @@ cdef inline void normalised_weights(
     for i in range(stop - start):
         if watch.interrupted(1):
             return
-        weights[i] = how.shape.response((start + i - centre + 0.5) * how.squeeze, how.arithmetic)
+        weights[i] = how.shape.response((start + i - centre + 0.5) * how.squeeze, how.math_mode)
         total += weights[i]
     if total:
         for i in range(stop - start):
             weights[i] /= total
 
 
-cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form form) noexcept nogil:
+cdef inline void put(
+    uint8_t[::1] weights, Py_ssize_t tap, double weight, WeightFormat format
+) noexcept nogil:
     cdef int32_t fixed = <int32_t>(weight * (1 << 22) + (0.5 if weight >= 0 else -0.5))
     cdef int place
-    if form == PILLOW_FLOAT64:
+    if format == PILLOW_FLOAT64:
         view_as[double](weights)[tap] = weight
-    elif form == FLOAT64:
+    elif format == FLOAT64:
         view_as[double](weights)[tap] = weight / HEADROOM
-    elif form == FLOAT32:
+    elif format == FLOAT32:
         view_as[float](weights)[tap] = weight / HEADROOM
-    elif form == SPLIT_QUADS:
+    elif format == SPLIT_QUADS:
         view_as[int16_t](weights)[tap // 4 * 6 + tap % 2 * 2 + tap % 4 // 2] = <int16_t>fixed
         weights[tap // 4 * 12 + 8 + tap % 4] = <uint8_t>((fixed - <int16_t>fixed) >> 16)
-    elif form == DIGIT_QUADS:
+    elif format == DIGIT_QUADS:
         for place in range(3):
             weights[tap // 4 * 12 + 4 * place + tap % 4] = <uint8_t>fixed
             fixed = (fixed - <int8_t>fixed) >> 8
@@ -68,7 +70,7 @@ cdef inline void put(uint8_t[::1] weights, Py_ssize_t tap, double weight, Form f
 
 
 @cython.final
-cdef class Taps(Scratch):
+cdef class WeightTable(Scratch):
     """The source samples in `region` are averaged `factor` at a time, as a reducing gap does.
 
     The box is measured in those reduced samples. `fused` rounds fixed-point weights as a Pillow
@@ -85,14 +87,14 @@ cdef class Taps(Scratch):
         Py_ssize_t outputs,
         Filter filter,
         bint antialias,
-        Form form,
+        WeightFormat format,
         bint fused,
         bint packs,
     ):
         cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
         cdef Sampling how = Sampling(
             shape=shape_of(filter),
-            arithmetic=OURS if form in (FLOAT32, FLOAT64) else PILLOW_FUSED if fused else PILLOW,
+            math_mode=OURS if format in (FLOAT32, FLOAT64) else PILLOW_FUSED if fused else PILLOW,
             first=region[0],
             stop=region[1],
             factor=factor,
@@ -102,7 +104,7 @@ cdef class Taps(Scratch):
             radius=shape_of(filter).support * widening,
             squeeze=1 / widening,
         )
-        self.form = form
+        self.format = format
         self.first = allocate[int64_t](self, outputs)
         self.count = allocate[int64_t](self, outputs)
         self.origins = allocate[int64_t](self, outputs * packs)
@@ -113,7 +115,7 @@ cdef class Taps(Scratch):
         with nogil:
             align_runs(self, pack_runs(self, how.stop) if packs else how.stop)
         self.weights = allocate_rows[uint8_t](
-            self, outputs, round_up(self.longest, 2) * (8 if form >= FLOAT64 else 4)
+            self, outputs, round_up(self.longest, 2) * (8 if format >= FLOAT64 else 4)
         )
         cdef Scratch temporary = Scratch()
         cdef double[::1] exact = allocate[double](temporary, self.longest)
@@ -122,63 +124,63 @@ cdef class Taps(Scratch):
         watch.raise_if_stopped()
 
 
-cdef void place_runs(Taps taps, const Sampling* how, Watch watch) noexcept nogil:
+cdef void place_runs(WeightTable table, const Sampling* how, Watch watch) noexcept nogil:
     cdef Py_ssize_t output, start, stop
-    for output in range(taps.first.shape[0]):
+    for output in range(table.first.shape[0]):
         if watch.interrupted(1):
             return
         start, stop = reach(how, output)
         # An empty box on the far edge reaches nothing, and gets one tap of no weight.
         start = min(how.first + start * how.factor, how.stop - 1)
         stop = max(min(how.first + stop * how.factor, how.stop), start + 1)
-        taps.first[output], taps.count[output] = start, stop - start
-        taps.longest = max(taps.longest, stop - start)
+        table.first[output], table.count[output] = start, stop - start
+        table.longest = max(table.longest, stop - start)
 
 
-cdef Py_ssize_t pack_runs(Taps taps, Py_ssize_t length) noexcept nogil:
+cdef Py_ssize_t pack_runs(WeightTable table, Py_ssize_t length) noexcept nogil:
     """Return the length of the row that the table is now for."""
-    cdef Py_ssize_t output, outputs = taps.first.shape[0]
-    cdef Py_ssize_t run = 2 if taps.longest <= 2 else round_up(taps.longest, 4)  # to stay aligned
+    cdef Py_ssize_t output, outputs = table.first.shape[0]
+    cdef Py_ssize_t run = 2 if table.longest <= 2 else round_up(table.longest, 4)  # to stay aligned
     if run > length:
         return length
-    taps.run = taps.longest = run
+    table.run = table.longest = run
     for output in range(outputs):
-        taps.origins[output] = min(taps.first[output], length - run)
-        taps.first[output], taps.count[output] = output * run, run
+        table.origins[output] = min(table.first[output], length - run)
+        table.first[output], table.count[output] = output * run, run
     return outputs * run
 
 
-cdef void align_runs(Taps taps, Py_ssize_t length) noexcept nogil:
-    cdef Py_ssize_t output, stop, unit = 2 if taps.form == ALIGNED_PAIRS else 4
-    if taps.form not in (ALIGNED_PAIRS, SPLIT_QUADS, DIGIT_QUADS):
+cdef void align_runs(WeightTable table, Py_ssize_t length) noexcept nogil:
+    cdef Py_ssize_t output, stop, unit = 2 if table.format == ALIGNED_PAIRS else 4
+    if table.format not in (ALIGNED_PAIRS, SPLIT_QUADS, DIGIT_QUADS):
         return
-    for output in range(taps.first.shape[0]):
-        stop = round_up(taps.first[output] + taps.count[output], unit)
-        taps.first[output] &= -unit
-        taps.count[output] = stop - taps.first[output]
-        taps.longest = max(taps.longest, taps.count[output])
-    for output in range(taps.first.shape[0]):
+    for output in range(table.first.shape[0]):
+        stop = round_up(table.first[output] + table.count[output], unit)
+        table.first[output] &= -unit
+        table.count[output] = stop - table.first[output]
+        table.longest = max(table.longest, table.count[output])
+    for output in range(table.first.shape[0]):
         # Equal runs keep the branches predictable, but a split quad costs more than a wrong guess.
-        if taps.form != SPLIT_QUADS:
-            taps.count[output] = taps.longest
-        taps.count[output] = max(taps.count[output], taps.longest - unit)
-        taps.first[output] = min(taps.first[output], round_up(length, unit) - taps.count[output])
+        if table.format != SPLIT_QUADS:
+            table.count[output] = table.longest
+        table.count[output] = max(table.count[output], table.longest - unit)
+        table.first[output] = min(table.first[output], round_up(length, unit) - table.count[output])
 
 
 cdef void fill_weights(
-    Taps taps, const Sampling* how, double[::1] exact, Watch watch
+    WeightTable table, const Sampling* how, double[::1] exact, Watch watch
 ) noexcept nogil:
     cdef Py_ssize_t output, start, stop, reduced, sample, first, last, origin
     cdef uint8_t[::1] weights
     cdef double share
-    for output in range(taps.first.shape[0]):
-        weights = row_of(taps.weights, output)
+    for output in range(table.first.shape[0]):
+        weights = row_of(table.weights, output)
         clear(weights)
         start, stop = reach(how, output)
         normalised_weights(exact, how, output, watch)
-        origin = taps.first[output]
-        if taps.run:
-            origin += taps.origins[output] - output * taps.run
+        origin = table.first[output]
+        if table.run:
+            origin += table.origins[output] - output * table.run
         for reduced in range(start, stop):
             if watch.interrupted(how.factor):
                 return
@@ -186,4 +188,4 @@ cdef void fill_weights(
             last = min(first + how.factor, how.stop)
             share = exact[reduced - start] / (last - first)
             for sample in range(first, last):
-                put(weights, sample - origin, share, taps.form)
+                put(weights, sample - origin, share, table.format)

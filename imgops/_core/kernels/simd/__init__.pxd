@@ -65,15 +65,15 @@ cdef extern from "simd/vector.h" nogil:
     uint64_t within_distance(vec points, vec centre, vec limit)
 
     # Sixteen 16-bit counts.
-    ctypedef struct Bins:
+    ctypedef struct Bins16:
         pass
 
     enum: BIN_VECTORS "(64 / VECTOR_BYTES)"  # that hold them in 32 bits
 
-    Bins add_bins(Bins a, Bins b)
-    Bins subtract_bins(Bins a, Bins b)
-    int bins_at_most(Bins bins, uint16_t limit)
-    vec widen_bins(Bins bins, int part)  # one vector of them, as signed 32-bit counts
+    Bins16 add_bins(Bins16 a, Bins16 b)
+    Bins16 subtract_bins(Bins16 a, Bins16 b)
+    int bins_at_most(Bins16 bins, uint16_t limit)
+    vec widen_bins(Bins16 bins, int part)  # one vector of them, as signed 32-bit counts
 
     int count_bits(uint64_t bits)
     int count_bits_of_512(const vec* bits)

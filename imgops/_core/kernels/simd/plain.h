@@ -91,23 +91,23 @@ PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
 
 typedef struct {
     vec low, high;
-} Bins;
+} Bins16;
 
-PRIMITIVE Bins add_bins(Bins a, Bins b) {
-    return (Bins){add(a.low, b.low, 2), add(a.high, b.high, 2)};
+PRIMITIVE Bins16 add_bins(Bins16 a, Bins16 b) {
+    return (Bins16){add(a.low, b.low, 2), add(a.high, b.high, 2)};
 }
 
-PRIMITIVE Bins subtract_bins(Bins a, Bins b) {
-    return (Bins){subtract(a.low, b.low, 2), subtract(a.high, b.high, 2)};
+PRIMITIVE Bins16 subtract_bins(Bins16 a, Bins16 b) {
+    return (Bins16){subtract(a.low, b.low, 2), subtract(a.high, b.high, 2)};
 }
 
-PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
+PRIMITIVE int bins_at_most(Bins16 bins, uint16_t limit) {
     vec limits = splat(limit, 2);
     vec_u64 above = (vec_u64)count_below(count_below((vec){0}, limits, bins.low, 2), limits, bins.high, 2);
     return 16 - ((above[0] + above[1]) * 0x0001000100010001u >> 48);
 }
 
-PRIMITIVE vec widen_bins(Bins bins, int part) {
+PRIMITIVE vec widen_bins(Bins16 bins, int part) {
     vec_i16 half = (vec_i16)(part < 2 ? bins.low : bins.high);
     int first = part % 2 * 4;
     return (vec)(vec_i32){half[first], half[first + 1], half[first + 2], half[first + 3]};

@@ -126,17 +126,22 @@ PRIMITIVE vec maximum(vec a, vec b, int size) {
 
 typedef struct {
     __m256i counts;
-} Bins;
+} Bins16;
 
-PRIMITIVE Bins add_bins(Bins a, Bins b) { return (Bins){_mm256_add_epi16(a.counts, b.counts)}; }
-PRIMITIVE Bins subtract_bins(Bins a, Bins b) { return (Bins){_mm256_sub_epi16(a.counts, b.counts)}; }
+PRIMITIVE Bins16 add_bins(Bins16 a, Bins16 b) {
+    return (Bins16){_mm256_add_epi16(a.counts, b.counts)};
+}
 
-PRIMITIVE int bins_at_most(Bins bins, uint16_t limit) {
+PRIMITIVE Bins16 subtract_bins(Bins16 a, Bins16 b) {
+    return (Bins16){_mm256_sub_epi16(a.counts, b.counts)};
+}
+
+PRIMITIVE int bins_at_most(Bins16 bins, uint16_t limit) {
     __m256i capped = _mm256_min_epu16(bins.counts, _mm256_set1_epi16(limit));
     return count_bits((uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi16(capped, bins.counts))) >> 1;
 }
 
-PRIMITIVE vec widen_bins(Bins bins, int part) {
+PRIMITIVE vec widen_bins(Bins16 bins, int part) {
 #ifdef __AVX512BW__
     return _mm512_cvtepi16_epi32(bins.counts);
 #else

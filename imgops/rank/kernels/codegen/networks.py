@@ -47,7 +47,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Network:
+class SortingNetwork:
     shape: str
     side: int
     rank: int
@@ -108,15 +108,15 @@ def _merge_all(runs: list[Run], goal: Goal) -> Run:
     return _merge(_merge_all(runs[:-later], goal), _merge_all(runs[-later:], goal), goal)
 
 
-def _box(side: int, rank: int, depth: int = 1) -> Network:
+def _box(side: int, rank: int, depth: int = 1) -> SortingNetwork:
     goal = Goal(side * side * depth, rank)
     rows = [_sort([(y, x) for x in range(side * depth)], goal) for y in range(side + 1)]
     common = _merge_all(rows[1:-1], goal)
     upper, lower = (_merge(common, own, goal) for own in (rows[0], rows[-1]))
-    return Network("box" if depth == 1 else "cube", side, rank, upper, lower, remembers=True)
+    return SortingNetwork("box" if depth == 1 else "cube", side, rank, upper, lower, remembers=True)
 
 
-def _cross(side: int, rank: int) -> Network:
+def _cross(side: int, rank: int) -> SortingNetwork:
     goal, middle = Goal(2 * side - 1, rank), side // 2
     upper_cells = {cell for i in range(side) for cell in ((i, middle), (middle, i))}
     lower_cells = {(y + 1, x) for y, x in upper_cells}
@@ -125,10 +125,10 @@ def _cross(side: int, rank: int) -> Network:
         _merge(common, _sort(sorted(cells - common.cells), goal), goal)
         for cells in (upper_cells, lower_cells)
     )
-    return Network("cross", side, goal.rank, upper, lower, remembers=False)
+    return SortingNetwork("cross", side, goal.rank, upper, lower, remembers=False)
 
 
-def _disk5() -> Network:
+def _disk5() -> SortingNetwork:
     """Five middles of three cells, and the two ends of each inner row."""
     goal = Goal(21, 10)
     middles = [_sort([(y, 1), (y, 2), (y, 3)], goal) for y in range(6)]
@@ -140,10 +140,10 @@ def _disk5() -> Network:
         _merge(common, _merge(middles[outer], ends[inner], goal), goal)
         for outer, inner in ((0, 1), (5, 4))
     )
-    return Network("disk", 5, goal.rank, upper, lower, remembers=True)
+    return SortingNetwork("disk", 5, goal.rank, upper, lower, remembers=True)
 
 
-def all_networks() -> list[Network]:
+def all_networks() -> list[SortingNetwork]:
     return [
         *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11, 13)),
         *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
