@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 import imgops
 from imgops._core import arrays, borders, threads
 from imgops._core.kernels import tiles
-from imgops.convolve._plan import Job
+from imgops.convolve._plan import ConvolveJob
 from imgops.pil.kernels.colour import Conversion
 
 from ..support.marks import needs_openmp
@@ -122,7 +122,8 @@ def test_ctrl_c_stops_a_kernel(team, kernels_run, name):
 
 
 def running_mean(source, target):
-    return Job(source, target, np.dtype("f4"), np.dtype("f4"), borders.REPLICATE), 9, 4, False
+    job = ConvolveJob(source, target, np.dtype("f4"), np.dtype("f4"), borders.REPLICATE)
+    return job, 9, 4, False
 
 
 IDENTITY = [1.0, 0.0, 0.0, 0.0, 1.0, 0.0]
