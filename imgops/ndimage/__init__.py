@@ -11,7 +11,7 @@ if not _find_spec("scipy"):
 
 from scipy import ndimage as _stock
 
-from . import _modules
+from . import _calls, _modules
 
 __all__ = [*_stock.__all__, "install", "uninstall"]
 
@@ -37,7 +37,7 @@ def install() -> None:
     [1, 2, 3, 3]
     >>> imgops.ndimage.uninstall()
     """
-    _modules.install()
+    _calls.SCIPY.install()
 
 
 def uninstall() -> None:
@@ -50,4 +50,4 @@ def uninstall() -> None:
     >>> scipy.ndimage.minimum_filter([1, 9, 2, 3], 3).tolist()
     [1, 1, 2, 2]
     """
-    _modules.uninstall()
+    _calls.SCIPY.uninstall()

@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import _nd_image
 
 from imgops._core import borders
 from imgops._core.arrays import ArraySource, writable_raster
@@ -18,7 +17,7 @@ from imgops.convolve import _plan
 from imgops.convolve.kernels import taps
 from imgops.convolve.kernels.taps import StoreMode, SumForm, Taps
 
-from . import _windows, kernels
+from . import _scipy, _windows, kernels
 from ._windows import BORDERS, LINE_BORDERS, Arrangement
 
 LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such rows of float64
@@ -29,18 +28,18 @@ _PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", 
 
 def correlate1d(
     input: Array, weights: Array, axis: int, output: Array, mode: int, cval: Any, origin: Any
-) -> Any:
+) -> bool | None:
     window, origins = _windows.along(axis, input.ndim, weights, origin)
     arrangement = _windows.arrange(input, output, window, origins)
     if not arrangement or not np.isfinite(weights).all():
-        return NotImplemented
+        return None
     if _cast_may_differ(input, weights.min(), output, cval):
-        return NotImplemented
+        return None
     half, form, first = len(weights) // 2, _form_of(weights), 0.0
     if form == SumForm.PLAIN:
         places = np.arange(-1, len(weights) - 1) % len(weights)
     elif origin:  # its pairs lie either side of another sample
-        return NotImplemented
+        return None
     else:
         places, first = np.arange(half), weights[half]
     cells, is_vertical = np.zeros((len(places), 2), np.int64), arrangement.window.shape[1] > 1
@@ -65,10 +64,10 @@ def _form_of(weights: Array) -> SumForm:
 
 def correlate(
     input: Array, weights: Array, output: Array, mode: int, cval: Any, origins: Any
-) -> Any:
+) -> bool | None:
     arrangement = _windows.arrange(input, output, weights, origins)
     if not arrangement or not np.isfinite(weights).all():
-        return NotImplemented
+        return None
     window = arrangement.window
     counts = abs(window) > NEGLIGIBLE
     offsets = np.argwhere(counts) - np.array(window.shape) // 2
@@ -84,19 +83,19 @@ def _correlate(job: _plan.ConvolveJob, window: Taps) -> None:
 
 def uniform_filter1d(
     input: Array, size: Any, axis: int, output: Array, mode: int, cval: Any, origin: Any
-) -> Any:
+) -> bool | None:
     if not (isinstance(size, (int, np.integer)) and 1 < size <= borders.LONGEST_WINDOW):
-        return NotImplemented
+        return None
     arrangement = _windows.arrange(
         input, output, *_windows.along(axis, input.ndim, np.ones(size), origin)
     )
     if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
-        return NotImplemented
+        return None
     if _cast_may_differ(input, 1, output, cval):
-        return NotImplemented
+        return None
     is_vertical = arrangement.window.shape[1] > 1
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
-        return NotImplemented
+        return None
     run = partial(
         _running_mean,
         size=int(size),
@@ -126,7 +125,7 @@ def _wraps(unsigned: str) -> bool:
     """C leaves the cast undefined: on aarch64 it gives 0, except in a vectorised loop."""
     outputs = [np.zeros(shape, unsigned) for shape in ((1,), (67,), (67, 2))]
     for output in outputs:
-        _nd_image.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
+        _scipy.LOOPS.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
     return all(output.min() == np.iinfo(output.dtype).max for output in outputs)
 
 
@@ -139,12 +138,12 @@ def _filter(
     gain: float,
     run: Callable[[_plan.ConvolveJob], None],
     works_in_place: bool = False,
-) -> Any:
+) -> bool | None:
     if not border or _windows.fill_of(cval, border, np.dtype(float)) is None:
-        return NotImplemented
+        return None
     constant = float(cval) if border == "constant" else 0
     if not (result_type := _result_type(input, output.dtype, constant, gain)):
-        return NotImplemented
+        return None
     input = _windows.as_stored(input)
     dtype = input.dtype.newbyteorder("=")
     is_read_as_it_is = dtype.kind == "f" or dtype.itemsize < 8
@@ -167,7 +166,7 @@ def _filter(
     with arrangement.buffer_for(output, result_type) as room:
         if len(arrangement.window) == 1:
             run_on(volumes, room)
-            return None
+            return True
         margins = [
             (side // 2, (side - 1) // 2) for side in (1, *arrangement.window.shape[:2], 1, 1)
         ]
@@ -180,7 +179,7 @@ def _filter(
             slice(start, start + n) for (start, _), n in zip(margins, room.shape, strict=True)
         )
         room[...] = results.reshape(padded.shape)[tuple(inside)]
-    return None
+    return True
 
 
 def _is_same(volumes: Array, out: Array) -> bool:

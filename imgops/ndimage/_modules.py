@@ -1,18 +1,18 @@
 """Put our loops under SciPy's own Python code, which goes on checking and arranging the arguments.
 
-`install` does that to SciPy's modules. `imgops.ndimage` has second copies of them.
+`imgops.ndimage` has second copies of SciPy's modules, so that it changes nothing in SciPy itself.
 """
 
 import inspect
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import module_from_spec
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from scipy import ndimage
 
-from . import _loops
+from ._calls import SCIPY
 
 _STOCK = [import_module(f"scipy.ndimage.{name}") for name in ("_filters", "_morphology")]
 
@@ -38,19 +38,8 @@ def _copy_of(module: ModuleType) -> ModuleType:
     return copy
 
 
-def _replace_loops(module: ModuleType) -> None:
-    for name, ours in _loops.EXTENSIONS.items():
-        if vars(module).get(name) is ours.stock:
-            setattr(module, name, ours)
-
-
-def install() -> None:
-    for module in _STOCK:
-        _replace_loops(module)
-
-
-def uninstall() -> None:
-    for module in _STOCK:
-        for name, ours in _loops.EXTENSIONS.items():
-            if vars(module).get(name) is ours:
-                setattr(module, name, ours.stock)
+def _replace_loops(copy: ModuleType) -> None:
+    """Give it stand-ins for the compiled modules that it imports."""
+    for name, value in list(vars(copy).items()):
+        if loops := {row.name: row.run for row in SCIPY.rows if row.owner is value}:
+            setattr(copy, name, SimpleNamespace(**vars(value) | loops))

@@ -3,13 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.ndimage import _nd_image
 
 import imgops
 from imgops._core.borders import LONGEST_WINDOW, BorderName
 from imgops._core.sample_types import Array
 
-from . import _windows
+from . import _scipy, _windows
 from ._windows import BORDERS, LINE_BORDERS
 
 MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only the changes, wins
@@ -17,17 +16,17 @@ MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only
 
 def rank_filter(
     input: Array, rank: Any, footprint: Array, output: Array, mode: int, cval: Any, origins: Any
-) -> Any:
+) -> bool | None:
     if not isinstance(rank, (int, np.integer)):
-        return NotImplemented
+        return None
     return _grey_rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
 
 
 def rank_filter_1d(
     input: Array, rank: Any, size: int, output: Array, mode: int, cval: Any, origin: Any
-) -> Any:
+) -> bool | None:
     if input.dtype != output.dtype:
-        return NotImplemented
+        return None
     return rank_filter(input, rank, np.ones(size, bool), output, mode, cval, [origin])
 
 
@@ -40,9 +39,9 @@ def min_or_max_filter(
     cval: Any,
     origins: Any,
     minimum: int,
-) -> Any:
+) -> bool | None:
     if structure is not None:
-        return NotImplemented
+        return None
     return _grey_rank(
         input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins
     )
@@ -57,16 +56,18 @@ def min_or_max_filter1d(
     cval: Any,
     origin: Any,
     minimum: int,
-) -> Any:
+) -> bool | None:
     if not isinstance(size, (int, np.integer)) or size > LONGEST_WINDOW:
-        return NotImplemented
+        return None
     line, origins = _windows.along(axis, input.ndim, np.ones(int(size), bool), origin)
     return _grey_rank(
         input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins
     )
 
 
-def _grey_rank(input: Array, rank: int, footprint: Array, output: Array, *others: Any) -> Any:
+def _grey_rank(
+    input: Array, rank: int, footprint: Array, output: Array, *others: Any
+) -> bool | None:
     if input.dtype == bool:
         input, output = _windows.as_stored(input), _windows.as_stored(output)
     return _rank(input, rank, footprint, output, *others)
@@ -80,14 +81,14 @@ def _rank(
     border: BorderName | None,
     cval: Any,
     origins: Any,
-) -> Any:
+) -> bool | None:
     dtype = input.dtype.newbyteorder("=")
     if not (border and all(map(_is_real, (input, output))) and np.can_cast(dtype, output.dtype)):
-        return NotImplemented
+        return None
     fill = _windows.fill_of(cval, border, dtype)
     arrangement = _windows.arrange(input, output, footprint, origins)
     if fill is None or not arrangement or not _ranks_as_we_do(input):
-        return NotImplemented
+        return None
     with arrangement.buffer_for(output, dtype) as room:
         imgops.rank_filter(
             arrangement.of(input),
@@ -99,7 +100,7 @@ def _rank(
             layout="NDHWC",
             out=room,
         )
-    return None
+    return True
 
 
 def _is_real(array: Array) -> bool:
@@ -121,7 +122,7 @@ class _Erosion(NamedTuple):
     origins: Any
     invert: int
 
-    def run(self, input: Array, output: Array) -> Any:
+    def run(self, input: Array, output: Array) -> bool | None:
         # A dilation comes with its structure already mirrored.
         fill, rank = bool(self.border_value), -1 if self.invert else 0
         return _rank(input, rank, self.structure, output, "constant", fill, self.origins)
@@ -137,32 +138,32 @@ def binary_erosion(
     invert: int,
     center_is_true: Any,
     return_coordinates: int,
-) -> Any:
+) -> int | tuple[int, _Erosion] | None:
     if mask is not None or input.size * structure.size < _windows.FEWEST_STEPS:
-        return NotImplemented
+        return None
     if not (_is_real(input) and structure.any() and isinstance(border_value, int)):
-        return NotImplemented
+        return None
     if border_value not in (0, 1) or np.may_share_memory(input, output):
-        return NotImplemented
+        return None
     before = _windows.as_stored(input) != 0
     erosion = _Erosion(structure, border_value, list(origins), invert)
-    if erosion.run(before, output) is NotImplemented:
-        return NotImplemented
+    if not erosion.run(before, output):
+        return None
     changed = int(not np.array_equal(before, output))
     return (changed, erosion) if return_coordinates else changed
 
 
 def binary_erosion2(
     output: Array, structure: Array, mask: Any, repeats: int, origins: Any, invert: int, first: Any
-) -> None:
-    """Go on in place; until nothing changes, if `repeats` is negative."""
-    if isinstance(first, _Erosion):
-        while 0 < repeats <= MOST_REPEATS:
-            first.run(output != 0, output)
-            repeats -= 1
-        if not repeats:
-            return
-        arguments = first.structure, None, output, first.border_value, first.origins, invert
-        _, first = _nd_image.binary_erosion(output.copy(), *arguments, True, 1)
+) -> bool | None:
+    """Repeat the `first` erosion in place; until nothing changes, if `repeats` is negative."""
+    if not isinstance(first, _Erosion):
+        return None
+    while 0 < repeats <= MOST_REPEATS:
+        first.run(output != 0, output)
         repeats -= 1
-    _nd_image.binary_erosion2(output, structure, mask, repeats, origins, invert, first)
+    if repeats:
+        arguments = first.structure, None, output, first.border_value, first.origins, invert
+        _, changes = _scipy.LOOPS.binary_erosion(output.copy(), *arguments, True, 1)
+        _scipy.LOOPS.binary_erosion2(output, structure, mask, repeats - 1, origins, invert, changes)
+    return True

@@ -61,9 +61,7 @@ def install() -> None:
     (200, 150)
     >>> imgops.pil.uninstall()
     """
-    # All are probed first, since Pillow's functions call each other.
-    for call in [call for call in _calls.CALLS if call.is_exact]:
-        call.install()
+    _calls.PILLOW.install()
 
 
 def uninstall() -> None:
@@ -79,8 +77,7 @@ def uninstall() -> None:
     >>> Image.Image.resize is before
     True
     """
-    for call in _calls.CALLS:
-        call.uninstall()
+    _calls.PILLOW.uninstall()
 
 
 def resize(

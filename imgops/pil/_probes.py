@@ -1,19 +1,18 @@
 """Check that a replacement gives the bytes of the Pillow that is installed.
 
 A version number is not enough: a fork such as Pillow-SIMD shares it, and rounds differently.
-Each probe takes Pillow's own function. Its pictures are too large to be left to Pillow.
+A probe's pictures are too large to be left to Pillow.
 """
 
 import random
-from collections.abc import Callable
 from typing import Any
 
 from PIL import Image, ImageFilter
 
-from . import _colour, _convolve, _geometry, _pointwise, _rank, _resample
-from ._cores import pillow_fuses
+from imgops._core.replacements import Function
 
-Stock = Callable[..., Any]
+from . import _rank
+from ._cores import pillow_fuses
 
 _DEEP = ("I", "F", "I;16")
 
@@ -23,7 +22,7 @@ def _noise(mode: str, width: int, height: int, seed: int = 0) -> Image.Image:
     return Image.frombytes(mode, (width, height), data)
 
 
-def resize(stock: Stock) -> bool:
+def resize(ours: Function, stock: Function) -> bool:
     filters, grey = Image.Resampling, _noise("L", 95, 106)
     calls = [
         # Between them, these show the weights, the order of passes, and the gap with alpha.
@@ -38,23 +37,23 @@ def resize(stock: Stock) -> bool:
     if not pillow_fuses():
         deep = grey.point(lambda value: min(2 * value, 255)).convert("I").point(lambda v: v * 257)
         calls += [(deep.convert(mode), (61, 130), filters.LANCZOS, None, None) for mode in _DEEP]
-    return all(_resample.resize(*call) == stock(*call) for call in calls)
+    return all(ours(*call) == stock(*call) for call in calls)
 
 
-def reduce(stock: Stock) -> bool:
+def reduce(ours: Function, stock: Function) -> bool:
     return all(
-        _resample.reduce(image, factor) == stock(image, factor)
+        ours(image, factor) == stock(image, factor)
         for image in (_noise("L", 131, 127), _noise("RGBA", 37, 29))
         for factor in (2, 3, (7, 5))
     )
 
 
-def multiply(stock: Stock) -> bool:
+def multiply(ours: Function, stock: Function) -> bool:
     a, b = _noise("RGB", 53, 47), _noise("RGB", 53, 47, seed=1)
-    return bool(_pointwise.multiply(a, b) == stock(a, b))
+    return bool(ours(a, b) == stock(a, b))
 
 
-def transformer(stock: Stock) -> bool:
+def transformer(ours: Function, stock: Function) -> bool:
     # With thirds and tenths, many results are whole but for their last bit.
     methods, filters, matrix = Image.Transform, Image.Resampling, (0.1, 1 / 3, -2, 1 / 3, 0.1, 0.3)
     source = _noise("RGB", 41, 37)
@@ -65,86 +64,91 @@ def transformer(stock: Stock) -> bool:
         ((60, 40), methods.PERSPECTIVE, (*matrix, 0.01, -0.002), filters.BILINEAR),
     ]
     for size, *call in calls:
-        ours, theirs = Image.new("RGB", size), Image.new("RGB", size)
-        stock(theirs, box := (0, 0, size[0], size[1]), source, *call)
-        if not _geometry.transformer(ours, box, source, *call) or ours != theirs:
+        actual, expected = Image.new("RGB", size), Image.new("RGB", size)
+        stock(expected, box := (0, 0, size[0], size[1]), source, *call)
+        if not ours(actual, box, source, *call) or actual != expected:
             return False
     return True
 
 
-def transpose(stock: Stock) -> bool:
+def transpose(ours: Function, stock: Function) -> bool:
     image, method = _noise("RGB", 193, 191), Image.Transpose.ROTATE_90
-    return bool(_geometry.transpose(image, method) == stock(image, method))
+    return bool(ours(image, method) == stock(image, method))
 
 
-def convert(stock: Stock) -> bool:
+def convert(ours: Function, stock: Function) -> bool:
     colours = _noise("RGB", 151, 127)
     calls = [(colours, "L"), (colours, "HSV"), (_noise("HSV", 53, 47), "RGB")]
     calls += [(_noise("RGBA", 127, 101), "RGBa"), (_noise("RGBa", 127, 101), "RGBA")]
-    return all(_colour.convert(*call) == stock(*call) for call in calls)
+    return all(ours(*call) == stock(*call) for call in calls)
 
 
-def blend(stock: Stock) -> bool:
+def blend(ours: Function, stock: Function) -> bool:
     a, b = _noise("RGB", 113, 107), _noise("RGB", 113, 107, seed=1)
-    return all(_colour.blend(a, b, share) == stock(a, b, share) for share in (0.3, 1.6))
+    return all(ours(a, b, share) == stock(a, b, share) for share in (0.3, 1.6))
 
 
-def alpha_composite(stock: Stock) -> bool:
+def alpha_composite(ours: Function, stock: Function) -> bool:
     a, b = _noise("RGBA", 53, 47), _noise("RGBA", 53, 47, seed=1)
-    return bool(_colour.alpha_composite(a, b) == stock(a, b))
+    return bool(ours(a, b) == stock(a, b))
 
 
-def paste(stock: Stock) -> bool:
-    ours, theirs, source = _noise("RGB", 71, 67), _noise("RGB", 71, 67), _noise("RGBA", 71, 67, 1)
-    stock(theirs, source, (1, -1), source)
-    return bool(_colour.paste(ours, source, (1, -1), source)) and ours == theirs
+def paste(ours: Function, stock: Function) -> bool:
+    actual, expected, source = (
+        _noise("RGB", 71, 67),
+        _noise("RGB", 71, 67),
+        _noise("RGBA", 71, 67, 1),
+    )
+    stock(expected, source, (1, -1), source)
+    return bool(ours(actual, source, (1, -1), source)) and actual == expected
 
 
-def filter_band(stock: Stock) -> bool:
-    return _filters_agree(_rank.filter_core, stock, _noise("L", 23, 7), ImageFilter.MedianFilter(3))
+def filter_band(ours: Function, stock: Function) -> bool:
+    return _filters_agree(ours, stock, _noise("L", 23, 7), ImageFilter.MedianFilter(3))
 
 
-def filter_all_bands(stock: Stock) -> bool:
+def filter_all_bands(_: Function, stock: Function) -> bool:
+    """Ours declines until the rank filter is installed, so this checks the step that it takes."""
     image, filter = _noise("RGB", 23, 7), ImageFilter.MedianFilter(3)
     return list(_rank.filter_core(filter, image.im) or ()) == list(stock(image, filter).im)
 
 
-def mode_filter(stock: Stock) -> bool:
+def mode_filter(ours: Function, stock: Function) -> bool:
     image = _noise("L", 23, 7).point(lambda value: value // 32)
-    return _filters_agree(_rank.mode_filter, stock, image, ImageFilter.ModeFilter(3))
+    return _filters_agree(ours, stock, image, ImageFilter.ModeFilter(3))
 
 
-def gaussian_blur(stock: Stock) -> bool:
+def gaussian_blur(ours: Function, stock: Function) -> bool:
     filters = ImageFilter.GaussianBlur(0.7), ImageFilter.GaussianBlur((2, 5.3))
-    return _filters_agree(_convolve.gaussian_blur, stock, _noise("RGB", 41, 37), *filters)
+    return _filters_agree(ours, stock, _noise("RGB", 41, 37), *filters)
 
 
-def box_blur(stock: Stock) -> bool:
+def box_blur(ours: Function, stock: Function) -> bool:
     filters = ImageFilter.BoxBlur(0.25), ImageFilter.BoxBlur((2, 5.3))
-    return _filters_agree(_convolve.box_blur, stock, _noise("RGB", 41, 37), *filters)
+    return _filters_agree(ours, stock, _noise("RGB", 41, 37), *filters)
 
 
-def unsharp_mask(stock: Stock) -> bool:
+def unsharp_mask(ours: Function, stock: Function) -> bool:
     filter = ImageFilter.UnsharpMask(1.3, 77, 9)
-    return _filters_agree(_convolve.unsharp_mask, stock, _noise("RGB", 41, 37), filter)
+    return _filters_agree(ours, stock, _noise("RGB", 41, 37), filter)
 
 
-def kernel(stock: Stock) -> bool:
+def kernel(ours: Function, stock: Function) -> bool:
     # One sum in six of these is a half, so its last bit decides how it rounds.
     filters = [ImageFilter.Kernel((3, 3), [1, 2, -1, 1, 1, 0, 3, -2, 1])]
     filters.append(ImageFilter.Kernel((5, 5), [*range(-12, 12), 18]))
     filters.append(ImageFilter.Kernel((3, 3), [*range(9)], 13, 5))  # which is summed in integers
     images = _noise("RGB", 53, 47), _noise("L", 83, 79)
-    return all(_filters_agree(_convolve.kernel, stock, image, *filters) for image in images)
+    return all(_filters_agree(ours, stock, image, *filters) for image in images)
 
 
-def colour_lut(stock: Stock) -> bool:
+def colour_lut(ours: Function, stock: Function) -> bool:
     values = [level / 200 - 0.1 for level in random.Random(0).randbytes(3 * 4 * 5 * 3)]
     filter = ImageFilter.Color3DLUT((3, 4, 5), values)
-    return _filters_agree(_pointwise.colour_lut, stock, _noise("RGB", 41, 37), filter)
+    return _filters_agree(ours, stock, _noise("RGB", 41, 37), filter)
 
 
-def _filters_agree(ours: Stock, stock: Stock, image: Image.Image, *filters: object) -> bool:
+def _filters_agree(ours: Function, stock: Function, image: Image.Image, *filters: object) -> bool:
     return all(
         (core := ours(filter, image.im)) is not None
         and image._new(core) == image._new(stock(filter, image.im))

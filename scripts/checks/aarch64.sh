@@ -34,7 +34,7 @@ same_bytes emulate
 
 # The drop-in, on random boxes and sizes. A probe that hands a call to Pillow fails here.
 for pillow in "$work/oldest" ""; do
-    emulate -m pytest -q -W error::RuntimeWarning:imgops.pil._calls \
+    emulate -m pytest -q -W error::RuntimeWarning:imgops._core.replacements \
         tests/pil --ignore tests/pil/test_install.py --ignore tests/pil/test_launcher.py
     emulate -m pytest -q \
         tests/pil/test_install.py::test_the_probe_notices_a_wrong_guess_about_fused_arithmetic

@@ -6,20 +6,19 @@ source "$(dirname "$0")/common.sh"
 cat >"$work/install_imgops.py" <<'END'
 import collections
 from imgops import ndimage
-from imgops.ndimage import _loops, _windows
+from imgops.ndimage import _calls, _windows
 
 def counted(ours):
     def call(*arguments):
         result = ours(*arguments)
-        calls[result is not NotImplemented] += 1
+        calls[result is not None] += 1
         return result
     return call
 
 calls = collections.Counter()
-for extension in _loops.EXTENSIONS.values():
-    for loop in extension.loops.values():
-        assert loop.is_exact
-        loop.ours = counted(loop.ours)
+for row in _calls.SCIPY.rows:
+    assert row.is_exact
+    row.ours = counted(row.ours)
 _windows.FEWEST_STEPS = 0
 ndimage.install()
 

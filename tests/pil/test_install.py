@@ -15,7 +15,7 @@ from ..support.samples import BYTE_MODES, noise_image
 
 
 def pillow_functions():
-    return [dict(vars(owner)) for owner in {call.owner: None for call in _calls.CALLS}]
+    return [dict(vars(owner)) for owner in {call.owner: None for call in _calls.PILLOW.rows}]
 
 
 def test_importing_patches_nothing():
@@ -110,6 +110,7 @@ def test_an_untested_pillow_does_its_own_work_with_one_warning():
         """
     )
     assert done.stderr.count("RuntimeWarning") == 1
+    assert "imgops does not support Pillow 99.0.0" in done.stderr
 
 
 @pytest.mark.parametrize("is_vertical", [False, True])
@@ -137,14 +138,14 @@ def test_the_probe_notices_a_pillow_that_breaks_the_box_filters_ties_otherwise(i
 def test_the_probe_notices_a_wrong_guess_about_fused_arithmetic(monkeypatch):
     wrong = not _resample.pillow_fuses()
     monkeypatch.setattr(_resample, "pillow_fuses", lambda: wrong)
-    assert not _calls.RESIZE.probe(_calls.RESIZE.stock)
+    assert not _calls.RESIZE.probe(_calls.RESIZE.ours, _calls.RESIZE.stock)
 
 
 def test_every_probe_passes():
-    assert all(call.probe(call.stock) for call in _calls.CALLS)
+    assert all(call.probe(call.ours, call.stock) for call in _calls.PILLOW.rows)
 
 
-@pytest.mark.parametrize("forked", _calls.CALLS, ids=lambda call: call.stock.__qualname__)
+@pytest.mark.parametrize("forked", _calls.PILLOW.rows, ids=lambda call: call.stock.__qualname__)
 def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monkeypatch, forked):
     def rounds_up(*args, stock=forked.stock):
         result = stock(*args)
@@ -156,16 +157,16 @@ def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monke
         odd = (result if is_image else Image.Image()._new(result)).point(lambda value: value | 1)
         return odd if is_image else odd.im
 
-    assert all(call.is_exact for call in _calls.CALLS)
+    assert all(call.is_exact for call in _calls.PILLOW.rows)
     monkeypatch.setattr(forked, "stock", rounds_up)
     monkeypatch.setattr(forked, "_agrees", None)
     with pytest.warns(RuntimeWarning, match=f"{forked.name} in Pillow"):
         pil.install()
-    for call in _calls.CALLS:
+    for call in _calls.PILLOW.rows:
         assert (vars(call.owner)[call.name] is call.patch) == (call is not forked)
 
 
-@pytest.mark.parametrize("call", _calls.CALLS, ids=lambda call: call.stock.__qualname__)
+@pytest.mark.parametrize("call", _calls.PILLOW.rows, ids=lambda call: call.stock.__qualname__)
 def test_a_replacement_looks_like_pillows_own(call):
     pil.install()
     patch = vars(call.owner)[call.name]
