@@ -8,10 +8,17 @@ import imgops
 from imgops._core import dispatch, threads
 from imgops._core.kernels import tiles
 
+from .support.marks import UNKNOWN_PILLOW
+
 _UNHURRIED = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=150, derandomize=True, **_UNHURRIED)
 settings.register_profile("long", max_examples=20_000, derandomize=False, **_UNHURRIED)
 settings.load_profile(os.environ.get("IMGOPS_SEARCH", "quick"))
+
+
+def pytest_terminal_summary(terminalreporter):
+    if UNKNOWN_PILLOW:
+        terminalreporter.write_line(UNKNOWN_PILLOW, yellow=True)
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 import pytest
 
 from imgops import pil
-from imgops._core import pillow_versions
+
+from ..support.marks import UNKNOWN_PILLOW
 
 
 @pytest.fixture(autouse=True)
 def stock_pillow_afterwards():
-    if pillow_versions.INSTALLED is None:
-        pytest.skip("the drop-in leaves this version of Pillow alone")
+    if UNKNOWN_PILLOW:
+        pytest.skip(UNKNOWN_PILLOW)
     yield
     pil.uninstall()

@@ -2,9 +2,17 @@
 
 import os
 
+import PIL
 import pytest
 
 import imgops
+from imgops._core import pillow_versions
+
+UNKNOWN_PILLOW = pillow_versions.INSTALLED is None and (
+    f"The drop-in does not know Pillow {PIL.__version__}, so the tests in tests/pil are skipped."
+    " To support it, add its row to TESTED in imgops/_core/pillow_versions.py, then run"
+    " scripts/checks/pillow-versions.sh and scripts/checks/pillow-suite.sh."
+)
 
 needs_openmp = pytest.mark.skipif(not imgops.info()["openmp"], reason="built without OpenMP")
 measures_memory = pytest.mark.skipif(
