@@ -21,5 +21,6 @@ copy_checkout
 pip install --quiet --no-build-isolation -e .
 python --version
 pip list 2>/dev/null | grep -iE '^(numpy|pillow|scipy|tifffile|imagecodecs|dask)'
+export IMGOPS_REQUIRE_KNOWN_PILLOW=1 # or a new Pillow would skip the drop-in's tests, and pass
 python -m pytest -q -n auto --ignore tests/manual --ignore tests/test_peers.py \
     --ignore tests/ndimage/test_scikit_image.py "$@"
