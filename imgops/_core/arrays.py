@@ -84,11 +84,11 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if out.shape != shape:
-        raise ValueError(f"out must have the result's shape, {shape}, not {out.shape}")
+        raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     if out.dtype.newbyteorder("=") != dtype:
-        raise TypeError(f"out must have the result's type, {dtype}, not {out.dtype}")
+        raise TypeError(f"out has type {out.dtype}, but the result has type {dtype}")
     if not out.flags.writeable:
-        raise ValueError("out must be writable, not read-only")
+        raise ValueError("out must be writable, but it is read-only")
     return out
 
 

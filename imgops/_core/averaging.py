@@ -13,9 +13,9 @@ _NOT_SRGB_MODES = ("La", "RGBa", "CMYK", "YCbCr", "HSV", "LAB")
 
 def premultiplies(source: Source[object], alpha: bool | None) -> bool:
     if alpha and source.mode and Image.getmodebands(source.mode) % 2:
-        raise ValueError(f"alpha=True needs an alpha band, which mode {source.mode} lacks")
+        raise ValueError(f"alpha=True needs an alpha band, but mode {source.mode} has none")
     if alpha and source.raster.bands < 2:
-        raise ValueError("alpha=True needs at least two channels, not one")
+        raise ValueError("alpha=True needs at least two channels, but the image has only one")
     return source.mode in ("LA", "RGBA") if alpha is None else alpha
 
 
@@ -23,5 +23,5 @@ def check_srgb(source: Source[object]) -> None:
     sample_types.check("with linear=True, image", source.dtype, _SRGB_TYPES)
     if source.mode in _NOT_SRGB_MODES:
         raise ValueError(
-            f"linear=True needs sRGB values: convert mode {source.mode} to RGB or RGBA"
+            f"linear=True needs sRGB values, so convert this {source.mode} image to RGB or RGBA"
         )

@@ -64,7 +64,9 @@ class ImageSource:
         if out is not None:
             raise TypeError(arguments.refusal("out", "None when the input is an Image", out))
         if size[0] > LONGEST_SIDE or size[1] > LONGEST_SIDE:
-            raise ValueError(f"an Image's sides must be at most {LONGEST_SIDE}, not {size}")
+            raise ValueError(
+                f"cannot make an Image of size {size}: no side may exceed {LONGEST_SIDE}"
+            )
         pillow_memory.ensure_room(mode, size)
         picture = Image.new(mode, size, None)
         picture.info = self.image.info.copy()

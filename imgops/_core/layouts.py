@@ -23,7 +23,7 @@ def resolve(layout: str | None, shape: tuple[int, ...], name: str) -> str:
     elif _fits(arguments.choice("layout", layout, LAYOUTS), len(shape)):
         return layout.lstrip("N").rjust(len(shape), "N")
     if len(shape) < 2:
-        raise ValueError(f"{name} must have at least 2 dimensions, not shape {shape}")
+        raise ValueError(f"{name} must have at least 2 dimensions, but its shape is {shape}")
     fitting = [repr(known) for known in LAYOUTS if _fits(known, len(shape))]
     raise ValueError(
         f"layout must be {arguments.listing(fitting)} for an array of shape {shape}, not {layout!r}"
@@ -47,7 +47,9 @@ def with_channels(layout: str, shape: tuple[int, ...], count: int) -> tuple[int,
     """A channel-blocked layout keeps its block, which must divide the count."""
     block = shape[-1] if "c" in layout else 1
     if not block or count % block:
-        raise ValueError(f"{count} channels do not fill blocks of {block}, as 'NCHWc' requires")
+        raise ValueError(
+            f"layout 'NCHWc' needs whole blocks of {block} channels, but the result has {count}"
+        )
     at = layout.index("C")
     return (*shape[:at], count // block, *shape[at + 1 :])
 

@@ -55,4 +55,4 @@ def read(
 
 def check_image_layout(layout: str | None) -> None:
     if layout is not None:
-        arguments.choice("layout, for an Image,", layout, ("HW", "HWC"))
+        arguments.choice("the layout of an Image", layout, ("HW", "HWC"))

@@ -13,11 +13,12 @@ AnyRaster = TypeVar("AnyRaster", bound=Raster)
 def per_axis(name: str, value: Any, source: Source[object], kind: str) -> tuple[Any, ...]:
     """One value for each axis that is filtered: across, down and, for a volume, in depth."""
     is_volume = source.depth is not None
-    accepted = f"{kind}, or two (across, down)"
+    accepted = f"{kind}, or two of them (across, down)"
     if is_volume:
-        accepted = f"{kind}, or three (across, down, deep) for a layout with D"
+        accepted = f"{kind}, or three of them (across, down, deep) for a layout with D"
     elif isinstance(value, (tuple, list)) and len(value) == 3:
-        accepted += "; three need an array and a layout with D, such as layout='DHW'"
+        advice = "; for three, pass an array and a layout with D, such as layout='DHW'"
+        raise ValueError(arguments.refusal(name, accepted, value) + advice)
     return arguments.sequence(name, value, 2 + is_volume, accepted)
 
 

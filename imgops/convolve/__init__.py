@@ -30,35 +30,41 @@ def gaussian_filter(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Blur a picture with a Gaussian, sampled out to ``int(4 * sigma + 0.5)`` pixels.
+    """Blur a picture with a Gaussian.
+
+    The window reaches ``int(4 * sigma + 0.5)`` pixels from its centre.
 
     Parameters
     ----------
     image : Image or array
-        Of uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
     sigma : float, (across, down), or for a volume (across, down, deep)
-        The standard deviation in pixels, from 0, which is no blur, to 250.
+        The standard deviation of the Gaussian in pixels, from 0 (no blur) to 250.
     border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
-        What comes before a row ``abcd``: ``aa``, ``ba``, ``cb``, ``cd``, or `fill`.
+        How the picture is extended past its edges. Before a row ``abcd``, "replicate" puts ``aa``,
+        "reflect" ``ba``, "mirror" ``cb``, "wrap" ``cd``, and "constant" the value `fill`.
     fill : number, default 0
-        The value of a constant border.
+        The value outside the picture when `border` is "constant".
     alpha : bool, optional
-        Whether colours are weighted by the last channel, so that hidden ones do not bleed. By
-        default they are for LA and RGBA images.
+        If True, the last channel is alpha, and colours are weighted by it so that transparent
+        pixels do not tint their neighbours. The default is True for LA and RGBA Images, and False
+        for everything else.
     linear : bool, default False
-        Blur sRGB values in linear light.
+        If True, the samples are taken to be sRGB, and are blurred in linear light.
     dtype : dtype, optional
-        The result's type, if not the picture's. Values are not rescaled.
+        The type of the result. The default is the type of `image`. Values are not rescaled.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
-        With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW", the window has a depth too.
+        The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW" the array is a
+        volume, and the window also reaches across planes.
     out : array, optional
-        Where to put an array's result. It may overlap `image`.
+        An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
     Image or array
-        Of the same kind and shape as `image`. A palette image gives its colours.
+        The result has the same kind and shape as `image`. A palette Image is converted to RGB or
+        RGBA.
 
     See Also
     --------
@@ -102,16 +108,17 @@ def mean_filter(
     Parameters
     ----------
     image : Image or array
-        Of uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
-        The window's sides, up to 2001. An even side has ``side // 2`` cells before the centre.
+        The size of the window, up to 2001 on each side. If a side is even, ``side // 2`` of its
+        cells come before the centre.
     border, fill, alpha, dtype, layout, out
-        As for `gaussian_filter`.
+        See `gaussian_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind and shape as `image`.
+        The result has the same kind and shape as `image`.
 
     Examples
     --------
@@ -136,26 +143,29 @@ def correlate(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Replace each sample by a weighted sum of its window. Alpha is a channel like the others.
+    """Replace each sample by a weighted sum of its window.
+
+    Alpha is filtered like any other channel.
 
     Parameters
     ----------
     image : Image or array
-        Of uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
     weights : 2-D array, or a tuple of two 1-D arrays
-        Rows first and not mirrored, up to 101 a side, with ``side // 2`` cells before the centre.
-        A tuple of two is the separable form: the weights across, then those down.
+        The weights are indexed as ``[row, column]``, and are not mirrored. Each side may be up to
+        101 long, and ``side // 2`` of its cells come before the centre. A tuple of two arrays gives
+        separable weights: first the horizontal ones, then the vertical ones.
     border, fill, dtype, layout, out
-        As for `gaussian_filter`. Integer results are clamped, so a derivative needs a signed type.
+        See `gaussian_filter`. Integer results are clamped, so a derivative needs a signed `dtype`.
 
     Returns
     -------
     Image or array
-        Of the same kind and shape as `image`.
+        The result has the same kind and shape as `image`.
 
     Examples
     --------
-    Sobel's horizontal gradient:
+    Compute Sobel's horizontal gradient:
 
     >>> import numpy as np, imgops
     >>> edge = np.array([[50, 50, 10, 10]], np.uint8)
@@ -182,20 +192,22 @@ def sharpen(
     Parameters
     ----------
     image : Image or array
-        Of uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
     sigma : float or (across, down), default 1.0
-        The size in pixels of the details to bring out, from 0 to 250.
+        The standard deviation of the blur in pixels, from 0 to 250. It sets the size of the details
+        that are brought out.
     amount : float, default 1.0
-        How much of them to add, up to 1000. A negative amount softens.
+        The strength of the sharpening, from -1000 to 1000. A negative amount softens the picture.
     threshold : float, default 0
-        Change only the samples that differ from the blurred picture by more than this.
+        A sample is changed only if it differs from the blurred picture by more than this.
     border, alpha, layout, out
-        As for `gaussian_filter`. Alpha, and the colours that it wholly hides, stay as they are.
+        See `gaussian_filter`. Alpha is not changed, nor are the colours of fully transparent
+        pixels.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------

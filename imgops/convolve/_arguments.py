@@ -23,7 +23,7 @@ def sigmas(sigma: Any, source: Source[object] | None) -> tuple[float, ...]:
         axes = 2 if source is None or source.depth is None else 3
         return (arguments.number("sigma", sigma, 0, LARGEST_SIGMA),) * axes
     if source is None:
-        each = arguments.sequence("sigma", sigma, 2, "a number, or two (across, down)")
+        each = arguments.sequence("sigma", sigma, 2, "a number, or two of them (across, down)")
     else:
         each = volumes.per_axis("sigma", sigma, source, "a number")
     return tuple(
@@ -51,13 +51,15 @@ def _checked(name: str, value: Any, dimensions: int) -> Array:
     if array.dtype.kind not in "buif":
         raise TypeError(f"{name} must be {accepted}, not an array of {array.dtype}")
     if array.ndim != dimensions:
-        raise ValueError(f"{name} must be {accepted}, not of shape {array.shape}")
+        raise ValueError(f"{name} must be {accepted}, but its shape is {array.shape}")
     if not array.size or max(array.shape) > LONGEST_SIDE:
         raise ValueError(
-            f"{name} must have sides from 1 to {LONGEST_SIDE}, not shape {array.shape}"
+            f"{name} must have sides from 1 to {LONGEST_SIDE}, but its shape is {array.shape}"
         )
     array = array.astype(np.float64)
     if not (total := absolute_sum(np.atleast_2d(array))) <= LARGEST_SUM:
-        accepted = f"finite, with magnitudes that add up to at most {LARGEST_SUM}"
-        raise ValueError(arguments.refusal(name, accepted, total))
+        raise ValueError(
+            f"{name} must be finite, and their absolute values must add up to at most"
+            f" {LARGEST_SUM}, but they add up to {total}"
+        )
     return array

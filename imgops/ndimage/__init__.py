@@ -1,13 +1,16 @@
-"""`scipy.ndimage`, with SciPy's signatures, values and errors, and its filters on our kernels.
+"""A faster `scipy.ndimage`, with the same signatures, values and errors.
 
-Use ``from imgops import ndimage``, which changes nothing else, or `install()`.
+Use ``from imgops import ndimage``, which leaves SciPy as it is, or call `install()` to speed up
+SciPy itself.
 """
 
 from importlib.util import find_spec as _find_spec
 from typing import Any as _Any
 
 if not _find_spec("scipy"):
-    raise ImportError("imgops.ndimage needs SciPy: pip install 'imgops[scipy]'", name="scipy")
+    raise ImportError(
+        "imgops.ndimage needs SciPy; install it with: pip install 'imgops[scipy]'", name="scipy"
+    )
 
 from scipy import ndimage as _stock
 
@@ -25,9 +28,15 @@ def __getattr__(name: str) -> _Any:
 
 
 def install() -> None:
-    """Speed up `scipy.ndimage` itself, and so scikit-image and all else that is built on it.
+    """Speed up `scipy.ndimage` itself, and with it scikit-image and other libraries that use it.
 
-    No value changes. It also reaches functions that were imported by name before.
+    The results stay the same. Functions that were already imported by name get faster too.
+
+    Warns
+    -----
+    RuntimeWarning
+        If imgops cannot reproduce the results of one of SciPy's compiled loops. SciPy then runs
+        that loop itself.
 
     Examples
     --------
@@ -41,7 +50,7 @@ def install() -> None:
 
 
 def uninstall() -> None:
-    """Put back what `install` replaced.
+    """Restore the loops of SciPy that `install` replaced.
 
     Examples
     --------

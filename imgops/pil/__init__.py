@@ -43,12 +43,13 @@ __all__ = [
 def install() -> None:
     """Speed up Pillow's resizes, filters, warps, conversions and compositing.
 
-    No pixel changes. It is safe to call this twice.
+    The results stay the same, byte for byte. It is safe to call this twice.
 
     Warns
     -----
     RuntimeWarning
-        If imgops cannot match this Pillow, or one of its calls. Pillow then keeps that work.
+        If imgops does not support this version of Pillow, or cannot reproduce the results of one of
+        its calls. Pillow then runs those calls itself.
 
     Examples
     --------
@@ -65,7 +66,7 @@ def install() -> None:
 
 
 def uninstall() -> None:
-    """Put back what `install` replaced.
+    """Restore the functions of Pillow that `install` replaced.
 
     Examples
     --------
@@ -92,12 +93,14 @@ def resize(
     Parameters
     ----------
     image : Image
+        The image to resize.
     size, resample, box, reducing_gap
-        As for `PIL.Image.Image.resize`.
+        See `PIL.Image.Image.resize`.
 
     Returns
     -------
     Image
+        The result is a new image, equal to the one that Pillow returns.
 
     Examples
     --------
@@ -119,12 +122,14 @@ def reduce(
     Parameters
     ----------
     image : Image
+        The image to shrink.
     factor, box
-        As for `PIL.Image.Image.reduce`.
+        See `PIL.Image.Image.reduce`.
 
     Returns
     -------
     Image
+        The result is a new image, equal to the one that Pillow returns.
 
     Examples
     --------
@@ -144,11 +149,12 @@ def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image:
     Parameters
     ----------
     image1, image2 : Image
+        The two images to multiply.
 
     Returns
     -------
     Image
-        ``image1 * image2 / 255``, rounded down.
+        Each sample is ``image1 * image2 / 255``, rounded down.
 
     Examples
     --------

@@ -21,8 +21,10 @@ def main() -> None:
         __doc__,
         allow_abbrev=False,
     )
-    parser.add_argument("-m", action="store_true", help="the program is a module")
-    parser.add_argument("program", help="the script or module; all that follows is its own")
+    parser.add_argument("-m", action="store_true", help="treat the program as the name of a module")
+    parser.add_argument(
+        "program", help="the script or module to run; later arguments are passed to it"
+    )
     count = 2 if sys.argv[1:2] == ["-m"] else 1
     options = parser.parse_args(sys.argv[1 : 1 + count])
     del sys.argv[:count]

@@ -8,14 +8,14 @@ from . import _calls, _convolve, _rank
 
 
 class RankFilter(ImageFilter.RankFilter, ImageFilter.MultibandFilter):
-    """Pillow's rank filter, without patching Pillow. It also takes the 16-bit modes.
+    """Take one of the sorted values of each window, as Pillow does. It also takes 16-bit modes.
 
     Parameters
     ----------
     size : int
-        The window's side, which is odd.
+        The width and height of the window. It must be odd.
     rank : int
-        Which of the window's sorted values to take, from 0.
+        The position of the value to take from the sorted window. 0 is the least value.
 
     Examples
     --------
@@ -40,12 +40,12 @@ class RankFilter(ImageFilter.RankFilter, ImageFilter.MultibandFilter):
 
 
 class MedianFilter(RankFilter, ImageFilter.MedianFilter):
-    """Pillow's filter for the median of each window. It also takes the 16-bit modes.
+    """Take the median of each window, as Pillow does. It also takes the 16-bit modes.
 
     Parameters
     ----------
     size : int, default 3
-        The window's side, which is odd.
+        The width and height of the window. It must be odd.
 
     Examples
     --------
@@ -59,12 +59,12 @@ class MedianFilter(RankFilter, ImageFilter.MedianFilter):
 
 
 class MinFilter(RankFilter, ImageFilter.MinFilter):
-    """Pillow's filter for the least value of each window. It also takes the 16-bit modes.
+    """Take the least value of each window, as Pillow does. It also takes the 16-bit modes.
 
     Parameters
     ----------
     size : int, default 3
-        The window's side, which is odd.
+        The width and height of the window. It must be odd.
 
     Examples
     --------
@@ -78,12 +78,12 @@ class MinFilter(RankFilter, ImageFilter.MinFilter):
 
 
 class MaxFilter(RankFilter, ImageFilter.MaxFilter):
-    """Pillow's filter for the greatest value of each window. It also takes the 16-bit modes.
+    """Take the greatest value of each window, as Pillow does. It also takes the 16-bit modes.
 
     Parameters
     ----------
     size : int, default 3
-        The window's side, which is odd.
+        The width and height of the window. It must be odd.
 
     Examples
     --------
@@ -97,12 +97,12 @@ class MaxFilter(RankFilter, ImageFilter.MaxFilter):
 
 
 class ModeFilter(ImageFilter.ModeFilter):
-    """Pillow's filter for the most frequent value of each window.
+    """Take the most frequent value of each window, as Pillow does.
 
     Parameters
     ----------
     size : int, default 3
-        The window's side.
+        The width and height of the window.
 
     Examples
     --------
@@ -119,12 +119,14 @@ class ModeFilter(ImageFilter.ModeFilter):
 
 
 class GaussianBlur(ImageFilter.GaussianBlur):
-    """Pillow's Gaussian blur. The 16-bit, I and F modes get `imgops.gaussian_filter`.
+    """Blur with a Gaussian, as Pillow does.
+
+    The 16-bit, I and F modes, which Pillow refuses, are blurred by `imgops.gaussian_filter`.
 
     Parameters
     ----------
     radius : float or (across, down), default 2
-        The standard deviation, in pixels.
+        The standard deviation of the Gaussian, in pixels.
 
     Examples
     --------
@@ -143,12 +145,15 @@ class GaussianBlur(ImageFilter.GaussianBlur):
 
 
 class BoxBlur(ImageFilter.BoxBlur):
-    """Pillow's box blur. It also takes the 16-bit, I and F modes, with a radius up to 1000.
+    """Blur with a box, as Pillow does.
+
+    It also takes the 16-bit, I and F modes. For those, the radius may be at most 1000.
 
     Parameters
     ----------
     radius : float or (across, down)
-        How far the box reaches from its centre. A fraction weights one more pixel.
+        How far the box reaches from its centre, in pixels. A fractional part is the weight of one
+        more pixel at each end.
 
     Examples
     --------
@@ -167,16 +172,19 @@ class BoxBlur(ImageFilter.BoxBlur):
 
 
 class UnsharpMask(ImageFilter.UnsharpMask):
-    """Pillow's unsharp mask. The 16-bit, I and F modes get `imgops.sharpen`.
+    """Sharpen by an unsharp mask, as Pillow does.
+
+    The 16-bit, I and F modes, which Pillow refuses, are sharpened by `imgops.sharpen`.
 
     Parameters
     ----------
     radius : float, default 2
         The standard deviation of the blur, in pixels.
     percent : int, default 150
-        How much of the difference from the blurred picture to add.
+        The percentage of the difference from the blurred picture that is added.
     threshold : int, default 3
-        Smaller or equal differences, in the picture's own units, are left alone.
+        A sample is changed only if it differs from the blurred picture by more than this, in the
+        picture's own units.
 
     Examples
     --------
@@ -195,12 +203,12 @@ class UnsharpMask(ImageFilter.UnsharpMask):
 
 
 class Kernel(ImageFilter.Kernel):
-    """Pillow's 3×3 or 5×5 convolution.
+    """Convolve with 3×3 or 5×5 weights, as Pillow does.
 
     Parameters
     ----------
     size, kernel, scale, offset
-        As for `PIL.ImageFilter.Kernel`.
+        See `PIL.ImageFilter.Kernel`.
 
     Examples
     --------
@@ -216,12 +224,12 @@ class Kernel(ImageFilter.Kernel):
 
 
 class Color3DLUT(ImageFilter.Color3DLUT):
-    """Pillow's three-dimensional colour look-up table.
+    """Map colours through a three-dimensional look-up table, as Pillow does.
 
     Parameters
     ----------
     size, table, channels, target_mode, kwargs
-        As for `PIL.ImageFilter.Color3DLUT`.
+        See `PIL.ImageFilter.Color3DLUT`.
 
     Examples
     --------

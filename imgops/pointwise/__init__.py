@@ -37,33 +37,36 @@ def multiply(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Return ``a * b * scale``, sample by sample.
+    """Multiply a picture by a number or by another picture, giving ``a * b * scale``.
 
     Parameters
     ----------
     a : Image or array
-        Of uint8, int8, uint16, int16, int32 or floats.
+        The picture to multiply. Its samples may be uint8, int8, uint16, int16, int32 or floats.
     b : number, array or Image
-        A number, one for each channel (1-D), one for each pixel (2-D), or a picture whose
-        dimensions each equal a's or 1. An Image's alpha is multiplied only if `b` has alpha too.
+        The factor. It may be one number, a number for each channel (1-D), a number for each pixel
+        (2-D), or a picture whose dimensions are each 1 or the same as in `a`. The alpha of an Image
+        is multiplied only if `b` has alpha too.
     scale : float, optional
-        By default a uint8 or uint16 picture `b` counts as a fraction of its range, so two photos
-        blend. Any other `b` is a plain factor.
+        A further factor for every product. If `b` is a uint8 or uint16 picture, the default is
+        1/255 or 1/65535, so that two photos blend. For any other `b` the default is 1.
     rounding : {"nearest", "half_up", "zero"}, default "nearest"
-        Of an integer result. "nearest" takes ties to even.
+        How an integer result is rounded. "nearest" rounds halves to the even neighbour, "half_up"
+        rounds them toward positive infinity, and "zero" drops the fraction.
     overflow : {"saturate", "wrap"}, default "saturate"
-        Of an integer result.
+        Whether an integer result that is out of range is clamped or wraps around.
     dtype : data type, optional
-        Of the result. By default that of `out`, or else of `a`.
+        The type of the result. The default is the type of `out` if it is given, or else of `a`.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc".
     out : array, optional
-        Where to put an array's result. It may be `a` or `b`.
+        An array to write the result into, if `a` is an array. It may be `a` or `b` itself.
 
     Returns
     -------
     Image or array
-        Of the same kind and shape as `a`.
+        The result has the same kind and shape as `a`.
 
     Examples
     --------
@@ -106,18 +109,19 @@ def _result_type(dtype: DTypeLike | None, out: object) -> DType | None:
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:
-    """Convert float32 to float16. Ties go to even, and values too large become infinite.
+    """Convert float32 to float16. Ties round to even, and values too large become infinite.
 
     Parameters
     ----------
     array : array of float32
-        Of any shape.
+        The values to convert. The array may have any shape.
     out : array of float16, optional
-        Where to put the result.
+        An array to write the result into.
 
     Returns
     -------
     array of float16
+        The result has the same shape as `array`.
 
     Examples
     --------
@@ -134,13 +138,14 @@ def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
     Parameters
     ----------
     array : array of float16
-        Of any shape.
+        The values to convert. The array may have any shape.
     out : array of float32, optional
-        Where to put the result.
+        An array to write the result into.
 
     Returns
     -------
     array of float32
+        The result has the same shape as `array`.
 
     Examples
     --------

@@ -70,7 +70,7 @@ def line_up(factors: Array, shape: tuple[int, ...], layout: str | None, is_image
     """Give the factors as many dimensions as `shape`, each equal to it or 1."""
     given = factors.shape
     if layout is not None or is_image or factors.ndim not in (0, len(shape)):
-        layout = layouts.resolve(layout, shape, "with a b of other dimensions, a")
+        layout = layouts.resolve(layout, shape, "to be lined up with b, a")
     if not factors.ndim:
         return factors.reshape((1,) * len(shape))
     if layout and (is_image or factors.ndim != len(shape)):
@@ -79,8 +79,8 @@ def line_up(factors: Array, shape: tuple[int, ...], layout: str | None, is_image
         length not in (1, wanted) for length, wanted in zip(factors.shape, shape, strict=True)
     ):
         raise ValueError(
-            "b must be a number, one for each channel, one for each pixel, or have a's dimensions"
-            f" each equal or 1; not shape {given} where a has shape {shape}"
+            "b must be one number, a number for each channel or for each pixel, or an array whose"
+            f" dimensions are each 1 or the same as in a; but b has shape {given} and a has {shape}"
         )
     return factors
 

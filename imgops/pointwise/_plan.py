@@ -66,7 +66,7 @@ def image_operands(
     bands, has_alpha = source.raster.bands, source.mode in ALPHA_MODES
     result = source.new_result(out, dtype=dtype)
     if isinstance(b, Image.Image) and b.size != a.size:
-        raise ValueError(f"b must have a's size, {a.size}, not {b.size}")
+        raise ValueError(f"b must have the same size as a, which is {a.size}, but it has {b.size}")
     if isinstance(b, Image.Image) and b.mode != "1":
         factors, scale, channels = _image_factors(in_colours(b), bands - has_alpha, has_alpha)
     else:
@@ -80,7 +80,9 @@ def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> tuple[Raste
     own_alpha = b.mode in ALPHA_MODES
     own_colours = len(b.getbands()) - own_alpha
     if own_colours not in (1, colours):
-        raise ValueError(f"b must be grey or have a's {colours} colour bands, not be {b.mode}")
+        raise ValueError(
+            f"b must be grey or have {colours} colour bands as a does, but its mode is {b.mode}"
+        )
     if own_alpha and own_colours == 1 and not has_alpha:
         b = b.getchannel(0)
     elif own_alpha and own_colours < colours:

@@ -38,35 +38,44 @@ def median_filter(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Replace each sample by the median of its window: number ``n // 2`` of the n sorted values.
+    """Replace each sample by the median of its window.
+
+    The median of n sorted values is the one at index ``n // 2``, so it is never an average.
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers, or floats. Each channel is filtered alone.
+        The picture to filter. Its samples may be bool, integers or floats. Each channel is filtered
+        separately.
     size : int, (width, height), or for a volume (width, height, depth), default 3
-        The window's sides, up to 2001. An even side has ``side // 2`` cells before the centre.
+        The size of the window, up to 2001 on each side. If a side is even, ``side // 2`` of its
+        cells come before the centre.
     footprint : {"box", "cross", "disk"} or array, default "box"
-        The cells that count. A disk needs one odd size. An array's non-zero cells count, and its
-        shape overrides `size`. In a volume, a disk is a ball and an array has three dimensions.
+        Which cells of the window are used. A disk needs `size` to be one odd number. An array
+        selects its non-zero cells, and its shape overrides `size`. For a volume, a disk is a ball,
+        and an array must have three dimensions.
     border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
-        What comes before a row ``abcd``: ``aa``, ``ba``, ``cb``, ``cd``, or `fill`.
+        How the picture is extended past its edges. Before a row ``abcd``, "replicate" puts ``aa``,
+        "reflect" ``ba``, "mirror" ``cb``, "wrap" ``cd``, and "constant" the value `fill`.
     fill : number, default 0
-        The value of a constant border.
+        The value outside the picture when `border` is "constant".
     nan : {"propagate", "omit"}, default "propagate"
-        Whether a NaN in the window gives NaN, or the other values are ranked.
+        With "propagate", a NaN in the window makes the result NaN. With "omit", only the other
+        values are ranked.
     threshold : float, optional
-        Replace only the samples that differ from their median by more than this.
+        If given, a sample is replaced only if it differs from its median by more than this.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
-        With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW", the window has a depth too.
+        The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW" the array is a
+        volume, and the window also reaches across planes.
     out : array, optional
-        Where to put an array's result. It may overlap `image`.
+        An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`. A palette image gives its colours.
+        The result has the same kind, shape and type as `image`. A palette Image is converted to RGB
+        or RGBA.
 
     See Also
     --------
@@ -97,21 +106,21 @@ def min_filter(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Replace each sample by the least value in its window: an erosion.
+    """Replace each sample by the least value in its window. This is an erosion.
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers, or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
-        The window's sides, up to 2001.
+        The size of the window, up to 2001 on each side.
     footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
@@ -140,16 +149,16 @@ def max_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, integers, or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
-        The window's sides, up to 2001.
+        The size of the window, up to 2001 on each side.
     footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
@@ -179,22 +188,23 @@ def rank_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, integers, or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth)
-        The window's sides, up to 2001.
+        The size of the window, up to 2001 on each side.
     rank : int
-        Which value: 0 is the least, and -1 the greatest.
+        The position of the value to take from the sorted window. 0 is the least value, and -1 is
+        the greatest.
     footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
-    The second greatest of each five:
+    Take the second greatest value in each window of five:
 
     >>> import numpy as np, imgops
     >>> row = np.array([[1, 9, 4, 7, 2]], np.uint8)
@@ -223,22 +233,23 @@ def percentile_filter(
     Parameters
     ----------
     image : Image or array
-        Of bool, integers, or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth)
-        The window's sides, up to 2001.
+        The size of the window, up to 2001 on each side.
     percentile : float
-        From 0 to 100. Of n values, it is rank ``min(n - 1, floor(n * percentile / 100))``.
+        The percentile to take, from 0 to 100. In a window of n values, it selects rank
+        ``min(n - 1, floor(n * percentile / 100))``.
     footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
-    The background under a bright object:
+    Estimate the background under a bright object:
 
     >>> import numpy as np, imgops
     >>> row = np.array([[100, 101, 900, 950, 102]], np.uint16)

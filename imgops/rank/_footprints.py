@@ -44,7 +44,7 @@ def resolve(footprint: Any, size: object, source: Source[object]) -> Footprint:
     if shape == "disk" and not _can_be_disk(*sides):
         raise ValueError(arguments.refusal("size", "one odd number for a disk", size))
     if math.prod(sides) > MOST_CELLS:
-        raise ValueError(arguments.refusal("size", f"of at most {MOST_CELLS:,} cells", size))
+        raise ValueError(arguments.refusal("size", f"at most {MOST_CELLS:,} cells in all", size))
     return named(shape, *sides)
 
 
@@ -91,13 +91,15 @@ def _checked_mask(footprint: ArrayLike, dimensions: int) -> Array:
     if mask.dtype.kind not in "buif":
         raise TypeError(f"footprint must be {accepted}, not an array of {mask.dtype}")
     if mask.ndim != dimensions or max(mask.shape) > LONGEST_WINDOW or mask.size > MOST_CELLS:
-        hint = ": that needs a layout with D, such as 'DHW'" * (mask.ndim == 3 > dimensions)
+        hint = "; a 3-D footprint needs a layout with D, such as 'DHW'" * (
+            mask.ndim == 3 > dimensions
+        )
         raise ValueError(
             f"footprint must be {dimensions}-D with sides up to {LONGEST_WINDOW} and at most"
-            f" {MOST_CELLS:,} cells, not of shape {mask.shape}{hint}"
+            f" {MOST_CELLS:,} cells, but its shape is {mask.shape}{hint}"
         )
     if not mask.any():
-        raise ValueError("footprint must have a non-zero cell, not be empty")
+        raise ValueError("footprint is empty: it needs at least one non-zero cell")
     return mask
 
 

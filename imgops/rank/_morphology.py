@@ -20,19 +20,19 @@ def opening(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Remove the bright details that the window does not fit into. No sample rises.
+    """Remove bright details that are too small to contain the window. No sample gets brighter.
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
@@ -55,19 +55,19 @@ def closing(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Fill the dark details that the window does not fit into. No sample falls.
+    """Fill dark details that are too small to contain the window. No sample gets darker.
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
@@ -90,19 +90,19 @@ def white_tophat(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Keep only the small bright details: the picture less its opening, which is its background.
+    """Keep only small bright details, by subtracting the picture's opening (its background).
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------
@@ -125,19 +125,21 @@ def black_tophat(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Keep only the small dark details, as bright ones: the closing less the picture.
+    """Keep only small dark details, by subtracting the picture from its closing.
+
+    The details are bright in the result.
 
     Parameters
     ----------
     image : Image or array
-        Of bool, integers or floats.
+        The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
-        As for `median_filter`.
+        See `median_filter`.
 
     Returns
     -------
     Image or array
-        Of the same kind, shape and type as `image`.
+        The result has the same kind, shape and type as `image`.
 
     Examples
     --------

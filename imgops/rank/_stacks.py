@@ -21,23 +21,27 @@ FEWEST_LANES = 64  # medians side by side; for fewer, a vector of windows is mos
 def stack_median(
     array: ArrayLike, axis: int = 0, *, nan: NanPolicy = "propagate", out: Array | None = None
 ) -> Array:
-    """Give `numpy.median` along one axis, so an even count averages the middle two.
+    """Compute the median along one axis, as `numpy.median` does.
+
+    If the axis has an even length, the two middle values are averaged.
 
     Parameters
     ----------
     array : array
-        Of bool, integers or floats, such as a stack of frames.
+        The values, such as a stack of frames. They may be bool, integers or floats.
     axis : int, default 0
-        It must not be empty.
+        The axis along which the median is taken. Its length must not be 0.
     nan : {"propagate", "omit"}, default "propagate"
-        "omit" gives `numpy.nanmedian`.
+        With "propagate", any NaN makes its median NaN. With "omit", NaN is ignored, as in
+        `numpy.nanmedian`.
     out : array, optional
-        Where to put the result.
+        An array to write the result into.
 
     Returns
     -------
     array
-        Without that axis. Floats keep their type, and all else gives float64.
+        The result has the shape of `array` without `axis`. Floats keep their type, and every other
+        type gives float64.
 
     Examples
     --------
@@ -49,12 +53,14 @@ def stack_median(
     array = with_plain_bools(arrays.as_array("array", array))
     dtype = sample_types.check("array", array.dtype, TYPES)
     if not array.ndim:
-        raise ValueError("array must have an axis, not be one number")
+        raise ValueError("array must have at least one axis, but it is a single number")
     axis = arguments.integer("axis", axis, -array.ndim, array.ndim - 1)
     omits = arguments.choice("nan", nan, NAN_POLICIES) == "omit" and dtype.kind == "f"
     frames = np.moveaxis(array, axis, 0)
     if not len(frames):
-        raise ValueError(f"array must have samples along axis {axis}, not shape {array.shape}")
+        raise ValueError(
+            f"cannot take a median along axis {axis}, which is empty in shape {array.shape}"
+        )
     result = arrays.output(out, frames.shape[1:], dtype if dtype.kind == "f" else np.dtype(float))
     with np.errstate(all="ignore"):
         lower, upper = _middles(frames, omits)

@@ -41,18 +41,19 @@ def upsample(
     Parameters
     ----------
     image : Image or array
-        Of any type with a fixed size.
+        The picture to enlarge. Its samples may be of any type with a fixed size.
     factor : int or (across, down), default 2
-        How many times.
+        The number of times that each pixel is repeated along each axis.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc".
     out : array, optional
-        Where to put an array's result. It may overlap `image`.
+        An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
     Image or array
-        Of the same kind and type as `image`. A palette image keeps its indices.
+        The result has the same kind and type as `image`. A palette Image keeps its indices.
 
     Examples
     --------
@@ -84,21 +85,24 @@ def depth_to_space(
     Parameters
     ----------
     array : array
-        Of any type with a fixed size, and a multiple of ``block**2`` channels.
+        The array to rearrange. Its samples may be of any type with a fixed size, and its number of
+        channels must be a multiple of ``block**2``.
     block : int
-        The side of the square.
+        The side of the square, in pixels.
     order : {"DCR", "CRD"}, default "DCR"
-        The order of the deep channels. "DCR" is TensorFlow's and ONNX's default, and "CRD" is that
-        of PyTorch's ``pixel_shuffle``.
+        How a square's samples are ordered along the channel axis. "DCR" is the default of
+        TensorFlow and ONNX, and "CRD" is the order of PyTorch's ``pixel_shuffle``.
     layout : str, optional
-        The array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        The order of the array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc".
     out : array, optional
-        Where to put the result. It may overlap `array`.
+        An array to write the result into. It may overlap `array`.
 
     Returns
     -------
     array
-        With each side `block` times as long, and ``block**2`` times fewer channels.
+        The width and height are multiplied by `block`, and the number of channels is divided by
+        ``block**2``.
 
     Examples
     --------
@@ -117,30 +121,33 @@ def space_to_depth(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> Array:
-    """Gather each square of pixels into the channels of one, which undoes `depth_to_space`.
+    """Gather each square of pixels into the channels of one pixel. This undoes `depth_to_space`.
 
     Parameters
     ----------
     array : array
-        Of any type with a fixed size. If it has no channel axis it gains one, at the end.
+        The array to rearrange. Its samples may be of any type with a fixed size. If it has no
+        channel axis, one is added at the end.
     block : int
-        The side of the square. It must divide both sides of the picture.
+        The side of the square, in pixels. It must divide the picture's width and height.
     order : {"DCR", "CRD"}, default "DCR"
-        The order of the deep channels. "DCR" is TensorFlow's and ONNX's default, and "CRD" is that
-        of PyTorch's ``pixel_shuffle``.
+        How a square's samples are ordered along the channel axis. "DCR" is the default of
+        TensorFlow and ONNX, and "CRD" is the order of PyTorch's ``pixel_shuffle``.
     layout : str, optional
-        The array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        The order of the array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc".
     out : array, optional
-        Where to put the result. It may overlap `array`.
+        An array to write the result into. It may overlap `array`.
 
     Returns
     -------
     array
-        With each side `block` times shorter, and ``block**2`` times as many channels.
+        The width and height are divided by `block`, and the number of channels is multiplied by
+        ``block**2``.
 
     Examples
     --------
-    The four colour planes of a Bayer mosaic:
+    Separate the four colour planes of a Bayer mosaic:
 
     >>> import numpy as np, imgops
     >>> imgops.space_to_depth(np.array([[1, 2, 1, 2], [3, 4, 3, 4]]), 2).tolist()
@@ -172,7 +179,7 @@ def _move(
     block = arguments.integer("block", block, 1, _LARGEST_FACTOR)
     channel_major = arguments.choice("order", order, _ORDERS) == "CRD"
     if isinstance(value, Image.Image):
-        raise TypeError("array must be an array, not an Image: pass numpy.asarray(image)")
+        raise TypeError("array must be a NumPy array, not an Image; pass numpy.asarray(image)")
     array = as_array("array", value)
     layout = layouts.resolve(layout, array.shape, "array")
     if "C" not in layout:
@@ -186,12 +193,14 @@ def _move(
     if to_space:
         if channels % block**2:
             raise ValueError(
-                f"block {block} needs a multiple of {block**2} channels, not {channels}"
+                f"block {block} needs a multiple of {block**2} channels, but there are {channels}"
             )
         size, new_channels = (width * block, height * block), channels // block**2
     else:
         if width % block or height % block:
-            raise ValueError(f"block {block} must divide both sides, not {width} x {height}")
+            raise ValueError(
+                f"block {block} must divide the width and the height, which are {width} x {height}"
+            )
         size, new_channels = (width // block, height // block), channels * block**2
     shape = layouts.with_sides(layout, array.shape, size)
     shape = layouts.with_channels(layout, shape, new_channels)

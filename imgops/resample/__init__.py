@@ -36,38 +36,45 @@ def resize(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Resize a picture. Plain 8-bit results are Pillow 13's, byte for byte.
+    """Resize a picture.
+
+    For uint8 samples, with `antialias` and without `alpha` or `linear`, the result is the same as
+    Pillow 13's, byte for byte.
 
     Parameters
     ----------
     image : Image or array
-        Of uint8, uint16, int16, int32 or floats. The nearest filters take any type.
+        The picture to resize. Its samples may be uint8, uint16, int16, int32 or floats. The filters
+        "nearest" and "nearest_floor" take any type.
     size : (width, height)
-        Of the result.
+        The size of the result, in pixels.
     filter : str or int, default "bicubic"
-        "nearest", "nearest_floor", "box", "bilinear", "hamming", "bicubic", "lanczos", "mks2013",
-        "mks2021", or one of Pillow's constants.
+        The resampling filter is "nearest", "nearest_floor", "box", "bilinear", "hamming",
+        "bicubic", "lanczos", "mks2013", "mks2021", or one of Pillow's constants.
     antialias : bool, default True
-        False does not widen the filter when shrinking, as in inference engines.
+        If True, the filter is widened when shrinking, so that every source pixel counts. If False
+        it keeps its width, as it does in inference engines.
     box : (left, top, right, bottom), optional
-        The part of the picture to resize.
+        The part of the picture to resize. The default is the whole picture.
     reducing_gap : float, optional
-        First average by whole factors, down to no less than this many times `size`.
+        If given, the picture is first shrunk by averaging whole blocks of pixels, but stays at
+        least this many times as large as `size`.
     alpha : bool, optional
-        Whether colours are premultiplied by the last channel while they are resampled. By default
-        they are for LA and RGBA images.
+        If True, the last channel is alpha, and colours are premultiplied by it while they are
+        resampled. The default is True for LA and RGBA Images, and False for everything else.
     linear : bool, default False
-        Resample sRGB values in linear light.
+        If True, the samples are taken to be sRGB, and are resampled in linear light.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC": "CHW", "NHW", "NHWC", "NCHW" or "NCHWc".
+        The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
+        "NHWC", "NCHW" and "NCHWc".
     out : array, optional
-        Where to put an array's result. It may overlap `image`.
+        An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
     Image or array
-        Of the same kind and type as `image`. A palette image gives its colours, unless the filter
-        is a nearest one.
+        The result has the same kind and type as `image`. A palette Image is converted to RGB or
+        RGBA, unless `filter` is "nearest" or "nearest_floor".
 
     Examples
     --------
@@ -91,7 +98,7 @@ def resize(
     source = pictures.read(image, layout, types, interleave=bool(alpha) and not picks)
     pixels: Raster = source.raster
     if not pixels.nbytes:
-        raise ValueError("image must have at least one sample to be resized, not be empty")
+        raise ValueError("cannot resize an empty image")
     whole: Box = (0, 0, *pixels.size)
     area = whole if box is None else _four_numbers(box, pixels.size)
     alpha = not picks and averaging.premultiplies(source, alpha)
@@ -140,7 +147,7 @@ _spans = lru_cache(maxsize=16)(_geometry.spans)
 def _filter_number(filter: object) -> int:
     if isinstance(filter, (str, type(None))):
         return FILTERS[arguments.choice("filter", filter, FILTERS)]
-    return arguments.integer("filter, unless it is a name,", filter, 0, _LAST_FILTER)
+    return arguments.integer("a filter that is given by number", filter, 0, _LAST_FILTER)
 
 
 def _boxes_within(source: Size) -> str:

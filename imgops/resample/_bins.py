@@ -29,28 +29,31 @@ def downsample(
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
-    """Bin whole blocks of pixels, and drop any remainder. Alpha is a channel like the others.
+    """Shrink a picture by averaging or summing blocks of pixels, which is also called binning.
+
+    Rows and columns that do not fill a block are dropped. Alpha is binned like any other channel.
 
     Parameters
     ----------
     image : Image or array
-        Of 8-bit to 32-bit integers, or floats.
+        The picture to bin. Its samples may be integers of 8 to 32 bits, or floats.
     factor : int or (across, down), default 2
-        The sides of a block, which has at most 1,048,576 pixels and must fit in the picture.
+        The size of a block. It must fit in the picture, and have at most 1,048,576 pixels.
     method : {"mean", "sum"}, default "mean"
-        An integer mean is exactly rounded, with ties to even, so faint counts keep their flux.
+        Whether each block is averaged or summed. An integer mean is rounded exactly, with ties to
+        even, so rounding does not bias the total of a faint signal.
     dtype : dtype, optional
-        The result's type. By default the picture's; but for a sum of integers, the narrowest that
-        cannot overflow.
+        The type of the result. The default is the type of `image`, except that a sum of integers
+        gets the narrowest type that cannot overflow.
     layout : str, optional
-        An array's axes, if they are not "HW" or "HWC", such as "NHW" for a stack.
+        The order of an array's axes. The default is "HW" or "HWC"; a stack of frames is "NHW".
     out : array, optional
-        Where to put an array's result.
+        An array to write the result into, if `image` is an array.
 
     Returns
     -------
     Image or array
-        Of the same kind as `image`.
+        The result has the same kind as `image`.
 
     Examples
     --------

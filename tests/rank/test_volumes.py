@@ -209,5 +209,5 @@ def test_stack_median_into_its_own_frames_and_of_nothing(rng):
     expected = np.median(stack, 0)
     assert_same_bits(imgops.stack_median(stack, out=stack[1]), expected)
     assert imgops.stack_median(np.zeros((3, 0))).shape == (0,)
-    with pytest.raises(ValueError, match="samples along axis 1"):
+    with pytest.raises(ValueError, match="along axis 1, which is empty"):
         imgops.stack_median(np.zeros((3, 0)), 1)
