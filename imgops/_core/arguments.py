@@ -29,11 +29,15 @@ def is_integer(value: Any) -> bool:
     )
 
 
-def integer(name: str, value: Any, lowest: int, highest: int) -> int:
+def integer(name: str, value: Any, lowest: int, highest: float = math.inf) -> int:
     if is_integer(value) and lowest <= value <= highest:
         return operator.index(value)
     error = ValueError if is_integer(value) else TypeError
-    raise error(refusal(name, f"an integer from {lowest} to {highest}", value))
+    raise error(refusal(name, f"an integer {_span(lowest, highest)}", value))
+
+
+def _span(lowest: float, highest: float) -> str:
+    return f"from {lowest} " + (f"to {highest}" if math.isfinite(highest) else "up")
 
 
 def integer_pair(name: str, value: Any, highest: int, *, or_one: bool) -> tuple[int, int]:
@@ -62,7 +66,7 @@ def number(name: str, value: Any, lowest: float = -math.inf, highest: float = ma
         return float(plain)
     accepted = "a finite number"
     if math.isfinite(lowest):
-        accepted += f" from {lowest} " + (f"to {highest}" if math.isfinite(highest) else "up")
+        accepted += f" {_span(lowest, highest)}"
     raise (ValueError if is_real else TypeError)(refusal(name, accepted, value))
 
 

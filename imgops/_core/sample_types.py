@@ -11,6 +11,12 @@ DType: TypeAlias = np.dtype[Any]
 Types: TypeAlias = dict[DType, None]  # a set that keeps its order, for messages
 
 
+class SampleTypeError(TypeError):
+    """An operation does not take samples of `dtype`."""
+
+    dtype: DType
+
+
 def named(names: str) -> Types:
     return dict.fromkeys(map(np.dtype, names.split()))
 
@@ -22,7 +28,10 @@ def check(name: str, dtype: DType, accepted: Types | None) -> DType:
         if native.hasobject or not native.itemsize:
             raise TypeError(f"{name} must have samples of a fixed size, not {dtype}")
     elif native not in accepted:
-        raise TypeError(f"{name} must have samples of type {listing(accepted)}, not {native}")
+        kinds = listing(accepted)
+        error = SampleTypeError(f"{name} must have samples of type {kinds}, not {native}")
+        error.dtype = native
+        raise error
     return native
 
 

@@ -1,51 +1,34 @@
 """Run steps over folders of pictures, on this machine or a Dask cluster."""
 
-import sys as _sys
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from imgops.batch._cli import run_command
-from imgops.batch._document.pictures import Picture, Step
-from imgops.batch._jobs import run
-from imgops.batch._jobs.convert import read
-from imgops.batch._jobs.in_memory import Converted, convert
-from imgops.batch._jobs.result import Result
-from imgops.batch._steps import Bin, Multiply, Resize, Widths
-from imgops.batch._steps.filters import Blur, Sharpen
-from imgops.batch._steps.framing import Crop, Flip, Rotate
-from imgops.batch._steps.overlay import Overlay
-from imgops.batch._steps.ranks import Max, Median, Min, TopHat
+from ._cli import run_command as run_command
+from ._convert import Converted as Converted
+from ._convert import convert as convert
+from ._document.pictures import Picture as Picture
+from ._document.pictures import Step as Step
+from ._errors import DamagedError as DamagedError
+from ._errors import TooLargeError as TooLargeError
+from ._errors import UnsupportedError as UnsupportedError
+from ._jobs import run as run
+from ._jobs.result import Result as Result
+from ._read import read as read
+from ._steps.blocks import Bin as Bin
+from ._steps.blocks import Upsample as Upsample
+from ._steps.filters import Blur as Blur
+from ._steps.filters import Sharpen as Sharpen
+from ._steps.framing import Crop as Crop
+from ._steps.framing import Flip as Flip
+from ._steps.framing import Rotate as Rotate
+from ._steps.multiply import Multiply as Multiply
+from ._steps.overlay import Overlay as Overlay
+from ._steps.ranks import HotPixels as HotPixels
+from ._steps.ranks import Max as Max
+from ._steps.ranks import Median as Median
+from ._steps.ranks import Min as Min
+from ._steps.ranks import TopHat as TopHat
+from ._steps.resize import Resize as Resize
+from ._steps.resize import Widths as Widths
 
-__all__ = [
-    "Bin",
-    "Blur",
-    "Converted",
-    "Crop",
-    "Flip",
-    "Max",
-    "Median",
-    "Min",
-    "Multiply",
-    "Overlay",
-    "Picture",
-    "Resize",
-    "Result",
-    "Rotate",
-    "Sharpen",
-    "Step",
-    "TopHat",
-    "Widths",
-    "convert",
-    "read",
-    "run",
-    "run_command",
-]
-
-# Released pickles name these modules.
-_sys.modules.update(
-    (f"{__name__}.{released}", _sys.modules[f"{__name__}.{now}"])
-    for released, now in {
-        "_convert": "_jobs.convert",
-        "_geometry": "_steps.geometry",
-        "_result": "_jobs.result",
-        "_run": "_jobs",
-    }.items()
-)
+if not _TYPE_CHECKING:
+    __all__ = sorted(name for name in vars() if name[0] != "_" and name != "kernels")

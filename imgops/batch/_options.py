@@ -1,24 +1,217 @@
-"""The settings of a job, checked once."""
+"""Every option of a job. Its keyword, flag, default, check and help are declared here, once."""
 
+import inspect
+import math
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cache, partial
 from pathlib import PurePath
-from typing import Literal, get_args
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    cast,
+    get_args,
+    get_type_hints,
+)
 
 from PIL import ImageColor
 
+from imgops._core import arguments
 from imgops.batch import _formats
 from imgops.batch._document.policy import Policy
+from imgops.batch._formats import Format, FormatName
+from imgops.batch._terms import term
 
-Existing = Literal["fail", "overwrite", "skip"]
-Subsampling = Literal[420, 422, 444, "420", "422", "444"]
+PathLike: TypeAlias = str | os.PathLike[str]
+Function = TypeVar("Function", bound=Callable[..., object])
 
 STANDARD_STREAM = "-"
+DEFAULT_MAX_PIXELS = 500_000_000
 
 
-_FLAGS = {"in_place": "--in-place", "existing": "--overwrite or --skip-existing"}
+@dataclass(frozen=True)
+class Option:
+    kind: str  # its type, as the docstring gives it
+    help: str
+    check: Callable[[str, Any], object]  # takes the option's name and a value other than None
+    _: KW_ONLY
+    default: object = None
+    metavar: str | None = None  # a flag without one is a switch
+    parse: Callable[[str], object] = str
+    short_flag: str | None = None
+    switches: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # value: flag and help
+
+
+def _switch(help: str, short_flag: str | None = None) -> Option:
+    return Option("bool", help, arguments.flag, default=False, short_flag=short_flag)
+
+
+def _integer(help: str, lowest: int, highest: float = math.inf, **more: Any) -> Option:
+    check = partial(arguments.integer, lowest=lowest, highest=highest)
+    return Option("int", help, check, parse=int, metavar=more.pop("metavar", "N"), **more)
+
+
+def _choice(help: str, choices: tuple[object, ...], **more: Any) -> Option:
+    def check(name: str, value: object) -> None:
+        if str(value) not in map(str, choices):
+            raise ValueError(arguments.refusal(name, arguments.listing(map(repr, choices)), value))
+
+    kind, metavar = f"{{{', '.join(map(repr, choices))}}}", "|".join(map(str, choices))
+    return Option(kind, help, check, metavar=metavar, parse=type(choices[0]), **more)
+
+
+def _text(help: str, metavar: str, **more: Any) -> Option:
+    return Option("str", help, _check_text, metavar=metavar, **more)
+
+
+def _check_text(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise ValueError(arguments.refusal(name, "text", value))
+
+
+def _check_path(name: str, value: object) -> None:
+    if not isinstance(value, (str, os.PathLike)):
+        raise ValueError(arguments.refusal(name, "a path", value))
+
+
+def _check_colour(name: str, value: object) -> None:
+    try:
+        ImageColor.getrgb(value if isinstance(value, str) else "")
+    except ValueError:
+        accepted = "a colour such as white or #336699"
+        raise ValueError(arguments.refusal(name, accepted, value)) from None
+
+
+def _named_formats(name: str, value: Any) -> list[Format]:
+    names = value.split(",") if isinstance(value, str) else value
+    if not (names and isinstance(names, (list, tuple))):
+        names = [value]
+    for each in names:
+        if not (isinstance(each, str) and _formats.named(each)):
+            raise ValueError(arguments.refusal(name, f"one of {_formats.NAMES}", each))
+    return list(dict.fromkeys(filter(None, map(_formats.named, names))))
+
+
+class FileOptions(TypedDict, total=False):
+    """How one file is read and written. These are the keywords of `convert`."""
+
+    format: Annotated[
+        FormatName | list[FormatName] | tuple[FormatName, ...] | None,
+        Option(
+            "str or list of str",
+            f"The format to write: {_formats.NAMES}. A job can write several. By default a file"
+            " keeps its format.",
+            _named_formats,
+            metavar="NAME[,NAME...]",
+        ),
+    ]
+    quality: Annotated[
+        int | None, _integer("The quality of a lossy format, from 1 to 100.", 1, 100, metavar="Q")
+    ]
+    background: Annotated[
+        str,
+        Option(
+            "str",
+            "The colour that replaces transparency in a format that has none.",
+            _check_colour,
+            default="white",
+            metavar="COLOUR",
+        ),
+    ]
+    metadata: Annotated[
+        Policy,
+        _choice(
+            "Which metadata to keep. 'keep' keeps all of it, 'web' only the credits and the colour"
+            " profile, and 'none' converts the colours to sRGB and keeps nothing.",
+            get_args(Policy),
+            default="keep",
+        ),
+    ]
+    max_pixels: Annotated[
+        int,
+        _integer(
+            "Refuse a file or a result with more pixels than this, counting all its frames.",
+            1,
+            default=DEFAULT_MAX_PIXELS,
+        ),
+    ]
+    full_decode: Annotated[
+        bool, _switch("Decode a JPEG at full size even when it is about to be shrunk.")
+    ]
+    progressive: Annotated[bool, _switch("Write progressive JPEG.")]
+    subsampling: Annotated[
+        Literal[420, 422, 444, "420", "422", "444"] | None,
+        _choice("The chroma subsampling of JPEG, AVIF and HEIC.", (420, 422, 444)),
+    ]
+    lossless: Annotated[bool, _switch("Write WebP without loss.")]
+    depth: Annotated[
+        Literal[8] | None, _choice("Reduce a deeper file to 8 bits as it is read.", (8,))
+    ]
+    colors: Annotated[
+        int | None,
+        _integer("Limit PNG, GIF, WebP, TIFF and BMP to this many colours, from 2 to 256.", 2, 256),
+    ]
+    frame: Annotated[int | None, _integer("Take only this frame or page. The first is 0.", 0)]
+
+
+class Options(FileOptions, total=False):
+    """And which files, where they go and what runs them. These are the keywords of `run`."""
+
+    recursive: Annotated[bool, _switch("Search subfolders too.", "-r")]
+    in_place: Annotated[bool, _switch("Replace each input with its result.")]
+    to: Annotated[
+        PathLike | None,
+        Option(
+            "path",
+            "Write one input to this file. The name '-' means standard output here, and standard"
+            " input as the input.",
+            _check_path,
+            metavar="FILE",
+        ),
+    ]
+    name: Annotated[
+        str | None,
+        _text(
+            "A template for each output's name. It may use {stem}, {width}, {height} and {ext}.",
+            "TEMPLATE",
+        ),
+    ]
+    existing: Annotated[
+        Literal["fail", "overwrite", "skip"],
+        _choice(
+            "What to do with an output that already exists.",
+            ("fail", "overwrite", "skip"),
+            default="fail",
+            switches={
+                "overwrite": ("--overwrite", "Replace outputs that already exist."),
+                "skip": ("--skip-existing", "Skip outputs that already exist, to resume a job."),
+            },
+        ),
+    ]
+    update: Annotated[
+        bool, _switch("Write only the outputs that are missing, or older than their source.")
+    ]
+    jobs: Annotated[
+        int | None,
+        _integer(
+            "How many files to work on at once. The default is one for each CPU.",
+            1,
+            short_flag="-j",
+        ),
+    ]
+    scheduler: Annotated[
+        str | None,
+        _text("Run on the Dask cluster at this address. It must see the same folders.", "ADDRESS"),
+    ]
+    dry_run: Annotated[bool, _switch("List the outputs without writing them.")]
+
+
 _CONTRADICTIONS = [
     *(("in_place", other) for other in ("to", "name", "update", "frame")),
     ("lossless", "colors"),
@@ -27,115 +220,97 @@ _CONTRADICTIONS = [
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """These defaults are those of `run` and of the command."""
+@cache
+def declared(keywords: type) -> dict[str, Option]:
+    hints = get_type_hints(keywords, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
-    recursive: bool = False
-    in_place: bool = False
-    existing: Existing = "fail"
-    update: bool = False
-    to: str | os.PathLike[str] | None = None
-    name: str | None = None
-    format: str | Sequence[str] | None = None
-    quality: int | None = None
-    background: str = "white"
-    metadata: Policy = "keep"
-    max_pixels: int = 500_000_000
-    full_decode: bool = False
-    progressive: bool = False
-    subsampling: Subsampling | None = None
-    lossless: bool = False
-    depth: int | None = None
-    colors: int | None = None
-    frame: int | None = None
-    jobs: int | None = None
-    scheduler: str | None = None
-    dry_run: bool = False
 
-    def __post_init__(self) -> None:
-        require_choice("existing", self.existing, get_args(Existing))
-        require_choice("metadata", self.metadata, get_args(Policy))
-        _require_count("max_pixels", self.max_pixels)
-        if self.jobs is not None:
-            _require_count("jobs", self.jobs)
-        if self.quality is not None and self.quality not in range(1, 101):
-            raise ValueError(f"quality must be from 1 to 100, not {self.quality!r}")
-        if self.subsampling is not None:
-            require_choice("subsampling", str(self.subsampling), ("420", "422", "444"))
-        if self.depth not in (None, 8):
-            raise ValueError(f"depth can only be 8, not {self.depth!r}")
-        if self.colors is not None and self.colors not in range(2, 257):
-            raise ValueError(f"colors must be from 2 to 256, not {self.colors!r}")
-        if self.frame is not None and not (isinstance(self.frame, int) and self.frame >= 0):
-            raise ValueError(f"frame must be a whole number from 0 up, not {self.frame!r}")
-        self._check_formats()
-        for pair in _CONTRADICTIONS:
-            if all(getattr(self, name) != getattr(Options, name) for name in pair):
-                flags = (_FLAGS.get(name, f"--{name}") for name in pair)
-                raise ValueError("{} and {} contradict each other".format(*flags))
-        if self.lossless and self.quality and len(self.formats) < 2:
-            raise ValueError("--lossless and --quality contradict each other")
-        if self.in_place and self.format:
-            raise ValueError("a file cannot change format in place: give an output folder")
-        if self.in_place and self.existing == "skip":
-            raise ValueError("in place every output exists, so skipping them would do nothing")
+def documenting(keywords: type) -> Callable[[Function], Function]:
+    """Put the options in the place of ``**options``, in a function's signature and docstring."""
+
+    def decorate(function: Function) -> Function:
+        signature, entries = inspect.signature(function), ""
+        parameters = list(signature.parameters.values())[:-1]
+        for name, option in declared(keywords).items():
+            default = option.default
+            parameters += [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)]
+            usage = "optional" if default is None else f"default {default!r}"
+            entries += f"{name} : {option.kind}, {usage}\n"
+            entries += textwrap.indent(textwrap.fill(option.help, 92), "    ") + "\n"
+        vars(function)["__signature__"] = signature.replace(parameters=parameters)
+        function.__doc__ = (inspect.getdoc(function) or "").replace("**options\n", entries)
+        return function
+
+    return decorate
+
+
+def checked(given: Mapping[str, Any], keywords: type = Options) -> Options:
+    """Check the options that a caller gave, and add the defaults of all the others."""
+    for name, value in given.items():
+        if (option := declared(keywords).get(name)) is None:
+            raise TypeError(f"unknown keyword {name!r}")
         try:
-            ImageColor.getrgb(self.background)
-        except ValueError:
-            raise ValueError(
-                f"background must be a colour such as white or #336699, not {self.background!r}"
-            ) from None
-
-    @cached_property
-    def formats(self) -> tuple[str, ...]:
-        """The names of those that were asked for."""
-        if self.format is None:
-            return ()
-        names = self.format.split(",") if isinstance(self.format, str) else self.format
-        if not names:
-            raise ValueError("give at least one format")
-        return tuple(dict.fromkeys(_formats.named(name.strip()).name.lower() for name in names))
-
-    @property
-    def chroma(self) -> str | None:
-        return None if self.subsampling is None else str(self.subsampling)
-
-    @property
-    def controls(self) -> list[str]:
-        return [name for name in _formats.CONTROLS if getattr(self, name)]
-
-    @property
-    def format_by_name(self) -> _formats.Format | None:
-        """The one that `to` or `name` asks for."""
-        return _formats.for_suffix(PurePath(self._given_name or "").suffix)
-
-    @property
-    def _given_name(self) -> str | os.PathLike[str] | None:
-        return self.name if self.to in (None, STANDARD_STREAM) else self.to
-
-    def _check_formats(self) -> None:
-        chosen, by_suffix = [_formats.named(name) for name in self.formats], self.format_by_name
-        if self.to is not None and len(chosen) > 1:
-            raise ValueError("--to names one file, so it takes one format")
-        if by_suffix and chosen not in ([], [by_suffix]):
-            raise ValueError(f"the name {self._given_name} and --format contradict each other")
-        if self.to not in (None, STANDARD_STREAM) and not (by_suffix or chosen):
-            raise ValueError(f"{self.to} has no picture's suffix: add one, or --format")
-        chosen = [by_suffix] if by_suffix else chosen
-        for format in chosen:
-            format.codec()  # a missing library stops the job, not each file
-        for control in self.controls if chosen else ():
-            if not any(control in format.controls for format in chosen):
-                takers = ", ".join(_formats.CONTROLS[control])
-                raise ValueError(f"--{control} applies only to {takers}")
+            if value is not option.default:
+                option.check(term(name), value)
+        except TypeError as error:  # a server need catch only one kind of error
+            raise ValueError(str(error)) from None
+    defaults = {name: option.default for name, option in declared(Options).items()}
+    options = cast(Options, defaults | dict(given))
+    _check_combination(options, {name for name in given if given[name] != defaults[name]})
+    _check_formats(options)
+    return options
 
 
-def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+def formats_of(options: Options) -> list[Format]:
+    """Return the formats that `format` asks for."""
+    return [] if options["format"] is None else _named_formats("format", options["format"])
 
 
-def _require_count(name: str, value: object) -> None:
-    if not isinstance(value, int) or value < 1:
-        raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}")
+def format_by_name(options: Options) -> Format | None:
+    """Return the format that the suffix of `to` or `name` asks for."""
+    return _formats.for_suffix(PurePath(_given_name(options) or "").suffix)
+
+
+def controls_of(options: Options) -> list[str]:
+    """Return the options in use that apply only to some formats."""
+    return [name for name in _formats.CONTROLS if options.get(name)]
+
+
+def _given_name(options: Options) -> PathLike | None:
+    return options["name"] if options["to"] in (None, STANDARD_STREAM) else options["to"]
+
+
+def _check_combination(options: Options, changed: set[str]) -> None:
+    def contradiction(*names: str) -> ValueError:
+        existing = f"existing={options['existing']!r}"
+        first, second = (term(existing if name == "existing" else name) for name in names)
+        return ValueError(f"{first} and {second} contradict each other")
+
+    for pair in _CONTRADICTIONS:
+        if changed.issuperset(pair):
+            raise contradiction(*pair)
+    if changed >= {"lossless", "quality"} and len(formats_of(options)) < 2:
+        raise contradiction("lossless", "quality")
+    if changed >= {"in_place", "format"}:
+        raise ValueError("a file cannot change format in place: give an output folder")
+    if options["in_place"] and options["existing"] == "skip":
+        raise ValueError("in place every output exists, so skipping them would do nothing")
+
+
+def _check_formats(options: Options) -> None:
+    chosen, by_name, to = formats_of(options), format_by_name(options), options["to"]
+    if to is not None and len(chosen) > 1:
+        raise ValueError(f"{term('to')} names one file, so it takes one format")
+    if by_name and chosen not in ([], [by_name]):
+        name = _given_name(options)
+        raise ValueError(f"the name {name} and {term('format')} contradict each other")
+    if to not in (None, STANDARD_STREAM) and not (by_name or chosen):
+        raise ValueError(f"{to} needs a suffix such as .png, or else give {term('format')}")
+    chosen = [by_name] if by_name else chosen
+    for format in chosen:
+        format.codec()  # a missing library stops the job, not each file
+    for control in controls_of(options) if chosen else ():
+        if not any(control in format.controls for format in chosen):
+            takers = [format.name for format in _formats.FORMATS if control in format.controls]
+            raise ValueError(f"{term(control)} applies only to {', '.join(takers)}")

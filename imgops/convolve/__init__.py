@@ -15,8 +15,6 @@ from . import _arguments, _plan
 
 __all__ = ["correlate", "gaussian_filter", "mean_filter", "sharpen"]
 
-_LARGEST_AMOUNT = 1000
-
 
 def gaussian_filter(
     image: AnyPicture,
@@ -218,7 +216,7 @@ def sharpen(
     """
     sigmas, source = _arguments.sigmas(sigma, None), _read(image, layout, alpha)
     mask = _plan.Sharpening(
-        arguments.number("amount", amount, -_LARGEST_AMOUNT, _LARGEST_AMOUNT),
+        _arguments.amount(amount),
         arguments.number("threshold", threshold, 0),
     )
     return _filter(source, _plan.gaussian, sigmas, mask, border=border, alpha=alpha, out=out)

@@ -1,4 +1,4 @@
-"""Check `sigma` and `weights`."""
+"""Check `sigma`, `amount` and `weights`."""
 
 import numbers
 from typing import Any
@@ -13,6 +13,7 @@ from imgops._core.sample_types import Array
 from .kernels.taps import absolute_sum
 
 LARGEST_SIGMA = 250
+LARGEST_AMOUNT = 1000
 LONGEST_SIDE = 101
 LARGEST_SUM = 1e150  # of magnitudes; that of a row times that of a column is then still finite
 
@@ -29,6 +30,10 @@ def sigmas(sigma: Any, source: Source[object] | None) -> tuple[float, ...]:
     return tuple(
         arguments.number(f"sigma[{i}]", value, 0, LARGEST_SIGMA) for i, value in enumerate(each)
     )
+
+
+def amount(value: Any) -> float:
+    return arguments.number("amount", value, -LARGEST_AMOUNT, LARGEST_AMOUNT)
 
 
 def windows(weights: Any) -> list[Array]:

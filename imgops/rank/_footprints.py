@@ -41,11 +41,16 @@ def resolve(footprint: Any, size: object, source: Source[object]) -> Footprint:
         return of_mask(_checked_mask(footprint, 2 if source.depth is None else 3))
     shape = arguments.choice("footprint", footprint, SHAPES)
     sides = volumes.window_size(size, source, LONGEST_WINDOW)
+    check_sides(shape, sides, size)
+    return named(shape, *sides)
+
+
+def check_sides(shape: str, sides: tuple[int, int, int], size: object) -> None:
+    """`size` is what the caller gave for them."""
     if shape == "disk" and not _can_be_disk(*sides):
         raise ValueError(arguments.refusal("size", "one odd number for a disk", size))
     if math.prod(sides) > MOST_CELLS:
         raise ValueError(arguments.refusal("size", f"at most {MOST_CELLS:,} cells in all", size))
-    return named(shape, *sides)
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Build another commit. Require its bytes on every instruction set, and run the compatibility test
-# on it. With a second argument, "time", also run the benchmark beside it.
+# Build another commit. Require its bytes from every operation on every instruction set, and from
+# the command on every format. With a second argument, "time", also run the benchmark beside it.
 source "$(dirname "$0")/common.sh"
 
 git clone --quiet --no-checkout "$root" "$work/other"
@@ -15,10 +15,10 @@ for isa in $(python -c "import imgops; print(*imgops.info()['isas'])"); do
     echo "same bytes: $isa"
 done
 
-if [[ -f $root/tests/compatibility/releases/$1.json ]]; then
-    cp -r "$root/tests/compatibility" tests
-    python -m pytest -q tests/compatibility -k "$1"
-fi
+digests=$root/scripts/checks/batch_digests.py
+PYTHONPATH=$PWD python "$digests" "$work/folder" >"$work/digests"
+PYTHONPATH=$root python "$digests" "$work/folder" | diff "$work/digests" -
+echo "same bytes: the command, in $(grep -c written "$work/digests") outputs"
 
 if [[ ${2:-} == time ]]; then
     cd "$root"

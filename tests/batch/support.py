@@ -83,8 +83,12 @@ def tree(folder):
 
 
 def python(*arguments, **options):
-    """Start Python on this checkout, wherever the working directory is."""
-    path = [str(Path(imgops.__file__).parents[1]), *os.environ.get("PYTHONPATH", "").split(":")]
+    """Start Python with this imgops and these tests, wherever the working directory is."""
+    path = [
+        str(Path(imgops.__file__).parents[1]),
+        str(ROOT),
+        *os.environ.get("PYTHONPATH", "").split(":"),
+    ]
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     environment = os.environ | {"PYTHONPATH": ":".join(filter(None, path))}
     return subprocess.Popen([sys.executable, *arguments], env=environment, **defaults | options)

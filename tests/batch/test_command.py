@@ -180,7 +180,7 @@ def test_a_file_name_stays_text_in_reports(command):
         (". -o out --median 3", "no pictures"),
         ("in -o in/000.png --median 3", "is a file"),
         ("in -o in --median 3 --overwrite", "--in-place"),
-        ("in -o out --in-place --median 3", "not allowed with"),
+        ("in -o out --in-place --median 3", "exactly one of --output, --to and --in-place"),
         ("in --in-place --format webp", "cannot change format"),
         ("in --in-place --median 3 --skip-existing", "every output exists"),
         ("in -o out --resize 800", "800x for a width"),

@@ -1,6 +1,5 @@
 """Widths, formats, names, one file, pipes, updates and the encoders' controls."""
 
-import argparse
 import io
 import json
 import os
@@ -91,7 +90,9 @@ def test_a_name_never_states_a_wrong_size():
     fill(1)
     halve = [lambda image: ImageOps.scale(image, 0.5)]
     (result,) = batch.run("in", "out", [*halve, batch.Widths([20])])
-    assert "does not have" in result.error and not tree("out")
+    assert "named for 20x15 pixels, but a custom step made it 16x12" in result.error and not tree(
+        "out"
+    )
     assert batch.run("in", "out", [*halve, batch.Widths([10])])[0].width == 10
 
 
@@ -112,8 +113,8 @@ def test_a_name_never_states_a_wrong_size():
         ("in -o out --format png,webp --name {stem}", "{ext}"),
         ("in -o out --format png,webp --name {stem}.png", "contradict"),
         ("in -o out --overlay missing.png", "--overlay: missing.png"),
-        ("in -o out --overlay in/000.png --opacity 2", "opacity"),
-        ("in -o out --overlay in/000.png --overlay-at top", "a place"),
+        ("in -o out --overlay in/000.png --opacity 2", "error: --opacity must be"),
+        ("in -o out --overlay in/000.png --overlay-at top", "--overlay-at must be"),
         ("in -o out --opacity 0.5 --rotate 90", "need --overlay"),
         ("in -o out --overlay in/000.png --opacity 0.5 --opacity 1", "once for each"),
         ("in -o out --widths 800 --enlarge", "never enlarges"),
@@ -130,13 +131,14 @@ def test_a_name_never_states_a_wrong_size():
         ("in/000.png --to a.png --format webp", "contradict"),
         ("in/000.png --to a", "suffix"),
         ("in/000.png --to in/000.png --overwrite", "would be replaced"),
-        ("in/000.png --to a.png -o out", "not allowed"),
+        ("in/000.png --to a.png -o out", "exactly one of"),
         ("in/000.png --to - --json", "standard output"),
         ("- -o out --rotate 90", "needs --to"),
         ("in --in-place --widths 8", "in place"),
         ("in --in-place --frame 0", "contradict"),
         ("in --in-place --update --rotate 90", "contradict"),
-        ("in -o out --update --overwrite --rotate 90", "not allowed"),
+        ("in -o out --update --overwrite --rotate 90", "--update and --overwrite contradict"),
+        ("in -o out --overwrite --skip-existing --rotate 90", "not allowed"),
         ("in -o out --lossless --quality 80", "contradict"),
         ("in -o out --lossless --format jpeg", "applies only"),
         ("in -o out --progressive --format png", "applies only"),
@@ -156,7 +158,7 @@ def test_one_file_and_a_folder_that_looks_like_one(command):
     command("--to a.webp", files="in/000.png")
     assert load("a.webp").format == "WEBP"
     assert "exists" in command("--to a.webp", files="in/000.png", code=1).err
-    assert "--to names one file" in command("--rotate 90", files="in -o b.png").err
+    assert "use --to to name one file" in command("--rotate 90", files="in -o b.png").err
     assert tree("b.png").keys() == {"000.png"}
 
 
@@ -327,17 +329,6 @@ def test_a_source_without_a_size_is_not_reported_as_its_own_output():
 def test_a_name_that_asks_for_a_format_needs_no_notice(command):
     fill(1)
     assert "notice" not in command("--name {stem}.tif").err
-
-
-def test_a_program_keeps_flags_of_its_own_that_the_command_also_has():
-    fill(1)
-    parser, seen = argparse.ArgumentParser(), []
-    parser.add_argument("--name")
-    parser.add_argument("--depth", default=16)
-    parser.add_argument("--tolerance")
-    argv = ["in", "-o", "out", "--name", "{x", "--to", "3"]
-    assert batch.run_command(parser, lambda given: seen.append(given) or [], argv) == 0
-    assert (seen[0].name, seen[0].depth, seen[0].tolerance) == ("{x", 16, "3")
 
 
 def test_what_all_of_a_sources_outputs_have_to_say_is_said_once(command):

@@ -38,7 +38,7 @@ def test_a_turn_swaps_the_sides_of_oblong_pixels():
 def test_a_change_that_may_be_a_crop_or_a_resize_is_named():
     dpi, (notice,) = dpi_after(lambda image: image.crop((0, 0, 300, 200)))
     assert dpi == (300, 300)
-    assert "resolution left as it was" in notice
+    assert "resolution not updated" in notice
 
 
 @pytest.mark.parametrize(

@@ -106,5 +106,5 @@ def test_read_takes_one_picture():
     tifffile.imwrite("one.tif", samples[0])
     tifffile.imwrite("many.tif", samples)
     np.testing.assert_array_equal(batch.read("one.tif"), samples[0], strict=True)
-    with pytest.raises(ValueError, match=r"many\.tif: has 5 pictures"):
+    with pytest.raises(ValueError, match=r"many\.tif: it has 5 pictures"):
         batch.read("many.tif")

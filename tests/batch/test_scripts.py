@@ -1,11 +1,25 @@
 """The scripts, run as users run them."""
 
+import argparse
+
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
 
-from tests.batch.support import ROOT, finish, load, photo, pixels, python, read_png, write_png
+from imgops import batch
+from tests.batch.support import (
+    ROOT,
+    fill,
+    finish,
+    load,
+    photo,
+    pixels,
+    python,
+    read_png,
+    tree,
+    write_png,
+)
 
 
 def script(name, arguments, code=0):
@@ -16,6 +30,55 @@ def script(name, arguments, code=0):
 def test_help_and_wrong_usage(name):
     assert "INPUT" in script(name, "--help")[0]
     assert "error" in script(name, "in -o out", code=2)[1]
+
+
+def flags_in(help):
+    return {
+        word.rstrip(",")
+        for line in help.splitlines()
+        if line.startswith("  -")
+        for word in line.split("  ")[1].split()
+        if word.startswith("-")
+    }
+
+
+def test_a_script_has_all_the_options_of_the_command(command):
+    options = command("--help", files="").out.partition("files and workers:")[2]
+    assert {"--to", "--name", "--colors", "--quiet"} < flags_in(options)
+    assert flags_in(options) < flags_in(script("batch_median", "--help")[0])
+    fill(1)
+    script("batch_median", "in -o out --name {stem}-{width}.{ext} --colors 4 --update")
+    assert len(load("out/000-32.png").getcolors()) == 4
+
+
+def test_a_programs_own_option_wins_over_one_of_the_same_name():
+    fill(1)
+    parser, seen = argparse.ArgumentParser(), []
+    parser.add_argument("--name")
+    parser.add_argument("--depth", default=16)
+    parser.add_argument("-r", "--radius")
+    parser.add_argument("--overwrite", action="store_true")
+    parser.add_argument("--look", dest="format")
+    argv = [
+        "in",
+        "-o",
+        "out",
+        "--name",
+        "{x",
+        "-r",
+        "3",
+        "--overwrite",
+        "--look",
+        "sepia",
+        "--format",
+        "bmp",
+        "--recursive",
+    ]
+    assert batch.run_command(parser, lambda given: seen.append(given) or [], argv) == 0
+    (given,) = seen
+    assert (given.name, given.depth, given.radius, given.format) == ("{x", 16, "3", "sepia")
+    assert (given.recursive, given.existing) == (True, "fail")
+    assert tree("out").keys() == {"000.bmp"}
 
 
 def test_batch_median_removes_specks_or_only_hot_pixels():

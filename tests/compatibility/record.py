@@ -1,55 +1,28 @@
-"""Write down a release's public surface: python -m tests.compatibility.record COMMIT
+"""Write down what the manual shows of a release: python -m tests.compatibility.record
 
-Run it on the released code, after adding what that release adds to the three lists here. The
-files of earlier releases never change.
+Run it on the released code, after adding that release's command lines to COMMANDS.
 """
 
-import base64
 import contextlib
 import inspect
 import io
 import json
-import pickle
 import re
 import shlex
 import shutil
-import sys
 import tempfile
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 from PIL import Image
 
-import imgops
 from imgops.batch.command import main
 
-RELEASES = Path(__file__).parent / "releases"
-DATA = Path(__file__).parents[2] / "data"
+RELEASE = Path(__file__).with_name("release.json")
+ROOT = Path(__file__).parents[2]
 
-MODULES = [
-    "imgops",
-    "imgops.batch",
-    "imgops.batch.command",
-    "imgops.pil",
-    "imgops.pointwise",
-    "imgops.rank",
-    "imgops.rearrange",
-    "imgops.resample",
-]
-
-# Every public function and class is pickled too.
-OBJECTS = [
-    "imgops.batch.Resize('40x30^', filter='bicubic', linear=True)",
-    "imgops.batch.Resize('12.5%', filter='nearest')",
-    "imgops.batch.Multiply(1.5)",
-    "imgops.batch.Result(Path('a.png'), Path('out/a.png'), 'written', None, ('a notice',))",
-    "imgops.pil.MedianFilter(5)",
-    "imgops.pil.MinFilter()",
-    "imgops.pil.MaxFilter(3)",
-    "imgops.pil.RankFilter(3, 2)",
-    "partial(imgops.median_filter, size=5, footprint='disk')",
-]
+MODULES = ["imgops", "imgops.batch", "imgops.ndimage", "imgops.pil"]
+PAGES = ["api", "batch", "cluster", "command", "drop-in", "formats", "other-libraries", "science"]
 
 # Each runs in a folder that holds in/text.png and in/more/rocket.jpg.
 COMMANDS = [
@@ -72,6 +45,11 @@ COMMANDS = [
     "-o out --median 3 -- in/text.png",
     "in -o out --median 3 --max-pixels 100",
     "in -o out --resize 100",
+    "in -o out -r --widths 50,100 --sharpen 0.6 --format webp,jpeg --update",
+    "in -o out --crop 60x40 --gravity north --rotate 90 --flip vertical --name {width}.{ext}",
+    "in -o out --overlay in/text.png --overlay-at center+2+2 --opacity 0.5 --blur 2 --colors 4",
+    "in/text.png --to a.jpg --top-hat 9 --bin 2 --progressive --subsampling 444",
+    "in/text.png --to a.webp --lossless --depth 8 --frame 0",
 ]
 
 
@@ -80,13 +58,10 @@ def resolve(path):
     return getattr(import_module(module), name)
 
 
-def evaluate(expression):
-    return eval(expression, {"imgops": imgops, "partial": partial, "Path": Path})
-
-
 def parameters(value):
-    """[name, kind, default or None] for each; a type alias has none."""
-    if not (inspect.isfunction(value) or inspect.isclass(value)):
+    """[name, kind, default or None] for each; a type alias or an error has none."""
+    is_class = inspect.isclass(value) and not issubclass(value, Exception)
+    if not (inspect.isfunction(value) or is_class):
         return None
     return [
         [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
@@ -99,8 +74,8 @@ def run_command(line):
     printed = io.StringIO()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         Path("in/more").mkdir(parents=True)
-        shutil.copy(DATA / "text.png", "in")
-        shutil.copy(DATA / "rocket.jpg", "in/more")
+        shutil.copy(ROOT / "data" / "text.png", "in")
+        shutil.copy(ROOT / "data" / "rocket.jpg", "in/more")
         with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
             try:
                 code = main(shlex.split(line))
@@ -124,12 +99,18 @@ def flags():
 def record():
     untried = flags() - {word for line in COMMANDS for word in shlex.split(line)}
     assert not untried, f"add a command line with {untried}"
-    paths = [f"{module}.{name}" for module in MODULES for name in import_module(module).__all__]
-    signatures = {path: parameters(resolve(path)) for path in paths}
-    pickled = [path for path in paths if signatures[path] is not None] + OBJECTS
+    pages = ROOT / "README.md", *(ROOT / "docs" / f"{page}.md" for page in PAGES)
+    shown = set(re.findall(r"\w+", " ".join(page.read_text("utf-8") for page in pages)))
+    signatures = {
+        f"{module}.{name}": parameters(value)
+        for module in MODULES
+        for name in sorted(shown.intersection(import_module(module).__all__))
+        # SciPy's signatures are for SciPy to keep.
+        if (value := resolve(f"{module}.{name}"))
+        and (module != "imgops.ndimage" or "install" in name)
+    }
     return {
         "signatures": signatures,
-        "pickles": {e: base64.b64encode(pickle.dumps(evaluate(e), 4)).decode() for e in pickled},
         "commands": {line: run_command(line) for line in COMMANDS},
     }
 
@@ -141,5 +122,4 @@ if __name__ == "__main__":
         + "\n }"
         for section, entries in record().items()
     ]
-    with (RELEASES / f"{sys.argv[1]}.json").open("x") as file:
-        file.write("{\n" + ",\n".join(sections) + "\n}\n")
+    RELEASE.write_text("{\n" + ",\n".join(sections) + "\n}\n")

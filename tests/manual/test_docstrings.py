@@ -18,7 +18,10 @@ PUBLIC = {
 } | {f"imgops.ndimage.{name}": getattr(ndimage, name) for name in ("install", "uninstall")}
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+ERRORS = [name for name in PUBLIC if name.endswith("Error")]  # they have no signature
+
+
+@pytest.mark.parametrize("name", [name for name in PUBLIC if name not in ERRORS])
 def test_each_argument_is_described(name):
     entries = re.findall(
         r"^(\w+(?:, \w+)*)(?: : .+|\n    \w.*)$", inspect.getdoc(PUBLIC[name]), re.M

@@ -1,33 +1,79 @@
 """A file's contents between reading and writing, whatever its format."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from imgops.batch._document.lazy import Lazy
-from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Picture, Size, turn_upright
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.metadata import ExtraKey, Metadata
+from imgops.batch._document.pictures import Size, turned_size
 
-
-@dataclass(frozen=True)
-class Frame:
-    """A still picture, a frame of an animation, a page, or a plane of a stack."""
-
-    picture: Picture
-    metadata: Metadata
-    milliseconds: float = 0
-    sideline: str = ""  # names what this belongs to, if the main picture can do without it
-
-
-def upright(frame: Frame) -> Frame:
-    picture = turn_upright(frame.picture, frame.metadata.orientation)
-    return replace(frame, picture=picture, metadata=frame.metadata.upright())
+Notify: TypeAlias = Callable[[str], None]  # tells the user what an output could not keep
 
 
 @dataclass(frozen=True)
 class Animation:
     plays: int  # 0 is forever
     has_poster: bool = False  # the first frame is only for viewers that do not animate
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How the source was coded, for a writer that can do the same."""
+
+    is_lossy: bool = False
+    is_graphic: bool = False  # it had a palette, or was otherwise meant to stay exact
+    bits: int | None = None  # of a sample, if the samples were scaled up to fill their type
+    palette_bits: int | None = None
+    jpeg_subsampling: int | None = None  # as Pillow numbers it
+    jpeg_tables: Any = None
+
+
+class Structure(Protocol):
+    """How a format arranges its frames along axes."""
+
+    def stacks(self) -> list[list[int]]:
+        """Return the indices of each run of frames that lie behind each other."""
+
+
+@dataclass(frozen=True)
+class Document:
+    frames: Frames
+    animation: Animation | None = None
+    structure: Structure | None = None
+    coding: Coding = Coding()
+    needs_tiff: str = ""  # what to call its kind of picture, if only TIFF can hold it
+
+    def map(self, change: Callable[[Frame], Frame]) -> "Document":
+        return replace(self, frames=self.frames.map(change))
+
+    def main_frames(self) -> list[int]:
+        """Return the indices of the frames that are neither a poster nor auxiliary."""
+        first = int(bool(self.animation and self.animation.has_poster))
+        models = self.frames.models()
+        return [at for at in range(first, len(models)) if not models[at].auxiliary]
+
+    def stacks(self) -> list[list[int]]:
+        return self.structure.stacks() if self.structure else [self.main_frames()]
+
+    def reduced_to(self, frame: Frame) -> "Document":
+        """Return a still of one picture. What describes the whole stack is untrue of it."""
+        of_stack = [each for each in self.frames[0].metadata.extras if each.key == ExtraKey.OME]
+        extras = tuple(
+            each._replace(data=None, loss=each.loss or f"{each.name} not kept with a single frame")
+            for each in (*frame.metadata.extras, *of_stack)
+        )
+        still = Frame(frame.picture, replace(frame.metadata, extras=extras))
+        return replace(self, frames=Frames([still]), animation=None, structure=None)
+
+
+class Draft(NamedTuple):
+    """A still that was decoded at reduced size. A resize makes a document of it."""
+
+    frame: Frame  # as it is stored, not yet upright
+    full_size: Size
+    box: tuple[float, float, float, float]  # the part of the frame that the picture covers
+    coding: Coding
 
 
 class Survey(NamedTuple):
@@ -39,62 +85,7 @@ class Survey(NamedTuple):
     bits: int = 8  # of a sample; fewer count as 8
     pages: Sequence[Size] = ()  # the upright size of each main picture, if they may differ
 
-
-class Draft(NamedTuple):
-    """The one frame was decoded at reduced size, and is not yet upright."""
-
-    full_size: Size
-    box: tuple[float, float, float, float]  # the part of it that the whole picture covers
-
-
-@dataclass
-class Document:
-    frames: Sequence[Frame]  # if they are Lazy, they have one size
-    animation: Animation | None = None
-    bits: int | None = None  # of a sample, if they were scaled up to fill their type
-    needs_tiff: str = ""  # names its kind of picture, if no other format can be given that
-    is_lossy: bool = False  # was coded with loss
-    is_graphic: bool = False  # had a palette, or was otherwise meant to stay exact
-    # The pictures as they were coded, without metadata. Cleared as soon as a pixel changes.
-    coded: Any = None
-    # How the source was coded, for a writer that can do the same; each codec has its own keys.
-    coding: dict[str, Any] = field(default_factory=dict)
-    draft: Draft | None = None
-    stacks: Callable[[], list[list[int]]] | None = None  # the frames that lie behind each other
-    is_transcribed: bool = False  # only its metadata was to change, so a writer should lose little
-    notices: list[str] = field(default_factory=list)
-
-    def main_frames(self) -> list[int]:
-        """Their indices: not a poster's, nor a sideline's."""
-        first = int(bool(self.animation and self.animation.has_poster))
-        indices = range(first, len(self.frames))
-        return [
-            at for at in indices if isinstance(self.frames, Lazy) or not self.frames[at].sideline
-        ]
-
-
-@dataclass(frozen=True)
-class Reading:
-    max_pixels: int
-    # If every output starts with a smooth resize, its size. A decoder may then give a draft.
-    shrinks: tuple[Callable[[Size], Size], ...] = ()
-    streams: bool = False  # the file stays open, so frames may be lazy
-
-    def admit(self, pixels: int) -> None:
-        """Every reader asks this before it decodes or allocates."""
-        if pixels > self.max_pixels:
-            raise TooManyPixelsError(self.max_pixels)
-
-
-class RefusedError(ValueError):
-    """A file that is sound, but that cannot be processed as asked."""
-
-
-class TooManyPixelsError(RefusedError):
-    def __init__(self, limit: int, subject: str = "it has") -> None:
-        super().__init__(f"{subject} more than {limit:,} pixels; --max-pixels raises the limit")
-
-
-class TruncatedError(ValueError):
-    def __init__(self) -> None:
-        super().__init__("the file is truncated")
+    def upright_size(self, frame: int = 0) -> Size:
+        if frame < len(self.pages):
+            return self.pages[frame]
+        return turned_size(self.size, self.metadata[0].orientation)

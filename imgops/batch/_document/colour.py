@@ -8,7 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from imgops.batch._document.pictures import Array, Picture, colour_space, join_alpha, split_alpha
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    colour_space,
+    is_deep,
+    join_alpha,
+    split_alpha,
+)
+from imgops.batch._errors import UnsupportedError
 
 D65 = (0.3127, 0.3290)
 SRGB_PRIMARIES = (0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
@@ -48,8 +56,16 @@ def is_srgb(profile: bytes) -> bool:
 
 
 def describes(profile: bytes, picture: Picture) -> bool:
-    """Tell whether the profile's header names the picture's colour space."""
-    return profile[16:20].strip() == colour_space(picture).encode()
+    return _space_of(profile) == colour_space(picture)
+
+
+def is_other_rgb(profile: bytes) -> bool:
+    """Tell whether this is a profile for RGB that differs from sRGB."""
+    return _space_of(profile) == "RGB" and not is_srgb(profile)
+
+
+def _space_of(profile: bytes) -> str:
+    return profile[16:20].strip().decode("latin-1")
 
 
 def to_srgb(picture: Picture, profile: bytes) -> Picture:
@@ -59,7 +75,7 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
     colours, alpha = split_alpha(picture)
     try:
-        if isinstance(picture, Image.Image):
+        if not is_deep(picture):
             opaque = join_alpha(colours, None, like=picture)
             assert isinstance(opaque, Image.Image)
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
@@ -67,7 +83,7 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
         else:
             rgb = _convert_deep(colours, profile, srgb.tobytes())
     except (ImageCms.PyCMSError, OSError, RuntimeError, ValueError) as error:
-        raise ValueError(f"its colour profile cannot be converted to sRGB: {error}") from error
+        raise UnsupportedError(f"its colours cannot be converted to sRGB: {error}") from error
     return join_alpha(rgb[..., 1:2] if colour_space(picture) == "GRAY" else rgb, alpha)
 
 
@@ -81,7 +97,7 @@ def between(colours: Array, source: bytes, target: bytes) -> Array:
             colours.astype(np.float32), *profiles, colorspace="rgb", outcolorspace="rgb"
         )
     except RuntimeError as error:
-        raise ValueError(f"a colour profile cannot be used: {error}") from error
+        raise UnsupportedError(f"a colour profile cannot be used: {error}") from error
     return rgb.clip(0, 1).astype(colours.dtype)
 
 
@@ -89,7 +105,7 @@ def _convert_deep(colours: Array, profile: bytes, srgb: bytes) -> Array:
     import imagecodecs
 
     if colours.dtype.kind != "f" and colours.dtype != np.uint16:
-        raise ValueError(f"{colours.dtype} samples have no agreed white")
+        raise ValueError(f"{colours.dtype} samples have no standard value for white")
     is_grey = colours.shape[2] == 1
     rgb: Array = imagecodecs.cms_transform(
         np.ascontiguousarray(colours[..., 0] if is_grey else colours),

@@ -16,6 +16,8 @@ import numpy as np
 from PIL.ExifTags import IFD, Base
 from PIL.TiffTags import ASCII, LONG, RATIONAL, SHORT
 
+from imgops.batch._errors import DamagedError, damaged
+
 MAIN = 0  # the other directories go by the tag that points to them
 Key: TypeAlias = tuple[int, int]  # a directory and a tag
 
@@ -71,7 +73,7 @@ class Directory(NamedTuple):
 
 
 def read_directory(file: BinaryIO, offset: int, order: str, is_big: bool = False) -> Directory:
-    """Read one TIFF directory. Raises ValueError if its list of entries is cut."""
+    """Read one TIFF directory. Raises DamagedError if its list of entries is cut."""
     word, counter = ("Q", "Q") if is_big else ("I", "H")
     inline = struct.calcsize(order + word)
     entry = struct.Struct(f"{order}HH{word}{inline}s")
@@ -81,7 +83,7 @@ def read_directory(file: BinaryIO, offset: int, order: str, is_big: bool = False
     def take(start: int, length: int) -> bytes:
         nonlocal allowance
         if start < HEADER_BYTES or start + length > size or length > allowance:
-            raise ValueError("a directory of tags is cut short")
+            raise damaged("a directory of tags is cut short")
         allowance -= length
         file.seek(start)
         return file.read(length)
@@ -97,7 +99,7 @@ def read_directory(file: BinaryIO, offset: int, order: str, is_big: bool = False
             start = 0 if nbytes <= inline else struct.unpack(order + word, value)[0]
             data = value[:nbytes] if nbytes <= inline else take(start, nbytes)
             directory.fields.setdefault(tag, Field(type, data, start))
-        except (KeyError, ValueError):
+        except (KeyError, DamagedError):
             if tag or type:  # some writers pad the list with zeros
                 directory.unreadable.append(tag)
     return directory
@@ -268,7 +270,7 @@ def _overlap(a: range, b: range) -> bool:
 def _thumbnail(file: BinaryIO, offset: int, order: str) -> list[range]:
     try:
         found = read_directory(file, offset, order)
-    except ValueError:
+    except DamagedError:
         return []
     extents = [range(offset, found.end), *map(_extent, found.fields.values())]
     for tags in _THUMBNAIL_TAGS:

@@ -1,7 +1,7 @@
 """What a file says about its picture, and how that follows the picture's changes."""
 
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import Any, NamedTuple
 
 from PIL.ExifTags import IFD, Base
@@ -51,19 +51,39 @@ class Resolution:
         return max(1, round(self.across * scale)), max(1, round(self.down * scale))
 
 
-class Worth(IntEnum):
+class Importance(IntEnum):
     METADATA = 1  # a policy may ask for its removal
     CONTENT = 2  # its loss is always named
     PICTURE = 3  # and it may not be lost in place
+
+
+class ExtraKey(Enum):
+    """The extras that some code looks for."""
+
+    HDR_DISPLAY = auto()
+    JPEG_SEGMENT = auto()
+    OME = auto()
+    PHOTOSHOP = auto()
+    PNG_CHUNK = auto()
+    RAW_PROFILE = auto()  # a colour profile that cannot be applied to the samples
+    WEBP_CHUNK = auto()
 
 
 class Extra(NamedTuple):
     """Any part of a file that has no field of its own. Only its own format can write `data`."""
 
     name: str
+    importance: Importance = Importance.METADATA
+    key: ExtraKey | None = None
     data: Any = None
-    worth: Worth = Worth.METADATA
     loss: str = ""  # the notice, if "NAME not kept in FORMAT" will not do
+
+
+TRAILING_DATA = Extra("data after the end of the picture", Importance.CONTENT)
+
+
+def photoshop_extra(resources: bytes | None) -> Extra:
+    return Extra("Photoshop's paths and settings", key=ExtraKey.PHOTOSHOP, data=resources)
 
 
 class Text(NamedTuple):
@@ -102,7 +122,7 @@ class Metadata:
         exif, extras, xmp = self.exif, self.extras, xmp_packet.as_utf8(self.xmp)
         if exif.is_damaged:
             loss = "malformed EXIF tags dropped" if exif else "damaged EXIF dropped"
-            extras += (Extra("damaged EXIF", worth=Worth.CONTENT, loss=loss),)
+            extras += (Extra("damaged EXIF", Importance.CONTENT, loss=loss),)
         orientation = exif.number((MAIN, Base.Orientation)) or xmp_packet.orientation(xmp)
         resolution = Resolution.stated(
             exif.number((MAIN, Base.XResolution)),
@@ -160,9 +180,8 @@ class Metadata:
         profile = self.profile or (cicp.as_profile(*self.cicp) if self.cicp else b"")
         return profile if colour.describes(profile, picture) else b""
 
-    def carried(self, name: str) -> list[Any]:
-        """Return the data of the extras with names that start so."""
-        return [each.data for each in self.extras if each.name.startswith(name) and each.data]
+    def data_of(self, key: ExtraKey) -> list[Any]:
+        return [each.data for each in self.extras if each.key == key and each.data]
 
 
 def pixel_shape(across: int, down: int) -> Resolution | None:

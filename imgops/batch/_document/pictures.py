@@ -1,7 +1,8 @@
 """Pictures as the batch layer holds them.
 
-Up to 8 bits a sample, a picture is a Pillow Image. Deeper ones, which Pillow cannot hold in
-colour, are arrays: (H, W) for grey, or (H, W, C) for grey and alpha, RGB, or RGBA.
+An array is (H, W) for grey, or (H, W, C) for grey and alpha, RGB, or RGBA. A deep picture, with
+more than 8 bits a sample, is always an array, since Pillow cannot hold it in colour. Any other is
+an Image or, if its codec chose so, a packed array of uint8. Users' functions get those as Images.
 """
 
 from collections.abc import Callable
@@ -36,6 +37,14 @@ def size_of(picture: Picture) -> Size:
     return picture.shape[1], picture.shape[0]
 
 
+def is_packed(picture: Picture) -> bool:
+    return isinstance(picture, np.ndarray) and picture.dtype == np.uint8
+
+
+def is_deep(picture: Picture) -> bool:
+    return isinstance(picture, np.ndarray) and picture.dtype != np.uint8
+
+
 def is_proportional(old: Size, new: Size) -> bool:
     """Tell whether one scale, with each side then rounded, can turn one size into the other."""
     least = max(
@@ -67,7 +76,7 @@ def colour_space(picture: Picture) -> str:
 
 
 def as_picture(picture: object, like: Picture | None = None) -> Picture:
-    """Bring a decoder's or a step's result into the form described above.
+    """Return an array if the picture is deep, and otherwise an Image.
 
     Four 8-bit channels are read as CMYK if the picture that they came from, `like`, was.
     """
@@ -78,7 +87,7 @@ def as_picture(picture: object, like: Picture | None = None) -> Picture:
             return np.asarray(picture)
         return picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     if not isinstance(picture, np.ndarray):
-        raise TypeError(f"a step must return an Image or an array, not {type(picture).__name__}")
+        raise ValueError(f"a step must return an Image or an array, not {type(picture).__name__}")
     if picture.ndim not in (2, 3) or picture.size == 0 or np.atleast_3d(picture).shape[2] > 4:
         raise ValueError(f"a picture's shape must be (H, W) or (H, W, 1 to 4), not {picture.shape}")
     array = picture[..., 0] if picture.shape[2:] == (1,) else picture
@@ -91,6 +100,17 @@ def as_picture(picture: object, like: Picture | None = None) -> Picture:
 
 def cmyk_image(inks: Array) -> Image.Image:
     return Image.frombytes("CMYK", size_of(inks), inks.tobytes())
+
+
+def cropped(image: Image.Image, box: tuple[int, int, int, int]) -> Image.Image:
+    """Unlike `Image.crop`, this does not obey Pillow's limit, which the whole process shares."""
+    left, top, right, bottom = box
+    part = Image.new(image.mode, (right - left, bottom - top), None)
+    part.paste(image, (-left, -top))
+    part.info = image.info.copy()
+    if image.palette and image.mode in ("P", "PA"):
+        part.putpalette(image.getpalette(None) or [], image.palette.mode)
+    return part
 
 
 def expand_palette(picture: Picture) -> Picture:

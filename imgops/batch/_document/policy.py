@@ -1,4 +1,4 @@
-"""What each value of --metadata keeps, colour and resolution apart."""
+"""What each metadata policy keeps, apart from colour and resolution."""
 
 from dataclasses import replace
 from typing import Literal
@@ -7,7 +7,7 @@ from PIL.ExifTags import Base
 
 from imgops.batch._document import iptc, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
-from imgops.batch._document.metadata import Extra, Metadata, Worth
+from imgops.batch._document.metadata import Extra, Importance, Metadata
 
 Policy = Literal["keep", "web", "none"]
 
@@ -23,7 +23,7 @@ def under(policy: Policy, metadata: Metadata) -> Metadata:
     """List what stays under "web", so that nothing unknown leaks."""
     if policy == "keep":
         return metadata
-    extras = tuple(each for each in metadata.extras if each.worth > Worth.METADATA)
+    extras = tuple(each for each in metadata.extras if each.importance > Importance.METADATA)
     bare = replace(metadata, exif=Exif(), xmp=b"", iptc=b"", text=(), extras=extras)
     if policy == "none":
         return bare

@@ -1,13 +1,12 @@
 """Updating or removing the metadata that describes the old pixels."""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
 from PIL.ExifTags import IFD, Base
 
-from imgops.batch._document import xmp_packet
+from imgops.batch._document import Notify, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
 from imgops.batch._document.metadata import Metadata, Reshaping, Resolution
 from imgops.batch._document.pictures import Size
@@ -51,7 +50,7 @@ _STALE_TEXT = re.compile(
 )
 
 
-def refreshed(metadata: Metadata, size: Size, notify: Callable[[str], None]) -> Metadata:
+def refreshed(metadata: Metadata, size: Size, notify: Notify) -> Metadata:
     """Return metadata that is true of the picture as it now is."""
     text = metadata.text
     if metadata.reshaping != Reshaping():
@@ -90,7 +89,7 @@ def _refreshed_exif(metadata: Metadata, size: Size) -> Exif:
     return exif.where(lambda key: key not in gone).with_values(present)
 
 
-def _refreshed_xmp(metadata: Metadata, size: Size, notify: Callable[[str], None]) -> bytes:
+def _refreshed_xmp(metadata: Metadata, size: Size, notify: Notify) -> bytes:
     reshaping, resolution = metadata.reshaping, metadata.resolution
     values: dict[Name, object] = {
         (TIFF, "ImageWidth"): size[0],

@@ -10,17 +10,20 @@ import numpy as np
 from PIL import Image, features
 
 import imgops
-from imgops.batch._document import Animation, Document, Frame, Reading, Survey, cicp
+from imgops.batch import _pillow_internals
+from imgops.batch._document import Animation, Coding, Document, Notify, Survey, cicp
 from imgops.batch._document.exif import PREFIX, Exif
-from imgops.batch._document.metadata import Extra, Metadata, Worth, pixel_shape
-from imgops.batch._document.pictures import Array, Picture, as_picture, join_alpha, split_alpha
-from imgops.batch._formats import boxes, pillow
-from imgops.batch._options import Options
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.metadata import Extra, Importance, Metadata, pixel_shape
+from imgops.batch._document.pictures import Picture, as_picture, is_deep, join_alpha, split_alpha
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats import boxes, checks, pillow
+from imgops.batch._formats.codec import BaseReader, Writing
 
 if "avif" not in features.get_supported_modules():
-    raise ValueError("AVIF needs Pillow 11.3 or later, built with libavif: pip install -U pillow")
+    raise UnsupportedError("AVIF needs Pillow 11.3 or later, with libavif: pip install -U pillow")
 
-from PIL import AvifImagePlugin, _avif  # noqa: F401  (importing the plugin registers it)
+from PIL import AvifImagePlugin  # noqa: F401  (importing the plugin registers it)
 
 _DEFAULT_QUALITY = 75
 _HIGH_DEPTH, _TWELVE_BITS, _MONOCHROME = 0x40, 0x20, 0x10
@@ -28,38 +31,78 @@ _UNDERSTOOD = set(b"ispe pixi av1C colr clap irot imir pasp a1op a1lx lsel ccst 
 _ITEM_NAMES = {b"tmap": "the HDR map"}
 
 
-def _open(data: bytes) -> Any:
-    # Pillow's plugin would rewrite the EXIF block to put the orientation in it.
-    return _avif.AvifDecoder(data, "auto", imgops.get_num_threads())
+class Reader(BaseReader):
+    def __init__(self, file: BinaryIO) -> None:
+        self._data = file.read()
+        with checks.decoding():
+            self._decoder = _pillow_internals.avif_decoder(self._data, imgops.get_num_threads())
+            info = self._decoder.get_info()
+        self._coded_size, self._count, self._mode, *_ = info
+        self.survey = _survey(self._data, info)
+
+    @property
+    def pixels(self) -> int:
+        return int(math.prod(self._coded_size) * self._count)
+
+    def load(self, notify: Notify) -> Document:
+        found = self.survey
+        pictures: list[Picture] = []
+        delays = []
+        for index in range(self._count if found.animation or found.bits == 8 else 0):
+            with checks.decoding():
+                samples, timescale, _, duration = self._decoder.get_frame(index)
+                pictures.append(Image.frombytes(self._mode, self._coded_size, samples))
+            if not timescale:
+                raise damaged("its frames have no unit of time")
+            delays.append(1000 * duration / timescale)
+        if found.bits > 8:
+            pictures = self._deep_pictures()
+        if len(pictures) != self._count:
+            raise damaged("some of its frames are missing")
+        for name, body in boxes.main_properties(self._data):
+            if name == b"av1C" and _flags(body) & _MONOCHROME:  # Pillow gives some as colour
+                pictures = [_grey(picture) for picture in pictures]
+            if name == b"clap":
+                shown = _clean_aperture(body, self._coded_size)
+                pictures = [np.asarray(picture)[shown] for picture in pictures]
+        frames = Frames(
+            Frame(as_picture(picture), found.metadata[0], delay)
+            for picture, delay in zip(pictures, delays or [0], strict=True)
+        )
+        coding = Coding(is_lossy=True, bits=found.bits if found.bits > 8 else None)
+        return Document(frames, found.animation, coding=coding)
+
+    def _deep_pictures(self) -> list[Picture]:
+        import imagecodecs
+
+        with checks.decoding():
+            deep = imagecodecs.avif_decode(self._data, numthreads=imgops.get_num_threads())
+        scale = 65535 / (2**self.survey.bits - 1)
+        return [imgops.multiply(frame, scale) for frame in (deep if self._count > 1 else [deep])]
 
 
-def survey(file: BinaryIO) -> Survey:
-    data = file.read()
-    return _survey(data, _open(data))
-
-
-def _survey(data: bytes, decoder: Any) -> Survey:
-    size, count, _, profile, exif, orientation, xmp = decoder.get_info()
+def _survey(data: bytes, info: Any) -> Survey:
+    size, count, _, profile, exif, orientation, xmp = info
     properties = boxes.main_properties(data)
     by_name = dict(reversed(properties))
-    tags = [struct.unpack_from(">4xHH", body) for body in _colour_tags(properties)]
+    tags = [checks.unpack_from(">4xHH", body) for body in _colour_tags(properties)]
     extras = [Extra(f"AVIF box {name.decode('latin-1')}") for name in by_name.keys() - _UNDERSTOOD]
     other_pictures, kinds = boxes.other_items(data)
     if other_pictures:
-        extras.append(Extra("its other pictures", worth=Worth.PICTURE))
+        extras.append(Extra("its other pictures", Importance.PICTURE))
     for kind in kinds - {b"Exif", b"mime"}:
         name = _ITEM_NAMES.get(kind, f"AVIF item {kind.decode('latin-1')}")
-        extras.append(Extra(name, worth=Worth.CONTENT))
-    spacing = struct.unpack(">II", by_name.get(b"pasp", bytes(8)))
+        extras.append(Extra(name, Importance.CONTENT))
+    spacing = checks.unpack(">II", by_name.get(b"pasp", bytes(8)))
     metadata = Metadata(
         resolution=pixel_shape(*spacing[::-1]),
         profile=profile or b"",
         cicp=cicp.unless_srgb(*tags[0]) if tags else None,
         exif=Exif.parse(exif or b""),
         xmp=xmp or b"",
-        extras=tuple(sorted(extras)),
+        extras=tuple(sorted(extras, key=lambda extra: extra.name)),
     ).interpreted(names_colours=any(primaries != cicp.UNSPECIFIED for primaries, _ in tags))
-    flags = by_name[b"av1C"][2]
+    flags = _flags(by_name.get(b"av1C", memoryview(b"")))
     if b"clap" in by_name:
         rows, columns = _clean_aperture(by_name[b"clap"], size)
         size = columns.stop - columns.start, rows.stop - rows.start
@@ -75,51 +118,24 @@ def _colour_tags(properties: list[boxes.Box]) -> list[memoryview]:
     return [body for name, body in properties if name == b"colr" and bytes(body[:4]) == b"nclx"]
 
 
+def _flags(configuration: memoryview) -> int:
+    flags: int = checks.unpack_from("2xB", configuration)[0]
+    return flags
+
+
 def _plays(data: bytes) -> int:
     """An edit list that repeats does so for the track's duration, which may be endless."""
-    track = boxes.find(data, "moov/trak")[0].body
+    track = boxes.first(data, "moov/trak")
     for _, edits in boxes.find(track, "edts/elst"):
-        if not edits[3] & 1:
+        version, flags = checks.unpack_from("B2xB", edits)
+        if not flags & 1:
             return 1
-        ((_, head),) = boxes.find(track, "tkhd")
-        total = head[28:36] if head[0] else head[20:24]
-        once = int.from_bytes(edits[8:16] if edits[0] else edits[8:12])
+        head = boxes.first(track, "tkhd")
+        total = head[28:36] if boxes.version(head) else head[20:24]
+        once = int.from_bytes(edits[8:16] if version else edits[8:12])
         if once and set(total) != {0xFF}:
             return math.ceil(int.from_bytes(total) / once)
     return 0
-
-
-def read(file: BinaryIO, reading: Reading) -> Document:
-    data = file.read()
-    decoder = _open(data)
-    (width, height), count, mode, *_ = decoder.get_info()
-    reading.admit(width * height * count)
-    found = _survey(data, decoder)
-    pictures: list[Picture] = []
-    delays = []
-    for index in range(count if found.animation or found.bits == 8 else 0):
-        samples, timescale, _, duration = decoder.get_frame(index)
-        pictures.append(Image.frombytes(mode, (width, height), samples))
-        delays.append(1000 * duration / timescale)
-    if found.bits > 8:
-        import imagecodecs
-
-        deep = imagecodecs.avif_decode(data, numthreads=imgops.get_num_threads())
-        scale = 65535 / (2**found.bits - 1)
-        pictures = [imgops.multiply(frame, scale) for frame in (deep if count > 1 else [deep])]
-    for name, body in boxes.main_properties(data):
-        if name == b"av1C" and body[2] & _MONOCHROME:  # Pillow gives some of these as colour
-            pictures = [_grey(picture) for picture in pictures]
-        if name == b"clap":
-            shown = _clean_aperture(body, (width, height))
-            pictures = [np.asarray(picture)[shown] for picture in pictures]
-    frames = [
-        Frame(as_picture(picture), found.metadata[0], delay)
-        for picture, delay in zip(pictures, delays or [0], strict=True)
-    ]
-    return Document(
-        frames, found.animation, bits=found.bits if found.bits > 8 else None, is_lossy=True
-    )
 
 
 def _grey(picture: Picture) -> Picture:
@@ -129,57 +145,56 @@ def _grey(picture: Picture) -> Picture:
 
 def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, slice]:
     """The box gives the size that is shown, and its centre's offset from the picture's."""
-    numbers = struct.unpack(">4IiIiI", body)
+    numbers = checks.unpack(">4IiIiI", body)
+    if 0 in numbers[1::2]:
+        raise damaged("its crop has no size")
     *sides, across, down = map(Fraction, numbers[::2], numbers[1::2])
     slices = []
     for whole, side, offset in zip(size, sides, (across, down), strict=True):
         start = math.floor(offset + (whole - side) / 2)
         if not (start >= 0 and 0 < round(side) <= whole - start):
-            raise ValueError("its crop lies outside the picture")
+            raise damaged("its crop lies outside the picture")
         slices.append(slice(start, start + round(side)))
     return slices[1], slices[0]
 
 
-def write(document: Document, options: Options) -> bytes:
-    quality = options.quality or _DEFAULT_QUALITY
+def write(file: BinaryIO, document: Document, writing: Writing) -> None:
+    quality = writing.options["quality"] or _DEFAULT_QUALITY
     first = document.frames[0]
     metadata = first.metadata
     exif = metadata.exif.serialise()
     blocks = {"icc_profile": metadata.profile, "exif": exif and PREFIX + exif, "xmp": metadata.xmp}
     # Only imagecodecs writes deep samples, and only Pillow writes delays and metadata.
-    if isinstance(first.picture, Image.Image) or document.animation or any(blocks.values()):
+    if not is_deep(first.picture) or document.animation or any(blocks.values()):
         images = pillow.in_one_mode(document)
         settings = {"quality": quality, "max_threads": imgops.get_num_threads(), **blocks}
         is_grey = images[0].mode in ("L", "LA")
-        settings["subsampling"] = "4:0:0" if is_grey else ":".join(options.chroma or "420")
+        settings["subsampling"] = "4:0:0" if is_grey else ":".join(writing.chroma or "420")
         data = bytearray(pillow.encode_frames(document, images, "AVIF", **settings))
     else:
-        data = bytearray(
-            _encode_deep(first.picture, document.bits or 12, quality, metadata, options.chroma)
-        )
+        data = bytearray(_encode_deep(first, document.coding.bits or 12, quality, writing.chroma))
     if metadata.cicp:  # Pillow has no setting for it, and the box overrules the AV1 stream
         still = boxes.find(data, "meta/iprp/ipco/*")
         for tag in _colour_tags(still + boxes.main_properties(data)):
             struct.pack_into(">HH", tag, 4, *metadata.cicp)
-    return bytes(data)
+    file.write(data)
 
 
-def _encode_deep(
-    samples: Array, bits: int, quality: int, metadata: Metadata, chroma: str | None
-) -> bytes | bytearray:
+def _encode_deep(frame: Frame, bits: int, quality: int, chroma: str | None) -> bytes | bytearray:
     import imagecodecs
 
-    samples = np.atleast_3d(imgops.multiply(samples, (2**bits - 1) / 65535))
+    samples = np.atleast_3d(imgops.multiply(np.asarray(frame.picture), (2**bits - 1) / 65535))
     is_grey = samples.shape[2] < 3
     if is_grey and quality < 100:  # some versions of imagecodecs code grey only without loss
         samples = samples[..., [0, 0, *range(samples.shape[2])]]
-    primaries, transfer = metadata.cicp or (None, None)
-    return imagecodecs.avif_encode(
-        np.ascontiguousarray(samples),
-        quality,
-        bitspersample=bits,
-        pixelformat="yuv400" if is_grey else chroma and f"yuv{chroma}",
-        primaries=primaries,
-        transfer=transfer,
-        numthreads=imgops.get_num_threads(),
-    )
+    primaries, transfer = frame.metadata.cicp or (None, None)
+    with checks.encoding("AVIF"):
+        return imagecodecs.avif_encode(
+            np.ascontiguousarray(samples),
+            quality,
+            bitspersample=bits,
+            pixelformat="yuv400" if is_grey else chroma and f"yuv{chroma}",
+            primaries=primaries,
+            transfer=transfer,
+            numthreads=imgops.get_num_threads(),
+        )

@@ -4,7 +4,8 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from imgops.batch._document import TruncatedError
+from imgops.batch._errors import damaged
+from imgops.batch._formats.checks import unpack_from
 
 # The boxes that hold others, with the bytes that come before those.
 _CONTAINERS = {
@@ -28,7 +29,7 @@ def _children(data: memoryview) -> Iterator[Box]:
         end = start + length if length else len(data)
         if not body <= end <= len(data):
             if name.isalnum():
-                raise TruncatedError
+                raise damaged()
             return  # some phones append data of their own
         yield Box(name, data[body:end])
         start = end
@@ -43,6 +44,19 @@ def find(data: bytes | bytearray | memoryview, path: str) -> list[Box]:
     return found
 
 
+def first(data: bytes | bytearray | memoryview, path: str) -> memoryview:
+    """Return the body of a box that must be there."""
+    for box in find(data, path):
+        return box.body
+    raise damaged(f"its {path} box is missing")
+
+
+def version(body: memoryview) -> int:
+    """Of a box that starts with a version and three bytes of flags."""
+    number: int = unpack_from("B3x", body)[0]
+    return number
+
+
 def main_properties(data: bytes | bytearray) -> list[Box]:
     """Return what describes the main picture: an animation's first track, or the primary item."""
     for track in find(data, "moov/trak")[:1]:
@@ -53,7 +67,10 @@ def main_properties(data: bytes | bytearray) -> list[Box]:
         to for kind, source, to in _references(data) if (kind, source) == (b"dimg", _primary(data))
     ]
     associations = dict(_associations(data))
-    numbers = [number for item in (_primary(data), *tiles[:1]) for number in associations[item]]
+    items = _primary(data), *tiles[:1]
+    numbers = [number for item in items for number in associations.get(item, ())]
+    if not all(item in associations for item in items) or max([0, *numbers]) > len(properties):
+        raise damaged("the description of its main picture is missing")
     return [properties[number - 1] for number in numbers if number]
 
 
@@ -61,10 +78,9 @@ def other_items(data: bytes) -> tuple[int, set[bytes]]:
     """Count the pictures besides the main one, and return the types of the items that are not."""
     items = {}
     for listing in find(data, "meta/iinf"):
-        for entry in _children(listing.body[8 if listing.body[0] else 6 :]):
-            item, kind = struct.unpack_from(
-                ">4xI2x4s" if entry.body[0] > 2 else ">4xH2x4s", entry.body
-            )
+        for entry in _children(listing.body[8 if version(listing.body) else 6 :]):
+            layout = ">4xI2x4s" if version(entry.body) > 2 else ">4xH2x4s"
+            item, kind = unpack_from(layout, entry.body)
             items[item] = kind
     references = list(_references(data))
     servants = {
@@ -80,20 +96,20 @@ def _primary(data: bytes | bytearray) -> int:
 
 def _references(data: bytes | bytearray) -> Iterator[tuple[bytes, int, int]]:
     for listing in find(data, "meta/iref"):
-        code = "I" if listing.body[0] else "H"
+        code = "I" if version(listing.body) else "H"
         for kind, body in _children(listing.body[4:]):
-            source, count = struct.unpack_from(f">{code}H", body)
-            for to in struct.unpack_from(f">{code}H{count}{code}", body)[2:]:
+            source, count = unpack_from(f">{code}H", body)
+            for to in unpack_from(f">{code}H{count}{code}", body)[2:]:
                 yield kind, source, to
 
 
 def _associations(data: bytes | bytearray) -> Iterator[tuple[int, list[int]]]:
     for _, body in find(data, "meta/iprp/ipma"):
-        head = struct.Struct(">IB" if body[0] else ">HB")
+        head = ">IB" if version(body) else ">HB"
         code, mask = ("H", 0x7FFF) if body[3] & 1 else ("B", 0x7F)
         position = 8
         for _ in range(int.from_bytes(body[4:8])):
-            item, count = head.unpack_from(body, position)
-            numbers = struct.Struct(f">{count}{code}")
-            yield item, [each & mask for each in numbers.unpack_from(body, position + head.size)]
-            position += head.size + numbers.size
+            item, count = unpack_from(head, body, position)
+            entry = f"{head}{count}{code}"
+            yield item, [each & mask for each in unpack_from(entry, body, position)[2:]]
+            position += struct.calcsize(entry)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from imgops.batch._document.pictures import Size
+from imgops.batch._document.pictures import Size, cropped
 
 
 class Disposal(IntEnum):
@@ -28,16 +28,14 @@ def compose(size: Size, patches: Iterable[Patch]) -> list[Image.Image]:
     canvas, frames = Image.new("RGBA", size), []
     for image, (left, top), disposal, blends in patches:
         frame, patch = canvas.copy(), image.convert("RGBA")
-        if blends:
-            frame.alpha_composite(patch, (left, top))
-        else:
-            frame.paste(patch, (left, top))
+        box = left, top, left + patch.width, top + patch.height
+        frame.paste(Image.alpha_composite(cropped(frame, box), patch) if blends else patch, box)
         frames.append(frame)
         if disposal == Disposal.KEEP:
             canvas = frame
         elif disposal == Disposal.CLEAR:
             canvas = frame.copy()
-            canvas.paste(0, (left, top, left + patch.width, top + patch.height))
+            canvas.paste(0, box)
     return frames
 
 

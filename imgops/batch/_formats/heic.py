@@ -7,9 +7,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 import imgops
-from imgops.batch._document import Document, Frame, Reading, RefusedError, Survey, cicp, iptc
+from imgops.batch._document import Coding, Document, Notify, Survey, cicp, iptc
 from imgops.batch._document.exif import PREFIX, Exif
-from imgops.batch._document.metadata import Extra, Metadata, Worth, pixel_shape
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.metadata import Extra, ExtraKey, Importance, Metadata, pixel_shape
 from imgops.batch._document.pictures import (
     as_picture,
     join_alpha,
@@ -17,13 +18,14 @@ from imgops.batch._document.pictures import (
     split_alpha,
     unpremultiplied,
 )
-from imgops.batch._formats import boxes
-from imgops.batch._options import Options
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats import boxes, checks
+from imgops.batch._formats.codec import BaseReader, Writing
 
 try:
     import pillow_heif
 except ImportError as error:
-    raise ValueError("HEIC needs an extra: pip install 'imgops[heif]'") from error
+    raise UnsupportedError("HEIC needs an extra package: pip install 'imgops[heif]'") from error
 
 _DEFAULT_QUALITY = 80
 _HDR_DISPLAY = (
@@ -34,45 +36,49 @@ _HDR_DISPLAY = (
 )
 
 
-def _open(file: BinaryIO) -> Any:
-    return pillow_heif.open_heif(file, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+class Reader(BaseReader):
+    def __init__(self, file: BinaryIO) -> None:
+        data = file.read()
+        if boxes.find(data, "moov"):
+            raise UnsupportedError("a HEIC sequence of frames is not supported")
+        with checks.decoding():
+            self._container: Any = pillow_heif.open_heif(
+                data, convert_hdr_to_8bit=False, hdr_to_16bit=False
+            )
+        # libheif passes over a picture that it cannot open.
+        if len(self._container) <= boxes.other_items(data)[0]:
+            raise damaged("some of its pictures cannot be opened")
+        infos: list[Any] = [image.info for image in self._container]
+        bits = max(info["bit_depth"] for info in infos)
+        self.survey = Survey(self._container.size, [*map(_metadata, infos)], bits=bits)
 
+    @property
+    def pixels(self) -> int:
+        return sum(image.size[0] * image.size[1] for image in self._container)
 
-def survey(file: BinaryIO) -> Survey:
-    container = _open(file)
-    bits = max(image.info["bit_depth"] for image in container)
-    return Survey(container.size, [_metadata(image.info) for image in container], bits=bits)
+    def load(self, notify: Notify) -> Document:
+        frames = Frames(map(self._frame, range(len(self._container))))
+        bits = self.survey.bits if self.survey.bits > 8 else None
+        return Document(frames, coding=Coding(is_lossy=True, bits=bits))
 
-
-def read(file: BinaryIO, reading: Reading) -> Document:
-    data = file.read()
-    if boxes.find(data, "moov"):
-        raise RefusedError("it holds a sequence of frames, which cannot be read from HEIC")
-    container = _open(file)
-    # libheif passes over a picture that it cannot open.
-    if len(container) <= boxes.other_items(data)[0]:
-        raise ValueError("some of its pictures cannot be opened")
-    reading.admit(sum(image.size[0] * image.size[1] for image in container))
-    frames: list[Frame] = []
-    document = Document(frames, is_lossy=True)
-    for index, image in enumerate(container):
-        samples = np.array(image)
+    def _frame(self, index: int) -> Frame:
+        image = self._container[index]
+        with checks.decoding():
+            samples = np.array(image)
         if samples.dtype == np.uint16:
-            document.bits = max(document.bits or 0, image.info["bit_depth"])
             samples = imgops.multiply(samples, 65535 / (2 ** image.info["bit_depth"] - 1))
         if image.premultiplied_alpha:
             samples = unpremultiplied(samples)
-        sideline = "" if index == container.primary_index else "its other pictures"
-        frames.append(Frame(as_picture(samples), _metadata(image.info), sideline=sideline))
-    return document
+        auxiliary = "" if index == self._container.primary_index else "its other pictures"
+        return Frame(as_picture(samples), self.survey.metadata[index], auxiliary=auxiliary)
 
 
 def _metadata(info: dict[str, Any]) -> Metadata:
     extras = []
     if info.get("depth_images") or info.get("aux"):
-        extras.append(Extra("depth and HDR maps", worth=Worth.CONTENT))
+        extras.append(Extra("depth and HDR maps", Importance.CONTENT))
     if display := {key: info[key] for key in _HDR_DISPLAY if key in info}:
-        extras.append(Extra("the HDR display's settings", display))
+        extras.append(Extra("the HDR display's settings", key=ExtraKey.HDR_DISPLAY, data=display))
     if "heif" in info:
         extras.append(Extra("the camera's matrices"))
     records = b""
@@ -92,12 +98,11 @@ def _metadata(info: dict[str, Any]) -> Metadata:
         extras=tuple(extras),
     )
     names_colours = bool(tag and tag["color_primaries"] != cicp.UNSPECIFIED)
-    return replace(
-        metadata.interpreted(names_colours), orientation=1
-    )  # libheif has turned the picture
+    # libheif has turned the picture already.
+    return replace(metadata.interpreted(names_colours), orientation=1)
 
 
-def write(document: Document, options: Options) -> bytes:
+def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     container = pillow_heif.HeifFile()  # type: ignore[no-untyped-call]
     for frame in document.frames:
         samples = np.atleast_3d(np.asarray(join_alpha(*split_alpha(frame.picture))))
@@ -108,14 +113,13 @@ def write(document: Document, options: Options) -> bytes:
         exif = metadata.exif.serialise()
         blocks = {"icc_profile": metadata.profile, "exif": exif and PREFIX + exif}
         info.update((key, data) for key, data in (blocks | {"xmp": metadata.xmp}).items() if data)
-        for display in metadata.carried("the HDR display"):
+        for display in metadata.data_of(ExtraKey.HDR_DISPLAY):
             info.update(display)
         if metadata.cicp:
             info["color_primaries"], info["transfer_characteristics"] = metadata.cicp
-    primary = next(index for index, frame in enumerate(document.frames) if not frame.sideline)
-    output = io.BytesIO()
-    chroma = {"chroma": int(options.chroma)} if options.chroma else {}
-    container.save(
-        output, quality=options.quality or _DEFAULT_QUALITY, primary_index=primary, **chroma
-    )
-    return output.getvalue()
+    primary = next(index for index, frame in enumerate(document.frames) if not frame.auxiliary)
+    quality = writing.options["quality"] or _DEFAULT_QUALITY
+    chroma = {"chroma": int(writing.chroma)} if writing.chroma else {}
+    with checks.encoding("HEIC"):
+        container.save(output := io.BytesIO(), quality=quality, primary_index=primary, **chroma)
+    file.write(output.getvalue())

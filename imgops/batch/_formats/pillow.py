@@ -13,28 +13,33 @@ from PIL import Image
 
 import imgops
 from imgops.batch._document import Document
-from imgops.batch._document.pictures import Picture, as_picture, colour_space, has_alpha
+from imgops.batch._document.pictures import Picture, as_picture, colour_space, has_alpha, is_deep
+from imgops.batch._errors import damaged
+from imgops.batch._formats import checks
+from imgops.batch._pillow_internals import sharing_pixels
 
 
 def decode(header: Any, coded: bytes, *settings: object) -> Image.Image:
     """Decode the picture of an opened file from its coded bytes, which must fill it."""
     ((codec, _, _, arguments),) = header.tile
     arguments = arguments if isinstance(arguments, tuple) else (arguments,)
-    image = Image.frombytes(header.mode, header.size, coded, codec, (*arguments, *settings))
-    if header.mode == "P":
-        if header.palette is None:
-            raise ValueError("its palette is missing")
-        image.putpalette(header.palette.palette, header.palette.rawmode or "RGB")
+    if header.mode == "P" and header.palette is None:
+        raise damaged("its palette is missing")
+    with checks.decoding():
+        image = Image.frombytes(header.mode, header.size, coded, codec, (*arguments, *settings))
+        if header.mode == "P":
+            image.putpalette(header.palette.palette, header.palette.rawmode or "RGB")
     if "transparency" in header.info:
         image.info["transparency"] = header.info["transparency"]
     return image
 
 
 def eight_bits(picture: Picture) -> Image.Image:
-    if not isinstance(picture, Image.Image):
-        picture = as_picture(imgops.multiply(picture, 255 / 65535, dtype=np.uint8))
-    assert isinstance(picture, Image.Image)
-    return picture
+    if is_deep(picture):
+        picture = imgops.multiply(picture, 255 / 65535, dtype=np.uint8)
+    image = as_picture(picture)
+    assert isinstance(image, Image.Image)
+    return image
 
 
 def in_one_mode(document: Document) -> list[Image.Image]:
@@ -47,8 +52,9 @@ def in_one_mode(document: Document) -> list[Image.Image]:
 
 def encode(image: Image.Image, format: str, **options: Any) -> bytes:
     # In memory, because Pillow overlooks a short write to a file when the disk fills.
-    buffer = io.BytesIO()
-    _bare(image).save(buffer, format, **options)
+    buffer, bare = io.BytesIO(), _bare(image)
+    with checks.encoding(format):
+        bare.save(buffer, format, **options)
     return buffer.getvalue()
 
 
@@ -70,7 +76,6 @@ def encode_frames(
 
 def _bare(image: Image.Image) -> Image.Image:
     """Share the pixels but not `info`, from which Pillow would copy metadata behind our back."""
-    image.load()
-    bare = image._new(image.im)
+    bare = sharing_pixels(image)
     bare.info = {key: value for key, value in image.info.items() if key == "transparency"}
     return bare

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from imgops._core import threads
-from imgops.batch._jobs.branches import Branch
-from imgops.batch._jobs.convert import Converter, Outcome
-from imgops.batch._jobs.result import explain
+from imgops.batch._jobs.worker import Converter, Outcome
+from imgops.batch._pipeline.branches import Branch
+from imgops.batch._terms import term
 
-Task: TypeAlias = Any  # the engine's own kind of future
+Future: TypeAlias = Any  # of concurrent.futures, or of Dask
 
 _FIRST_WORKER_SECONDS = 30
 _NEXT_WORKER_SECONDS = 600  # time for a cluster to replace the machines that it has lost
@@ -27,9 +27,9 @@ class WorkerLostError(Exception):
 
 
 class Engine(NamedTuple):
-    submit: Callable[[Path, Mapping[Branch, Path]], Task]
-    wait: Callable[[Collection[Task]], Collection[Task]]  # for at least one to finish
-    outcomes: Callable[[Task], dict[Branch, Outcome]]
+    submit: Callable[[Path, Mapping[Branch, Path]], Future]
+    wait: Callable[[Collection[Future]], Collection[Future]]  # for at least one to finish
+    outcomes: Callable[[Future], dict[Branch, Outcome]]
     workers: Callable[[], int]
 
 
@@ -37,7 +37,7 @@ class Engine(NamedTuple):
 def local(converter: Converter, files: int) -> Iterator[Engine]:
     """Share the CPUs between files and kernels. Codecs and kernels both release the GIL."""
     cpus, stop = threads.usable_cpus(), threading.Event()
-    workers = max(1, min(converter.options.jobs or cpus, files))
+    workers = max(1, min(converter.options["jobs"] or cpus, files))
     share = max(1, cpus // workers)
     pool = futures.ThreadPoolExecutor(workers, "imgops", threads.confine, (share, stop))
     try:
@@ -57,7 +57,7 @@ def cluster(converter: Converter, address: str) -> Iterator[Engine]:
     try:
         distributed = import_module("distributed")
     except ImportError as error:
-        raise ValueError("a scheduler needs Dask: pip install 'imgops[dask]'") from error
+        raise ValueError(f"{term('scheduler')} needs Dask: pip install 'imgops[dask]'") from error
     try:
         # A client that fails on a malformed address then hangs for a minute at exit.
         distributed.comm.resolve_address(address)
@@ -81,7 +81,7 @@ class _Cluster:
         self._shared: Any = None
         self._threads = 1
 
-    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> Task:
+    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> Future:
         self._require_scheduler()
         # Sent once, as it may hold a large mask. Unlike scattered data, a task outlives a worker.
         if self._shared is None or self._shared.status == "error":
@@ -91,7 +91,7 @@ class _Cluster:
         task.add_done_callback(lambda _: self._has_finished.set())
         return task
 
-    def wait(self, tasks: Collection[Task]) -> Collection[Task]:
+    def wait(self, tasks: Collection[Future]) -> Collection[Future]:
         deadline = time.monotonic() + _NEXT_WORKER_SECONDS
         while True:
             self._has_finished.clear()
@@ -104,7 +104,7 @@ class _Cluster:
                 raise ConnectionError("the Dask cluster lost its workers, and no others came")
             self._has_finished.wait(_POLL_SECONDS)
 
-    def outcomes(self, task: Task) -> dict[Branch, Outcome]:
+    def outcomes(self, task: Future) -> dict[Branch, Outcome]:
         try:
             outcomes: dict[Branch, Outcome] = task.result(timeout=_NEXT_WORKER_SECONDS)
         except self._distributed.KilledWorker as error:
@@ -113,11 +113,11 @@ class _Cluster:
             raise self._lost from error
         except Exception as error:  # a converter raises nothing, but may not have unpickled
             self._require_scheduler()
-            raise OSError(f"the job failed on the cluster: {explain(error)}") from error
+            raise OSError(f"the job failed on the cluster: {error}") from error
         return outcomes
 
     def workers(self) -> int:
-        return self._converter.options.jobs or max(1, self._threads)
+        return self._converter.options["jobs"] or max(1, self._threads)
 
     def _count_threads(self) -> int:
         self._require_scheduler()

@@ -11,13 +11,14 @@ from typing import TypeAlias
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Step
 from imgops.batch._jobs import engines, staging
-from imgops.batch._jobs.branches import Branch, Recipe
-from imgops.batch._jobs.convert import Converter, Outcome
+from imgops.batch._jobs.outputs import Outputs
 from imgops.batch._jobs.plan import File, Plan, Target
-from imgops.batch._jobs.result import Result, explain
-from imgops.batch._options import STANDARD_STREAM, Options
+from imgops.batch._jobs.result import Result
+from imgops.batch._jobs.worker import Converter, Outcome
+from imgops.batch._options import STANDARD_STREAM, Options, PathLike
+from imgops.batch._pipeline.branches import Branch, Recipe
+from imgops.batch._terms import term
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Steps: TypeAlias = Sequence[Step] | Mapping[str, Sequence[Step]]
 Report: TypeAlias = Callable[[Result], None]
 Shield: TypeAlias = Callable[[], AbstractContextManager[object]]
@@ -25,10 +26,6 @@ Shield: TypeAlias = Callable[[], AbstractContextManager[object]]
 # One file in hand and one waiting keeps a worker busy; a waiting file holds no pixels.
 _FILES_PER_WORKER = 2
 
-_EXISTS = "exists: use --overwrite to replace it, or --skip-existing"
-_UNFORESEEN = (
-    "its name states a size that it does not have: only imgops's own steps can be foreseen"
-)
 _KILLS_WORKERS = "each worker that took it died, perhaps for lack of memory"
 
 
@@ -46,20 +43,21 @@ class Job:
         if not recipes:
             raise ValueError("a mapping of steps must name at least one subfolder")
         given = list(inputs)
-        is_piped = options.to is not None and given == [STANDARD_STREAM]
-        if options.to == STANDARD_STREAM and sys.stdout.isatty():
-            raise ValueError("a picture is not written to a terminal: redirect the output")
-        self._options = options
+        is_piped = options["to"] is not None and given == [STANDARD_STREAM]
+        if options["to"] == STANDARD_STREAM and sys.stdout.isatty():
+            raise ValueError("standard output is a terminal: redirect it to a file or a pipe")
+        self._options, self._outputs = options, Outputs(options)
         self._output = None if output is None else _path(output)
         self._plan = Plan(
             [*map(_path, given)], side_inputs, self._output, recipes, options, is_piped
         )
-        piped = sys.stdin.buffer.read() if is_piped and not options.dry_run else None
+        piped = sys.stdin.buffer.read() if is_piped and not options["dry_run"] else None
         self._converter = Converter(recipes, options, staging.Stage(), piped)
         is_like_a_file = self._output and (
             str(self._output) == STANDARD_STREAM or _formats.for_suffix(self._output.suffix)
         )
-        self._advice = [f"{self._output} is a folder: --to names one file"] * bool(is_like_a_file)
+        advice = f"{self._output} was taken for a folder: use {term('to')} to name one file"
+        self._advice = advice if is_like_a_file else ""
 
     def __len__(self) -> int:
         """The number of results to come."""
@@ -69,7 +67,7 @@ class Job:
         """`shield` holds off interrupts, so that a file is never replaced without a report."""
         for result in self._plan.unreadable:
             report(result)
-        if self._options.dry_run:
+        if self._options["dry_run"]:
             for source, targets in self._plan:
                 for target in self._still_to_do(source, targets, report).values():
                     report(Result(source, target.path, "planned"))
@@ -77,7 +75,7 @@ class Job:
         stage = self._converter.stage
         with ExitStack() as stack:
             stack.callback(lambda: stage.sweep(self._plan.folders()))
-            if address := self._options.scheduler:
+            if address := self._options["scheduler"]:
                 folder = self._output or next(iter(self._plan.folders()), Path())
                 converter = replace(
                     self._converter, stage=stack.enter_context(stage.leased(folder))
@@ -96,7 +94,7 @@ class Job:
         self, engine: engines.Engine, files: Iterable[File], report: Report, shield: Shield
     ) -> list[File]:
         """Return the files whose workers died."""
-        in_flight: dict[engines.Task, File] = {}
+        in_flight: dict[engines.Future, File] = {}
         suspects = []
 
         def commit_finished() -> None:
@@ -127,56 +125,25 @@ class Job:
     ) -> dict[Branch, Target]:
         remaining = {}
         for branch, target in targets.items():
-            if obstacle := self._obstacle(source, target.path):
+            if obstacle := self._outputs.obstacle(source, target.path):
                 report(obstacle)
             else:
                 remaining[branch] = target
         return remaining
 
-    def _obstacle(self, source: Path, target: Path) -> Result | None:
-        """Return the result for a target that must be left alone."""
-        options = self._options
-        if options.to == STANDARD_STREAM or not os.path.lexists(target):
-            return None
-        if options.existing == "skip" or (options.update and _is_up_to_date(target, source)):
-            return Result(source, target, "skipped")
-        if options.existing == "fail" and not (options.in_place or options.update):
-            return Result(source, target, "failed", f"{target} {_EXISTS}")
-        # A rename would get round the file's own protection, or replace a device.
-        if os.access(target, os.F_OK) and not os.access(target, os.W_OK):
-            return Result(source, target, "failed", f"{target} is read-only")
-        if options.to is not None and target.exists() and not target.is_file():
-            return Result(source, target, "failed", f"{target} is not a regular file: use --to -")
-        return None
-
     def _commit(self, source: Path, branch: Branch, target: Target, outcome: Outcome) -> Result:
-        path, staged = target.path, outcome.staged
-        if staged is None:
-            return Result(source, path, "failed", outcome.error)
-        if isinstance(staged, bytes):
-            sys.stdout.buffer.write(staged)
-            sys.stdout.flush()
-        else:
-            try:
-                if not self._plan.is_named_for(branch, target, outcome.size):
-                    return Result(source, path, "failed", _UNFORESEEN)
-                # Again: another run, or a name that differs only in case, may have come first.
-                if obstacle := self._obstacle(source, path):
-                    return obstacle
-                staged.replace(path)
-            except OSError as error:
-                return Result(source, path, "failed", f"cannot write {path}: {explain(error)}")
-            finally:
-                staging.discard(staged)
-        notices, self._advice = (*outcome.notices, *self._advice), []
-        return Result(source, path, "written", None, notices, *outcome.size, outcome.length)
-
-
-def _is_up_to_date(target: Path, source: Path) -> bool:
-    try:
-        return target.stat().st_mtime_ns >= source.stat().st_mtime_ns
-    except OSError:
-        return False
+        if isinstance(outcome, str):
+            return Result(source, target.path, "failed", outcome)
+        try:
+            if error := self._plan.misnaming(branch, target, outcome.written.size):
+                return Result(source, target.path, "failed", error)
+            result = self._outputs.commit(source, target.path, outcome)
+        finally:
+            if isinstance(outcome.content, Path):
+                staging.discard(outcome.content)
+        if result.status == "written" and self._advice:
+            result, self._advice = replace(result, notices=(*result.notices, self._advice)), ""
+        return result
 
 
 def _path(path: PathLike) -> Path:

@@ -18,7 +18,7 @@ class Template:
             parts = list(Formatter().parse(self.text))
         except ValueError:
             raise ValueError(
-                f"the name {self.text!r} has a lone brace: write two for one"
+                f"the name {self.text!r} has a lone brace: write {{{{ or }}}} for a plain one"
             ) from None
         for _, field, style, conversion in parts:
             if field is not None and (field not in FIELDS or style or conversion):

@@ -10,10 +10,14 @@ from typing import NamedTuple, TypeAlias
 
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Size
-from imgops.batch._jobs.branches import Branch, Recipe
+from imgops.batch._errors import explain
+from imgops.batch._formats import Format
+from imgops.batch._formats.codec import require_pixels
 from imgops.batch._jobs.names import Template
-from imgops.batch._jobs.result import Result, explain
-from imgops.batch._options import STANDARD_STREAM, Options
+from imgops.batch._jobs.result import Result
+from imgops.batch._options import STANDARD_STREAM, Options, formats_of
+from imgops.batch._pipeline.branches import Branch, Recipe
+from imgops.batch._terms import term
 
 _BY_WIDTH = Template("{stem}-{width}.{ext}")
 _SIZES_KEPT = 1024
@@ -44,7 +48,7 @@ class Plan:
         # A shoot has few sizes, and the plan is walked several times.
         self._branches_for = lru_cache(_SIZES_KEPT)(partial(_branches, recipes, options))
         self._forks = any(recipe.fork for recipe in recipes.values())
-        self._template = None if options.name is None else Template(options.name)
+        self._template = None if options["name"] is None else Template(options["name"])
         self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
         self._outputs = {
             _real(path) for path in (output, *self._folders.values()) if output and path
@@ -58,7 +62,7 @@ class Plan:
             for source, name in [(path, path)] if is_piped else self._find(path):
                 self._add(source, name, named)
         if not self._sources and not self.unreadable:
-            hint = "" if options.recursive else " (subfolders are searched only with -r)"
+            hint = "" if options["recursive"] else f" ({term('recursive')} searches subfolders too)"
             raise ValueError(f"no pictures found{hint}")
         self.outputs = self._count_distinct_targets()
         self._protect(side_inputs)
@@ -81,29 +85,28 @@ class Plan:
         }
 
     def _path_of(self, branch: Branch, name: Path, size: Size | None) -> Path:
-        if self._options.to is not None:
-            return Path(self._options.to)
-        suffix = _formats.suffix_for(branch.format) if branch.format else name.suffix
+        if self._options["to"] is not None:
+            return Path(self._options["to"])
+        suffix = branch.format.suffixes[0] if branch.format else name.suffix
         template = self._template or (_BY_WIDTH if branch.width else None)
-        own = (
-            template.filled(name, suffix[1:], size)
-            if template
-            else name.with_suffix(suffix)
-            if branch.format
-            else name
-        )
-        return self._folders[branch.recipe] / own
+        if template:
+            return self._folders[branch.recipe] / template.filled(name, suffix[1:], size)
+        return self._folders[branch.recipe] / (name.with_suffix(suffix) if branch.format else name)
 
-    def is_named_for(self, branch: Branch, target: Target, size: Size) -> bool:
-        """A user's step may have changed the size in a way that could not be foreseen."""
-        if size == target.size:
-            return True
-        planned, actual = (self._path_of(branch, Path("a"), each) for each in (target.size, size))
-        return planned == actual
+    def misnaming(self, branch: Branch, target: Target, size: Size) -> str | None:
+        """Return the error, if a custom step gave the output another size than its name states."""
+        if target.size is None or size == target.size:
+            return None
+        if len({self._path_of(branch, Path("a"), each) for each in (target.size, size)}) == 1:
+            return None
+        return (
+            "it was named for {}x{} pixels, but a custom step made it {}x{}:"
+            " change the size with imgops's own steps, or leave it out of the name"
+        ).format(*target.size, *size)
 
     def _find(self, path: Path) -> Iterator[tuple[Path, Path]]:
         if not os.path.lexists(path):
-            hint = " (standard input needs --to)" * (str(path) == STANDARD_STREAM)
+            hint = f" (standard input needs {term('to')})" * (str(path) == STANDARD_STREAM)
             raise ValueError(f"{path}: no such file or folder{hint}")
         if not path.is_dir():
             yield path, Path(path.name)
@@ -118,14 +121,14 @@ class Plan:
 
     def _enters(self, folder: Path) -> bool:
         is_hidden = folder.name.startswith(".")
-        return self._options.recursive and not is_hidden and _real(folder) not in self._outputs
+        return self._options["recursive"] and not is_hidden and _real(folder) not in self._outputs
 
     def _note_unreadable(self, error: OSError) -> None:
         folder = Path(error.filename)
         self.unreadable.append(Result(folder, folder, "failed", explain(error)))
 
     def _add(self, source: Path, name: Path, named: dict[str, str]) -> None:
-        if self._options.in_place:
+        if self._options["in_place"]:
             # The real path: a link stays a link, and a file reached twice is changed once.
             name = Path(_real(source))
         if (rival := named.get(str(name))) and (
@@ -135,12 +138,11 @@ class Plan:
         named[str(name)], size = str(source), None
         try:
             if self._forks or (self._template and self._template.needs_size):
-                with _formats.opened(source) as file:
-                    size = _formats.upright_size(file, self._options.frame or 0)
+                size = _upright_size(source, self._options["frame"] or 0)
                 self._branches_for(size)  # a step may refuse the size
-        except (OSError, ValueError, MemoryError) as error:
+        except Exception as error:  # as in a worker, it must not stop the other files
             # Its outputs have no sizes yet, so one of size 0 stands for them.
-            format = next(iter(self._options.formats), None)
+            format = next(iter(formats_of(self._options)), None)
             branch = Branch(next(iter(self._folders)), 1 if self._forks else None, format)
             output = self._path_of(branch, name, None)
             self.unreadable.append(Result(source, output, "failed", explain(error)))
@@ -161,9 +163,9 @@ class Plan:
 
     def _protect(self, side_inputs: Sequence[Path]) -> None:
         """No file that the job reads may be replaced, except a source by its own result."""
-        is_safe = self._options.in_place or self._is_piped
+        is_safe = self._options["in_place"] or self._is_piped
         sources = [] if is_safe else [source for source, _, _ in self._sources]
-        if self._options.to == STANDARD_STREAM or not (sources or side_inputs):
+        if self._options["to"] == STANDARD_STREAM or not (sources or side_inputs):
             return
         targets = (target.path for _, targets in self for target in targets.values())
         existing = {_identity(target) for target in targets if os.path.lexists(target)}
@@ -172,19 +174,26 @@ class Plan:
                 raise ValueError(f"{path} would be replaced, but the steps use it: move it first")
         for source in sources if existing else ():
             if _identity(source) in existing:
-                raise ValueError(
-                    f"the input {source} would be replaced: use another folder, or --in-place"
-                )
+                remedy = f"write to another folder, or use {term('in_place')}"
+                raise ValueError(f"the input {source} would be replaced: {remedy}")
+
+
+def _upright_size(source: Path, frame: int) -> Size:
+    with _formats.opened(source) as file, _formats.identify(file).in_use("surveying") as codec:
+        survey = codec.Reader.peek(file)
+    require_pixels(survey)
+    return survey.upright_size(frame)
 
 
 def _branches(
     recipes: Mapping[str, Recipe], options: Options, size: Size | None
 ) -> dict[Branch, Size | None]:
     """Those of a source of this size, each with the size of its result."""
+    formats: Sequence[Format | None] = [*formats_of(options)] or [None]
     return {
         Branch(folder, width, format): result
         for folder, recipe in recipes.items()
-        for (width, result), format in product(recipe.outputs(size), options.formats or [None])
+        for (width, result), format in product(recipe.outputs(size), formats)
     }
 
 
@@ -196,21 +205,22 @@ def _check_destination(
     is_piped: bool,
 ) -> None:
     has_several = list(recipes) != [""] or recipes[""].fork
-    if options.to is None:
-        if options.in_place == (output is not None):
-            raise ValueError("give either an output folder or in-place, and not both")
-        if output and output.exists() and not output.is_dir():
-            raise ValueError(f"the output must be a folder, and {output} is a file: see --to")
-        if options.in_place and has_several:
-            raise ValueError("several outputs for each file cannot be written in place")
-    elif output is not None:
-        raise ValueError("give either an output folder or --to, and not both")
-    elif len(inputs) != 1 or (inputs[0].is_dir() and not is_piped) or has_several:
-        raise ValueError("--to names one file, from one input: give -o DIR for several")
-    elif options.to != STANDARD_STREAM and Path(options.to).is_dir():
-        raise ValueError(f"--to names a file, and {options.to} is a folder: use -o")
-    elif options.update and (is_piped or options.to == STANDARD_STREAM):
-        raise ValueError("--update compares the ages of files, and a pipe has none")
+    file, to, in_place = options["to"], term("to"), term("in_place")
+    if [output is not None, file is not None, options["in_place"]].count(True) != 1:
+        folder = term("output")
+        raise ValueError(f"say where to write, with exactly one of {folder}, {to} and {in_place}")
+    if output and output.exists() and not output.is_dir():
+        raise ValueError(f"the output must be a folder, but {output} is a file: {to} names a file")
+    if options["in_place"] and has_several:
+        raise ValueError("several outputs for each file cannot be written in place")
+    if file is None:
+        return
+    if len(inputs) != 1 or (inputs[0].is_dir() and not is_piped) or has_several:
+        raise ValueError(f"{to} names one file, from one input: give an output folder for several")
+    if file != STANDARD_STREAM and Path(file).is_dir():
+        raise ValueError(f"{to} names a file, but {file} is a folder: give it as {term('output')}")
+    if options["update"] and (is_piped or file == STANDARD_STREAM):
+        raise ValueError(f"{term('update')} compares the ages of files, and a pipe has none")
 
 
 def _clash(first_source: str, first: str, source: str, target: str) -> str:
@@ -218,7 +228,7 @@ def _clash(first_source: str, first: str, source: str, target: str) -> str:
         return f"the outputs {first} and {target} would be the same file"
     if first_source != source:
         return f"{first_source} and {source} would both be written as {target}: rename one"
-    advice = "they must differ in a field of --name, such as {width} or {ext}"
+    advice = f"{term('name')} needs a field that tells them apart, such as {{width}} or {{ext}}"
     return f"two outputs of {source} would be the same file, {target}: {advice}"
 
 

@@ -1,7 +1,6 @@
 """What became of one file."""
 
-from dataclasses import dataclass, field, fields
-from itertools import zip_longest
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -15,14 +14,15 @@ class Result:
     Attributes
     ----------
     source, output : Path
+        The file that was read, and the file that was or would be written.
     status : {"written", "skipped", "failed", "planned"}
-        "planned" is for a dry run.
+        What became of the output. A dry run gives "planned".
     error : str or None
-        Why it failed.
+        The reason, if it failed.
     notices : tuple of str
-        What the output could not keep.
+        Each one names something that the output could not keep.
     width, height, bytes : int or None
-        The size of a written picture, and of its file.
+        The size of the picture and the length of its file, if it was written.
 
     Examples
     --------
@@ -42,22 +42,3 @@ class Result:
     width: int | None = field(default=None, compare=False)
     height: int | None = field(default=None, compare=False)
     bytes: int | None = field(default=None, compare=False)
-
-    def __setstate__(self, state: list[object]) -> None:
-        """A released pickle has fewer fields."""
-        for each, value in zip_longest(fields(self), state):
-            object.__setattr__(self, each.name, value)
-
-    def __getstate__(self) -> list[object]:
-        return [getattr(self, each.name) for each in fields(self)]
-
-
-def explain(error: BaseException) -> str:
-    """Word an exception for a user, who is already told which file it concerns."""
-    if isinstance(error, MemoryError):
-        return "not enough memory"
-    if isinstance(error, OSError) and error.strerror:
-        return error.strerror
-    if isinstance(error, (OSError, ValueError, TypeError, ImportError)) and str(error):
-        return str(error)
-    return f"{type(error).__name__}: {error}"

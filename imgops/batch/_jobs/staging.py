@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 # The machine, the process and the job that a file was staged for, then a random part.
-_NAME = re.compile(r"\.imgops-(?:(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)|\w{8})-\w+\.part")
+_NAME = re.compile(r"\.imgops-(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)-\w+\.part")
 _ABANDONED_SECONDS = 24 * 3600  # for files from another machine, whose processes cannot be seen
 
 

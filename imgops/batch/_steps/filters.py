@@ -1,27 +1,28 @@
 """The steps that blur and sharpen."""
 
+import argparse
 from dataclasses import KW_ONLY, dataclass
-
-import numpy as np
+from typing import Self
 
 import imgops
-from imgops._core.pictures import Picture as SameKind
+from imgops._core import arguments
+from imgops._core.pictures import AnyPicture
 from imgops.batch._document.pictures import alpha_option
-from imgops.batch._steps.effect import Effect
-
-_NO_PIXELS = np.empty((0, 0), np.uint16)  # on which a bad argument is refused once, not per file
+from imgops.batch._steps.base import BaseStep, Flag
+from imgops.batch._steps.linear import LINEAR, require_srgb
+from imgops.convolve import _arguments as blur_arguments
 
 
 @dataclass(frozen=True)
-class Blur:
+class Blur(BaseStep):
     """A step that blurs a picture with a Gaussian, weighting its colours by any alpha.
 
     Parameters
     ----------
     sigma : float or (across, down)
-        The standard deviation in pixels, up to 250.
+        The standard deviation of the Gaussian, in pixels. It may be up to 250.
     linear : bool, default False
-        Blur in linear light.
+        Whether to blur in linear light.
 
     Examples
     --------
@@ -35,26 +36,38 @@ class Blur:
     _: KW_ONLY
     linear: bool = False
 
-    _effect = Effect()
+    flag = Flag(
+        "--blur",
+        "Blur with a Gaussian whose standard deviation is SIGMA pixels.",
+        metavar="SIGMA",
+        type=float,
+    )
+    modifiers = (LINEAR,)
 
     def __post_init__(self) -> None:
-        self(_NO_PIXELS)
+        blur_arguments.sigmas(self.sigma, None)
+        arguments.flag("linear", self.linear)
 
-    def __call__(self, picture: SameKind) -> SameKind:
+    @classmethod
+    def from_command(cls, value: float, given: argparse.Namespace) -> Self:
+        return cls(value, linear=given.linear)
+
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
+        require_srgb(picture, self.linear)
         alpha = alpha_option(picture)
         return imgops.gaussian_filter(picture, self.sigma, alpha=alpha, linear=self.linear)
 
 
 @dataclass(frozen=True)
-class Sharpen:
+class Sharpen(BaseStep):
     """A step that sharpens a picture's colours by an unsharp mask, and leaves alpha alone.
 
     Parameters
     ----------
     sigma : float or (across, down), default 1.0
-        The size in pixels of the details to bring out.
+        The size of the details to bring out, in pixels.
     amount : float, default 1.0
-        How much of them to add.
+        How strongly to sharpen. 1 doubles the details.
 
     Examples
     --------
@@ -67,10 +80,25 @@ class Sharpen:
     sigma: float | tuple[float, float] = 1.0
     amount: float = 1.0
 
-    _effect = Effect()
+    flag = Flag(
+        "--sharpen",
+        "Sharpen details of about SIGMA pixels, with an unsharp mask. AMOUNT is 1 by default.",
+        metavar="SIGMA[,AMOUNT]",
+    )
 
     def __post_init__(self) -> None:
-        self(_NO_PIXELS)
+        blur_arguments.sigmas(self.sigma, None)
+        blur_arguments.amount(self.amount)
 
-    def __call__(self, picture: SameKind) -> SameKind:
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        try:
+            sigma, *amount = map(float, value.split(",", 1))
+        except ValueError:
+            raise ValueError(f"give SIGMA or SIGMA,AMOUNT, as in 1,0.5, not {value!r}") from None
+        if not sigma:
+            raise ValueError(f"the sigma in {value!r} is 0: write a decimal point, as in 0.6")
+        return cls(sigma, *amount)
+
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
         return imgops.sharpen(picture, self.sigma, self.amount, alpha=alpha_option(picture))

@@ -1,31 +1,46 @@
 """The steps that move pixels without changing them: crops, turns and flips."""
 
+import argparse
 import re
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from PIL import Image
 
-from imgops._core.pictures import Picture as SameKind
+from imgops._core import arguments
+from imgops._core.pictures import AnyPicture
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Size, size_of, swaps_axes, turn_upright, turned_size
-from imgops.batch._options import require_choice
-from imgops.batch._steps.effect import Effect
+from imgops.batch._document.pictures import (
+    Size,
+    cropped,
+    size_of,
+    swaps_axes,
+    turn_upright,
+    turned_size,
+)
+from imgops.batch._steps.base import BaseStep, Flag
 from imgops.batch._steps.geometry import Gravity, corner_at
+
+GRAVITY = Flag(
+    "--gravity",
+    "The part that a crop keeps, such as north or southeast. The default is center.",
+    choices=get_args(Gravity),
+    metavar="WHERE",
+)
 
 _CROP = re.compile(r"(\d+)[xX\N{MULTIPLICATION SIGN}](\d+)(?:\+(\d+)\+(\d+))?")
 
 
 @dataclass(frozen=True)
-class Crop:
+class Crop(BaseStep):
     """A step that cuts out a rectangle, which must lie within the picture.
 
     Parameters
     ----------
     geometry : str
-        "800x600", or "800x600+10+20" for the place of its top left corner.
+        The rectangle's size, as "800x600". "800x600+10+20" also places its top left corner.
     gravity : str, default "center"
-        Where it sits without an offset: "north", "southeast" and so on.
+        Where the rectangle goes if it has no offset, such as "north" or "southeast".
 
     Examples
     --------
@@ -39,21 +54,32 @@ class Crop:
     _: KW_ONLY
     gravity: Gravity = "center"
 
+    flag = Flag(
+        "--crop",
+        "Cut out a rectangle. Without the offset X and Y, --gravity places it.",
+        metavar="WxH[+X+Y]",
+    )
+    modifiers = (GRAVITY,)
+    keeps_palette = True
+
     def __post_init__(self) -> None:
-        require_choice("gravity", self.gravity, get_args(Gravity))
+        arguments.choice("gravity", self.gravity, get_args(Gravity))
         if not _CROP.fullmatch(self.geometry) or 0 in self._numbers()[:2]:
             raise ValueError(
                 f"a crop must look like 800x600 or 800x600+10+20, not {self.geometry!r}"
             )
 
-    def __call__(self, picture: SameKind) -> SameKind:
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        return cls(value, gravity=given.gravity or "center")
+
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
         box = left, top, right, bottom = self._box(size_of(picture))
         if box == (0, 0, *size_of(picture)):
             return picture
         if not isinstance(picture, Image.Image):
             return picture[top:bottom, left:right]
-        picture.load()
-        return picture._new(picture.im.crop(box))  # `crop` obeys a limit for the whole process
+        return cropped(picture, box)
 
     def _numbers(self) -> list[int]:
         return [int(digits) for digits in re.findall(r"\d+", self.geometry)]
@@ -67,13 +93,12 @@ class Crop:
             )
         return left, top, left + width, top + height
 
-    def _size_for(self, size: Size) -> Size:
+    def size_for(self, size: Size) -> Size:
         left, top, right, bottom = self._box(size)
         return right - left, bottom - top
 
-    @property
-    def _effect(self) -> Effect:
-        return Effect(self._size_for, _follow_crop, keeps_palette=True)
+    def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
+        return metadata if new == old else metadata.reframed(is_transposed=False)
 
 
 class Trim(Crop):
@@ -85,23 +110,18 @@ class Trim(Crop):
         return left, top, left + width, top + height
 
 
-def _follow_crop(metadata: Metadata, old: Size, new: Size) -> Metadata:
-    return metadata if new == old else metadata.reframed(is_transposed=False)
-
-
-class _Turn:
+class _Turn(BaseStep):
+    keeps_palette = True
     _orientation: int  # in EXIF, of a picture that this turns upright
 
-    def __call__(self, picture: SameKind) -> SameKind:
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
         return turn_upright(picture, self._orientation)  # type: ignore[return-value]
 
-    @property
-    def _effect(self) -> Effect:
-        return Effect(
-            lambda size: turned_size(size, self._orientation),
-            lambda metadata, *_: metadata.reframed(swaps_axes(self._orientation)),
-            keeps_palette=True,
-        )
+    def size_for(self, size: Size) -> Size:
+        return turned_size(size, self._orientation)
+
+    def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
+        return metadata.reframed(swaps_axes(self._orientation))
 
 
 class Rotate(_Turn):
@@ -110,6 +130,7 @@ class Rotate(_Turn):
     Parameters
     ----------
     degrees : {90, 180, 270}
+        The angle of the turn.
 
     Examples
     --------
@@ -119,9 +140,11 @@ class Rotate(_Turn):
     [[3, 1], [4, 2]]
     """
 
+    flag = Flag("--rotate", "Turn clockwise by this angle.", metavar="90|180|270", type=int)
+
     def __init__(self, degrees: Literal[90, 180, 270]) -> None:
         if degrees not in (90, 180, 270):
-            raise ValueError(f"a rotation must be by 90, 180 or 270 degrees, not {degrees!r}")
+            raise ValueError(arguments.refusal("the angle", "90, 180 or 270 degrees", degrees))
         self._orientation = {90: 6, 180: 3, 270: 8}[degrees]
 
 
@@ -131,7 +154,7 @@ class Flip(_Turn):
     Parameters
     ----------
     direction : {"horizontal", "vertical"}
-        "horizontal" swaps left and right.
+        "horizontal" swaps left and right, and "vertical" swaps top and bottom.
 
     Examples
     --------
@@ -141,6 +164,8 @@ class Flip(_Turn):
     [[2, 1], [4, 3]]
     """
 
+    flag = Flag("--flip", "Swap left and right, or top and bottom.", metavar="horizontal|vertical")
+
     def __init__(self, direction: Literal["horizontal", "vertical"]) -> None:
-        require_choice("direction", direction, ("horizontal", "vertical"))
+        arguments.choice("the direction", direction, ("horizontal", "vertical"))
         self._orientation = 2 if direction == "horizontal" else 4

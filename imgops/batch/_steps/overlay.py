@@ -1,47 +1,69 @@
 """The step that lays one picture over another."""
 
+import argparse
 import copy
 import re
-from functools import lru_cache, partial
-from typing import get_args, overload
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Self, get_args, overload
 
 import numpy as np
 from PIL import Image
 
 from imgops._core import arguments
 from imgops.batch._document import colour
+from imgops.batch._document.frames import Frame
 from imgops.batch._document.pictures import (
     Array,
     Picture,
     as_picture,
     colour_space,
+    cropped,
     expand_palette,
     size_of,
     split_alpha,
 )
-from imgops.batch._steps.effect import Effect
+from imgops.batch._read import read_frame
+from imgops.batch._steps.base import BaseStep, Context, Flag
 from imgops.batch._steps.geometry import Gravity, corner_at
+from imgops.batch._terms import term
 
-DEFAULT_PLACE = "southeast"
-
+_DEFAULT_PLACE = "southeast"
+_AT = Flag(
+    "--overlay-at",
+    "The corner or edge for the overlay, with optional margins in pixels. The default is"
+    f" {_DEFAULT_PLACE}.",
+    keyword="at",
+    metavar="WHERE[+X+Y]",
+    action="append",
+)
+_OPACITY = Flag(
+    "--opacity",
+    "The opacity of the overlay, from 0 to 1. The default is 1.",
+    metavar="F",
+    type=float,
+    action="append",
+)
 _PLACE = re.compile(rf"({'|'.join(get_args(Gravity))})(?:([+-]\d+)([+-]\d+))?")
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as in Pillow
 
 
-class Overlay:
+class Overlay(BaseStep):
     """A step that lays a picture, such as a watermark, over each one. What overhangs is cut off.
 
     Parameters
     ----------
     picture : Image or array
-        With or without alpha. It takes on the depth of what it lies on, and turns grey on grey.
+        The overlay, with or without alpha. It takes on the depth of the picture below it, and
+        turns grey on a grey one.
     at : str, default "southeast"
-        A gravity, and perhaps how far in from its edges: "center", "northwest+10+20".
+        The corner or edge for the overlay, with optional margins in pixels, as in "center" or
+        "northwest+10+20".
     opacity : float, default 1.0
-        From 0 to 1.
+        The opacity of the overlay, from 0 to 1.
     profile : bytes, optional
-        The ICC profile of `picture`: by default an Image's own, or else sRGB. In a job, the colours
-        are converted to those of each RGB picture.
+        The ICC profile of `picture`. The default is an Image's own, or else sRGB. A job converts
+        the overlay's colours to the profile of each RGB picture.
 
     Examples
     --------
@@ -52,21 +74,23 @@ class Overlay:
     [100, 100, 150, 100]
     """
 
+    flag = Flag("--overlay", "Lay a picture, such as a watermark, on top.", metavar="FILE")
+    modifiers = _AT, _OPACITY
+
     def __init__(
         self,
         picture: Picture,
         *,
-        at: str = DEFAULT_PLACE,
+        at: str = _DEFAULT_PLACE,
         opacity: float = 1.0,
         profile: bytes | None = None,
     ) -> None:
         if not isinstance(picture, (Image.Image, np.ndarray)):
             raise TypeError(f"an overlay must be an Image or an array, not {picture!r}")
         if not (place := _PLACE.fullmatch(at)):
-            raise ValueError(
-                f"a place must be one of {', '.join(get_args(Gravity))}, perhaps with an offset"
-                f" as in southeast+10+20, not {at!r}"
-            )
+            places = arguments.listing(get_args(Gravity))
+            accepted = f"{places}, with optional margins as in southeast+10+20"
+            raise ValueError(arguments.refusal(term("at"), accepted, at))
         self._gravity, self._inset = place[1], (int(place[2] or 0), int(place[3] or 0))
         if profile is None and isinstance(picture, Image.Image):
             profile = picture.info.get("icc_profile")
@@ -81,7 +105,14 @@ class Overlay:
         self._alpha = (
             np.ones_like(self._colours[..., :1]) if alpha is None else alpha / _white(alpha)
         )
-        self._alpha *= arguments.number("opacity", opacity, 0, 1)
+        self._alpha *= arguments.number(term("opacity"), opacity, 0, 1)
+
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        mark = read_frame(value, given.max_pixels)
+        at, opacity = _next_of(given.overlay_at or [_DEFAULT_PLACE]), _next_of(given.opacity or [1])
+        profile = mark.metadata.profile_for(mark.picture)
+        return cls(mark.picture, at=at, opacity=opacity, profile=profile)
 
     @overload
     def __call__(self, picture: Image.Image) -> Image.Image: ...
@@ -101,9 +132,15 @@ class Overlay:
         lay = _lay_on_image if isinstance(picture, Image.Image) else _lay_on_array
         return lay(picture, colours, alpha, max(left, 0), max(top, 0))  # type: ignore[arg-type]
 
-    @property
-    def _effect(self) -> Effect:
-        return Effect(in_profile=partial(_in_profile, self))
+    def process_frame(self, frame: Frame, context: Context) -> Frame:
+        picture = expand_palette(as_picture(frame.picture))
+        overlay = _in_profile(self, frame.metadata.profile_for(picture))
+        return replace(frame, picture=overlay(picture))
+
+
+def _next_of(values: list[Any]) -> Any:
+    """A flag that is given once serves every overlay."""
+    return values.pop(0) if len(values) > 1 else values[0]
 
 
 @lru_cache(maxsize=4)
@@ -117,8 +154,7 @@ def _in_profile(overlay: Overlay, profile: bytes) -> Overlay:
 
 
 def _unless_plain(profile: bytes) -> bytes:
-    """Keep only a profile for RGB that is not sRGB."""
-    return profile if profile[16:20] == b"RGB " and not colour.is_srgb(profile) else b""
+    return profile if colour.is_other_rgb(profile) else b""
 
 
 def _white(samples: Array) -> int:
@@ -132,7 +168,7 @@ def _lay_on_image(image: Image.Image, colours: Array, alpha: Array, left: int, t
     result = opened.convert("L" if opened.mode == "1" else opened.mode)
     if result.has_transparency_data:
         box = left, top, left + mark.width, top + mark.height
-        below = result._new(result.im.crop(box)).convert("RGBA")
+        below = cropped(result, box).convert("RGBA")
         result.paste(Image.alpha_composite(below, mark), box)
     else:
         result.paste(mark.convert("RGB"), (left, top), mark)

@@ -1,59 +1,79 @@
-"""The steps with a window that may have a depth."""
+"""The steps that rank the samples of a window."""
 
+import argparse
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
-import numpy as np
 from PIL import Image
 
 import imgops
-from imgops._core.pictures import Picture as SameKind
+from imgops._core import arguments
+from imgops._core.borders import LONGEST_WINDOW
+from imgops._core.pictures import AnyPicture
+from imgops.batch._document import Document
 from imgops.batch._document.pictures import Array, expand_palette, has_alpha
-from imgops.batch._steps.effect import Depth, Effect
-from imgops.rank._footprints import ShapeName
+from imgops.batch._steps import stacks
+from imgops.batch._steps.base import BaseStep, Context, Flag, integers
+from imgops.rank._footprints import SHAPES, ShapeName, check_sides
+
+_FOOTPRINT = Flag(
+    "--footprint",
+    "The shape of each WINDOW. The default is %(default)s.",
+    choices=SHAPES,
+    metavar="|".join(SHAPES),
+    default="box",
+)
 
 
 @dataclass(frozen=True)
-class _Windowed:
+class _Windowed(BaseStep):
     size: int | tuple[int, ...] = 3
     _: KW_ONLY
     footprint: ShapeName = "box"
 
+    modifiers = (_FOOTPRINT,)
     _function: ClassVar[Callable[..., Any]]
     _passes: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
-        """A bad argument is refused once, not for each file."""
-        if self._depth:
-            self._of_volume(np.empty((0, 0, 0, 1), np.uint16), False)
-        else:
-            self(np.empty((0, 0), np.uint16))
+        check_sides(arguments.choice("footprint", self.footprint, SHAPES), self._sides, self.size)
 
-    def __call__(self, picture: SameKind) -> SameKind:
-        if self._depth > 1:
-            raise ValueError("a window with a depth needs a stack: use it as a step of a job")
-        size = self.size[:2] if isinstance(self.size, (tuple, list)) else self.size
-        return self._of_picture(picture, size)
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        sides = integers(value, "[xX×]", "3, 5x3 or 3x3x3")
+        return cls(sides if len(sides) > 1 else sides[0], footprint=given.footprint)
 
-    @property
-    def _depth(self) -> int:
-        has_depth = isinstance(self.size, (tuple, list)) and len(self.size) > 2
-        return self.size[2] if has_depth else 0  # type: ignore[index]
-
-    def _of_picture(self, picture: SameKind, size: Any) -> SameKind:
-        result: SameKind = type(self)._function(picture, size, footprint=self.footprint)
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
+        if self._sides[2] > 1:
+            raise ValueError("a window with a depth needs a stack, so it works only in a job")
+        result: AnyPicture = type(self)._function(
+            picture, self._sides[:2], footprint=self.footprint
+        )
         return result
+
+    def process(self, document: Document, context: Context) -> Document:
+        if reach := self._sides[2] // 2 * self._passes:
+            return stacks.filtered(document, reach, self._of_volume)
+        return super().process(document, context)
 
     def _of_volume(self, volume: Array, alpha: bool) -> Array:
         function = type(self)._function
-        result: Array = function(volume, self.size, footprint=self.footprint, layout="DHWC")
+        result: Array = function(volume, self._sides, footprint=self.footprint, layout="DHWC")
         return result
 
-    @property
-    def _effect(self) -> Effect:
-        reach = self._depth // 2 * self._passes
-        return Effect(depth=Depth(reach, self._of_volume) if reach else None)
+    @cached_property
+    def _sides(self) -> tuple[int, int, int]:
+        given: Any = (self.size,) * 2 if arguments.is_integer(self.size) else self.size
+        accepted = "a width and a height, with an optional depth, or one number for a square"
+        is_deep = isinstance(given, (tuple, list)) and len(given) == 3
+        sides = (*arguments.sequence("the window's size", given, 2 + is_deep, accepted), 1)
+        width, height, depth = (
+            arguments.integer("each side of the window", side, 1, LONGEST_WINDOW)
+            for side in sides[:3]
+        )
+        return width, height, depth
 
 
 class Median(_Windowed):
@@ -62,8 +82,10 @@ class Median(_Windowed):
     Parameters
     ----------
     size : int, (width, height) or (width, height, depth), default 3
-        One number is a square. A depth runs along a stack's Z axis, else T, else its pages.
+        The size of the window. One number gives a square. A depth runs along a stack's Z axis,
+        or else its T axis, or else its pages.
     footprint : {"box", "cross", "disk"}, default "box"
+        The shape of the window.
 
     Examples
     --------
@@ -73,6 +95,11 @@ class Median(_Windowed):
     [[10, 12, 12]]
     """
 
+    flag = Flag(
+        "--median",
+        "Take the median of each window. A WINDOW is N, WxH or, in a stack, WxHxD.",
+        metavar="WINDOW",
+    )
     _function = imgops.median_filter
 
 
@@ -82,7 +109,7 @@ class Min(_Windowed):
     Parameters
     ----------
     size, footprint
-        As for `Median`.
+        These mean the same as in `Median`.
 
     Examples
     --------
@@ -92,6 +119,7 @@ class Min(_Windowed):
     [[5, 5, 1, 1]]
     """
 
+    flag = Flag("--min", "Take the darkest value of each window.", metavar="WINDOW")
     _function = imgops.min_filter
 
 
@@ -101,7 +129,7 @@ class Max(_Windowed):
     Parameters
     ----------
     size, footprint
-        As for `Median`.
+        These mean the same as in `Median`.
 
     Examples
     --------
@@ -111,16 +139,19 @@ class Max(_Windowed):
     [[1, 1, 5, 5]]
     """
 
+    flag = Flag("--max", "Take the lightest value of each window.", metavar="WINDOW")
     _function = imgops.max_filter
 
 
 class TopHat(_Windowed):
-    """A step that subtracts the background: all that the window fits into. Alpha stays as it is.
+    """A step that subtracts the background, and keeps bright details smaller than the window.
+
+    Alpha stays as it is.
 
     Parameters
     ----------
     size, footprint
-        As for `Median`.
+        These mean the same as in `Median`.
 
     Examples
     --------
@@ -130,11 +161,16 @@ class TopHat(_Windowed):
     [[0, 0, 800, 0, 0]]
     """
 
+    flag = Flag(
+        "--top-hat",
+        "Subtract the background, and keep the bright details that are smaller than the window.",
+        metavar="WINDOW",
+    )
     _function = imgops.white_tophat
     _passes = 2
 
-    def _of_picture(self, picture: SameKind, size: Any) -> SameKind:
-        result = super()._of_picture(picture, size)
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
+        result = super().__call__(picture)
         if has_alpha(picture) and isinstance(result, Image.Image):
             result.putalpha(expand_palette(picture).getchannel("A"))  # type: ignore[union-attr]
         elif has_alpha(picture):
@@ -146,3 +182,36 @@ class TopHat(_Windowed):
         if alpha:
             result[..., -1] = volume[..., -1]
         return result
+
+
+@dataclass(frozen=True)
+class HotPixels(BaseStep):
+    """A step that replaces hot and dead pixels by their 3×3 median, and leaves all others alone.
+
+    Parameters
+    ----------
+    threshold : float
+        How far a sample may be from its median, in the file's own units. A NaN is always replaced.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from imgops import batch
+    >>> batch.HotPixels(50)(np.array([[100, 103, 100, 9000, 100]], np.uint16)).tolist()
+    [[100, 103, 100, 100, 100]]
+    """
+
+    threshold: float
+
+    flag = Flag(
+        "--hot-pixels",
+        "Replace each sample that differs from its 3 by 3 median by more than THRESHOLD.",
+        metavar="THRESHOLD",
+        type=float,
+    )
+
+    def __post_init__(self) -> None:
+        arguments.number("the threshold", self.threshold, 0)
+
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
+        return imgops.median_filter(picture, 3, threshold=self.threshold, nan="omit")

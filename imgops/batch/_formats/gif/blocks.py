@@ -1,12 +1,12 @@
 """Splitting a GIF file into its blocks (CompuServe's GIF89a specification)."""
 
-import struct
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from imgops.batch._document import TruncatedError
-from imgops.batch._document.metadata import Extra, Metadata, Text, Worth, pixel_shape
+from imgops.batch._document.metadata import TRAILING_DATA, Extra, Metadata, Text, pixel_shape
 from imgops.batch._document.pictures import Size
+from imgops.batch._errors import damaged
+from imgops.batch._formats.checks import unpack, unpack_from
 
 END = b";"
 LOOP = b"NETSCAPE2.0"
@@ -24,7 +24,7 @@ class Control(NamedTuple):
     transparent: int | None = None
 
 
-class Picture(NamedTuple):
+class ImageBlock(NamedTuple):
     corner: tuple[int, int]
     size: Size
     palette: bytes
@@ -39,33 +39,26 @@ class Parts:
     size: Size
     screen: bytes  # the header and the global palette
     coded: list[bytes] = field(default_factory=list)  # all that follows, less the metadata
-    pictures: list[Picture] = field(default_factory=list)
+    images: list[ImageBlock] = field(default_factory=list)
     repeats: int | None = None
     metadata: Metadata = field(default_factory=Metadata)
 
 
 def split(data: bytes) -> Parts:
     """The last byte must be there: nothing else shows a cut between two frames."""
-    try:
-        return _split(data)
-    except (IndexError, struct.error):
-        raise TruncatedError from None
-
-
-def _split(data: bytes) -> Parts:
-    width, height, flags, _, aspect = struct.unpack_from("<HH3B", data, 6)
+    width, height, flags, _, aspect = unpack_from("<HH3B", data, 6)
     position = _SCREEN_BYTES + _palette_bytes(flags)
     parts = Parts((width, height), data[:position])
     control, texts, extras, xmp, profile = Control(), [], [], b"", b""
-    while data[position] != ord(END):
+    while unpack_from("c", data, position) != (END,):
         start = position
         if data[start] == _IMAGE:
-            left, top, width, height, flags = struct.unpack_from("<4HB", data, start + 1)
+            left, top, width, height, flags = unpack_from("<4HB", data, start + 1)
             stream = start + 11 + _palette_bytes(flags)
             palette = data[start + 10 : stream - 1] or parts.screen[_SCREEN_BYTES:]
             _, position = _sub_blocks(data, stream)
-            parts.pictures.append(
-                Picture(
+            parts.images.append(
+                ImageBlock(
                     *((left, top), (width, height), palette, bool(flags & 0x40)),
                     *(data[stream - 1], data[stream:position], control),
                 )
@@ -73,10 +66,11 @@ def _split(data: bytes) -> Parts:
             parts.coded.append(data[start:position])
             control = Control()
         elif data[start] == _EXTENSION:
-            label, (blocks, position) = data[start + 1], _sub_blocks(data, start + 2)
+            blocks, position = _sub_blocks(data, start + 2)
+            label = data[start + 1]
             name = blocks[0] if label == APPLICATION and blocks else b""
             if label == _CONTROL:
-                flags, ticks, index = struct.unpack("<BHB", blocks[0])
+                flags, ticks, index = unpack("<BHB", b"".join(blocks[:1]))
                 control = Control(flags >> 2 & 7, 10 * ticks, index if flags & 1 else None)
                 parts.coded.append(data[start:position])
             elif name in (LOOP, b"ANIMEXTS1.0"):
@@ -94,13 +88,13 @@ def _split(data: bytes) -> Parts:
         elif data[start] == 0:
             position += 1  # some writers end a picture twice
         else:
-            raise ValueError("a block is of no known kind")
-    if not parts.pictures:
-        raise ValueError("it has no picture")
+            raise damaged("a block is of no known kind")
+    if not parts.images:
+        raise damaged("it has no picture")
     if (trailer := data[position + 1 :].strip(b"\0; \r\n")) and data.endswith(b"\0;"):
-        raise ValueError("it ends before its last frames")
+        raise damaged("it ends before its last frames")
     if trailer:
-        extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
+        extras.append(TRAILING_DATA)
     parts.metadata = Metadata(
         resolution=pixel_shape(64, aspect + 15) if aspect else None,
         profile=profile,
@@ -116,11 +110,13 @@ def _palette_bytes(flags: int) -> int:
 
 
 def _sub_blocks(data: bytes, start: int) -> tuple[list[bytes], int]:
-    blocks = []
-    while length := data[start]:
+    blocks: list[bytes] = []
+    while start < len(data):
+        if not (length := data[start]):
+            return blocks, start + 1
         blocks.append(data[start + 1 : start + 1 + length])
         start += 1 + length
-    return blocks, start + 1
+    raise damaged()
 
 
 def extension(label: int, *blocks: bytes) -> bytes:

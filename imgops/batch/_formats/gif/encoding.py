@@ -1,14 +1,14 @@
 """Turning frames into GIF's indexed patches, so that what is still stays still and costs little."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from imgops.batch._document import Document
+from imgops.batch._document import Document, Notify
 from imgops.batch._document.pictures import Array
 from imgops.batch._formats import pillow
 from imgops.batch._formats.gif import blocks
@@ -20,11 +20,10 @@ _OPAQUE = np.uint32(0xFF000000)  # in a pixel read as a little-endian word; a cl
 _SHORTEST_DELAY = 20  # browsers play anything shorter as 100 ms
 
 
-def encode(document: Document) -> tuple[bytes, list[bytes]]:
+def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
     """Return the screen's description, and the blocks that follow it."""
-    notify = document.notices.append
     pixels = np.stack([_hard_edged(pillow.eight_bits(f.picture), notify) for f in document.frames])
-    indices, palettes = _indexed(pixels, document)
+    indices, palettes = _indexed(pixels, document, notify)
     _, height, width = pixels.shape
     screen = b"GIF89a" + struct.pack("<HH3B", width, height, 0xF7, 0, 0) + palettes[0].tobytes()
     coded = []
@@ -61,7 +60,7 @@ def _delay(milliseconds: float) -> int:
     return min(max(_SHORTEST_DELAY, 10 * int(milliseconds / 10 + 0.5)), 655350)
 
 
-def _hard_edged(image: Image.Image, notify: Callable[[str], None]) -> Array:
+def _hard_edged(image: Image.Image, notify: Notify) -> Array:
     """Return a word for each pixel. Hidden colours must neither use up entries nor leak."""
     rgba = image.convert("RGBA")
     if any(rgba.getchannel("A").histogram()[1:255]):
@@ -70,7 +69,7 @@ def _hard_edged(image: Image.Image, notify: Callable[[str], None]) -> Array:
     return np.where(words >> 31, words | _OPAQUE, np.uint32(0))
 
 
-def _indexed(pixels: Array, document: Document) -> tuple[Array, list[Array]]:
+def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, list[Array]]:
     """Return the indices of all frames, and each frame's palette."""
     count, _, width = pixels.shape
     strip = _as_rgb(pixels.reshape(-1, width))
@@ -84,11 +83,11 @@ def _indexed(pixels: Array, document: Document) -> tuple[Array, list[Array]]:
             _palette(image) for image in frames
         ]
 
-    document.notices.append("reduced to 256 colours for GIF")
+    notify("reduced to 256 colours for GIF")
     nearest = strip.quantize(255 if count > 1 else entries)
     indices = np.array(nearest)
     # Dithering the frames of what was a GIF already would only swell it.
-    if not (document.animation and document.is_graphic):
+    if not (document.animation and document.coding.is_graphic):
         is_inexact = (np.asarray(nearest.convert("RGB")) != np.asarray(strip)).any(axis=2)
         np.copyto(indices, np.asarray(strip.quantize(palette=nearest)), where=is_inexact)
     indices = indices.reshape(pixels.shape)

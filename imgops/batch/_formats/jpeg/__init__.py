@@ -1,87 +1,86 @@
 """JPEG, with Pillow's libjpeg for the pixels."""
 
+from functools import cached_property
 from typing import Any, BinaryIO
 
 from PIL import JpegImagePlugin
 
-from imgops.batch._document import Document, Draft, Frame, Reading, Survey, TruncatedError
-from imgops.batch._document.pictures import turned_size
+from imgops.batch import _pillow_internals
+from imgops.batch._document import Coding, Document, Draft, Notify, Survey
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.pictures import Size
+from imgops.batch._errors import DamagedError, damaged
 from imgops.batch._formats import pillow
+from imgops.batch._formats.codec import BaseReader, Writing
 from imgops.batch._formats.jpeg import decoding, markers, segments
-from imgops.batch._options import Options
 
 _DEFAULT_QUALITY = 90
 _USUAL_HEADER_BYTES = 256 << 10
 
 
-class _Room(bytes):
-    """No bytes, but a length, which Pillow adds to its buffer.
+class Reader(BaseReader):
+    def __init__(self, file: BinaryIO) -> None:
+        self.coded = parts = markers.split(file.read())
+        self._header = decoding.header(parts)
+        self.survey = Survey(self._header.size, [segments.metadata_in(parts)])
 
-    A progressive picture must fit in that. Pillow's guess is too small for a noisy one, and its
-    only other remedy is a setting of the whole process.
-    """
+    @classmethod
+    def peek(cls, file: BinaryIO) -> Survey:
+        """Read only the header, which is where `write` puts all the metadata."""
+        data = file.read(_USUAL_HEADER_BYTES)
+        try:
+            parts = markers.split(data, stops_at_scan=True)
+        except DamagedError:
+            parts = markers.split(data + file.read(), stops_at_scan=True)
+        return Survey(decoding.header(parts).size, [segments.metadata_in(parts)])
 
-    length = 0
+    def load(self, notify: Notify) -> Document:
+        coding = self._coding
+        picture = decoding.decode(self.coded, self._header)
+        return Document(Frames([Frame(picture, self.survey.metadata[0])]), coding=coding)
 
-    def __len__(self) -> int:
-        return self.length
+    def draft(self, wanted: Size) -> Draft | None:
+        coding, size = self._coding, self.survey.size
+        if not (reduced := decoding.reduced(self.coded, size, wanted)):
+            return None
+        picture, box = reduced
+        return Draft(Frame(picture, self.survey.metadata[0]), size, box, coding)
 
-
-def survey(file: BinaryIO) -> Survey:
-    """From the header alone, which is where `write` puts all the metadata."""
-    data = file.read(_USUAL_HEADER_BYTES)
-    try:
-        parts = markers.split(data, stops_at_scan=True)
-    except TruncatedError:
-        parts = markers.split(data + file.read(), stops_at_scan=True)
-    return Survey(decoding.header(parts).size, [segments.metadata_in(parts)])
-
-
-def read(file: BinaryIO, reading: Reading) -> Document:
-    parts = markers.split(file.read())
-    header = decoding.header(parts)
-    reading.admit(header.width * header.height)
-    markers.require_whole(parts, [name for name, *_ in header.layer])
-    metadata = segments.metadata_in(parts)
-    document = Document([], is_lossy=True)
-    document.coding["jpeg_subsampling"] = JpegImagePlugin.get_sampling(header)
-    document.coding["jpeg_tables"] = _tables(header)
-
-    upright = turned_size(header.size, metadata.orientation)
-    sizes = [turned_size(shrink(upright), metadata.orientation) for shrink in reading.shrinks]
-    if sizes and (reduced := decoding.reduced(parts, header.size, sizes)):
-        picture, document.draft = reduced[0], Draft(header.size, reduced[1])
-    else:
-        picture, document.coded = decoding.decode(parts, header), parts
-    document.frames = [Frame(picture, metadata)]
-    return document
-
-
-def _tables(header: JpegImagePlugin.JpegImageFile) -> list[list[int]]:
-    """Return each component's quantisation table, sharing the second where they are the same."""
-    tables = [header.quantization[number] for *_, number in header.layer]
-    return tables[:2] if len(tables) == 3 and tables[1] == tables[2] else tables
+    @cached_property
+    def _coding(self) -> Coding:
+        """It raises if the scans or tables that decoding needs are not all there."""
+        header = self._header
+        markers.require_whole(self.coded, [name for name, *_ in header.layer])
+        tables = [header.quantization.get(number) for *_, number in header.layer]
+        if None in tables:
+            raise damaged("a quantisation table is missing")
+        shares_table = len(tables) == 3 and tables[1] == tables[2]
+        return Coding(
+            is_lossy=True,
+            jpeg_subsampling=JpegImagePlugin.get_sampling(header),
+            jpeg_tables=tables[:2] if shares_table else tables,
+        )
 
 
-def write(document: Document, options: Options) -> bytes:
+def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     (frame,) = document.frames
-    parts = document.coded or markers.split(_encode(document, options))
-    return segments.join(parts, frame.metadata, keeps_extras=bool(document.coded))
+    parts = writing.coded or markers.split(_encode(document, writing))
+    file.write(segments.join(parts, frame.metadata, keeps_extras=bool(writing.coded)))
 
 
-def _encode(document: Document, options: Options) -> bytes:
-    image = pillow.eight_bits(document.frames[0].picture)
-    quality = options.quality or _DEFAULT_QUALITY
-    subsampling = document.coding.get("jpeg_subsampling", "4:4:4" if quality >= 90 else "4:2:0")
-    settings: dict[str, Any] = {
-        "subsampling": ":".join(options.chroma) if options.chroma else subsampling
-    }
-    if document.is_transcribed and "jpeg_tables" in document.coding:
-        settings["qtables"] = document.coding["jpeg_tables"]
+def _encode(document: Document, writing: Writing) -> bytes:
+    image, coding = pillow.eight_bits(document.frames[0].picture), document.coding
+    quality = writing.options["quality"] or _DEFAULT_QUALITY
+    settings: dict[str, Any] = {"subsampling": coding.jpeg_subsampling}
+    if writing.chroma:
+        settings["subsampling"] = ":".join(writing.chroma)
+    elif coding.jpeg_subsampling is None:
+        settings["subsampling"] = "4:4:4" if quality >= 90 else "4:2:0"
+    if writing.keeps_quality and coding.jpeg_tables:
+        settings["qtables"] = coding.jpeg_tables
     else:
         settings["quality"] = quality
-    if options.progressive:
-        room = _Room()
-        room.length = 2 * image.width * image.height * len(image.mode)
-        settings |= {"progressive": True, "extra": room}
+    if writing.options["progressive"]:
+        room = 2 * image.width * image.height * len(image.mode)
+        settings |= {"progressive": True, **_pillow_internals.jpeg_buffer(room)}
     return pillow.encode(image, "JPEG", **settings)

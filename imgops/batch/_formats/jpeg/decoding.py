@@ -14,7 +14,8 @@ from PIL import Image, JpegImagePlugin
 
 import imgops
 from imgops.batch._document.pictures import Array, Size
-from imgops.batch._formats import pillow
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats import checks, pillow
 from imgops.batch._formats.jpeg import markers
 from imgops.batch._formats.jpeg.markers import Parts
 
@@ -34,8 +35,13 @@ _PROBES = (151, 149)  # primes, so as not to fall in step with lines of text
 
 def header(parts: Parts) -> Any:
     """Let Pillow see only the tables, so that it cannot stumble over the metadata."""
-    heads = (segment.head for segment in parts.segments if not segment.is_metadata)
-    return JpegImagePlugin.JpegImageFile(io.BytesIO(b"".join([markers.START, *heads])))
+    tables = [segment for segment in parts.segments if not segment.is_metadata]
+    for segment in tables:
+        if segment.marker in markers.FRAMES and segment.body[:1] in (b"\x0c", b"\x10"):
+            raise UnsupportedError(f"a JPEG of {segment.body[0]} bits is not supported")
+    file = io.BytesIO(b"".join([markers.START, *(segment.head for segment in tables)]))
+    with checks.decoding():
+        return JpegImagePlugin.JpegImageFile(file)
 
 
 def decode(parts: Parts, opened: Any) -> Image.Image:
@@ -47,15 +53,15 @@ def decode(parts: Parts, opened: Any) -> Image.Image:
         end = parts.end - len(markers.END)
         lengthened = parts.data[:end] + bytes(range(255)) + markers.END
         if pillow.decode(opened, lengthened, *opened.decoderconfig) != image:
-            raise ValueError("the end of its picture is missing")
+            raise damaged("the end of its picture is missing")
     return image
 
 
-def reduced(parts: Parts, full_size: Size, sizes: list[Size]) -> tuple[Image.Image, Any] | None:
-    """The least picture that will do for all the sizes, and its box; or None for a full decode."""
+def reduced(parts: Parts, full_size: Size, wanted: Size) -> tuple[Image.Image, Any] | None:
+    """Return the smallest picture that will do, and its box; or None for a full decode."""
     width, height = full_size
     for scale, limit in _TEXTURE_LIMITS.items():
-        margin = min(min(width / size[0], height / size[1]) for size in sizes) / scale
+        margin = min(width / wanted[0], height / wanted[1]) / scale
         if margin < _MARGIN:
             continue
         opened = header(parts)

@@ -3,14 +3,15 @@
 import re
 from typing import NamedTuple
 
-from imgops._core.kernels import jpeg_scans
-from imgops.batch._document import TruncatedError
+from imgops.batch import kernels
+from imgops.batch._errors import damaged
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, COMMENT = 0xE0, 0xFE
 LONGEST_BODY = 65533
 
 SCAN, _RESTART_INTERVAL = 0xDA, 0xDD
+FRAMES = (0xC0, 0xC1, 0xC2, 0xC3)  # those with Huffman coding
 _PROGRESSIVE_FRAMES = (0xC2, 0xCA)
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # like libjpeg, pass over stray bytes
 
@@ -49,19 +50,21 @@ def split(data: bytes, stops_at_scan: bool = False) -> Parts:
         if marker == SCAN and stops_at_scan and position <= len(data):
             return Parts(data[:position], [*segments, segment], position)
         if marker == SCAN:
-            end, has_every_restart = jpeg_scans.follow(data, position)
+            end, has_every_restart = kernels.jpeg_scans.follow(data, position)
             if end < 0:
                 break
             scan, position = memoryview(data)[position:end], end
             segment = segment._replace(scan=scan, has_every_restart=has_every_restart)
         segments.append(segment)
-    raise TruncatedError
+    raise damaged()
 
 
 def require_whole(parts: Parts, components: list[int]) -> None:
     """Refuse a file that lacks scans or restart intervals, which libjpeg would fill with grey."""
     markers = {segment.marker for segment in parts.segments}
     scans = [segment for segment in parts.segments if segment.marker == SCAN]
+    if not components or any(len(scan.body) < 3 for scan in scans):
+        raise damaged("one of its headers is cut short")
     is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
     begun: set[int] = set()
     finished = 0  # of the first component's coefficients; some of the others' may be left out
@@ -71,6 +74,6 @@ def require_whole(parts: Parts, components: list[int]) -> None:
         if components[0] in body[1:-3:2] and not bit_positions & 0xF:
             finished += last - first + 1
     if finished < 64 or len(begun) < len(set(components)):
-        raise ValueError("some of its scans are missing")
+        raise damaged("some of its scans are missing")
     if _RESTART_INTERVAL in markers and not all(scan.has_every_restart for scan in scans):
-        raise ValueError("a part of its picture is missing")
+        raise damaged("a part of its picture is missing")

@@ -8,7 +8,17 @@ from PIL.ExifTags import Base
 
 from imgops.batch._document import exif, iptc
 from imgops.batch._document.exif import MAIN, Exif
-from imgops.batch._document.metadata import Extra, Metadata, Resolution, Text, Worth, pixel_shape
+from imgops.batch._document.metadata import (
+    TRAILING_DATA,
+    Extra,
+    ExtraKey,
+    Importance,
+    Metadata,
+    Resolution,
+    Text,
+    photoshop_extra,
+    pixel_shape,
+)
 from imgops.batch._formats import comments
 from imgops.batch._formats.jpeg import markers
 from imgops.batch._formats.jpeg.markers import APP0, COMMENT, LONGEST_BODY, Parts, Segment
@@ -47,15 +57,16 @@ def metadata_in(parts: Parts) -> Metadata:
                 break
         else:
             if any(segment.body):
-                extras.append(Extra(f"JPEG segment APP{segment.marker - APP0}", segment))
+                name = f"JPEG segment APP{segment.marker - APP0}"
+                extras.append(Extra(name, key=ExtraKey.JPEG_SEGMENT, data=segment))
     resources = b"".join(found[_PHOTOSHOP])
     if others := iptc.other_resources(resources):
-        extras.append(Extra("Photoshop's paths and settings", others))
+        extras.append(photoshop_extra(others))
     if found[_EXTENDED_XMP] or found[_XMP][1:]:
         extras.append(Extra("extended XMP"))
     pieces = sorted(found[_PROFILE])  # each starts with its number and their count
     if [piece[:2] for piece in pieces] != [bytes([n + 1, len(pieces)]) for n in range(len(pieces))]:
-        extras.append(Extra("a damaged colour profile", worth=Worth.CONTENT))
+        extras.append(Extra("a damaged colour profile", Importance.CONTENT))
         pieces = []
     blocks = [block[1:] for block in found[_EXIF]]
     if any(block.startswith((b"II*\0", b"MM\0*")) for block in blocks[1:]):
@@ -85,14 +96,14 @@ def _beyond_the_picture(parts: Parts, indexes: list[bytes]) -> Iterator[Extra]:
         entries = struct.iter_unpack(index.order + "I12x", listed[: len(listed) // 16 * 16])
         if any(kind >> 16 & 0xFF == _VIEW_CLASS for (kind,) in entries):
             loss = "only the first picture kept, not its other views"
-            yield Extra("its other views", worth=Worth.PICTURE, loss=loss)
+            yield Extra("its other views", Importance.PICTURE, loss=loss)
         else:
             loss = "only the first picture kept, not its previews, depth or HDR maps"
-            yield Extra("its other pictures", worth=Worth.CONTENT, loss=loss)
+            yield Extra("its other pictures", Importance.CONTENT, loss=loss)
     if b"ftyp" in trailer:
-        yield Extra("the motion photo's video", worth=Worth.CONTENT)
+        yield Extra("the motion photo's video", Importance.CONTENT)
     elif not indexes and trailer.strip(b"\0\xff \r\n"):
-        yield Extra("data after the end of the picture", worth=Worth.CONTENT)
+        yield TRAILING_DATA
 
 
 def join(parts: Parts, metadata: Metadata, keeps_extras: bool) -> bytes:
@@ -101,7 +112,7 @@ def join(parts: Parts, metadata: Metadata, keeps_extras: bool) -> bytes:
     pieces = list(_pieces(metadata.profile, _PROFILE, 2))
     resources = iptc.as_resource(metadata.iptc)
     if keeps_extras:
-        resources += b"".join(metadata.carried("Photoshop"))
+        resources += b"".join(metadata.data_of(ExtraKey.PHOTOSHOP))
     block = metadata.exif.serialise()
     bodies = [
         (_JFIF, _jfif(parts, metadata)),
@@ -115,7 +126,7 @@ def join(parts: Parts, metadata: Metadata, keeps_extras: bool) -> bytes:
         *((_TEXT, comment) for comment in comments.of(metadata)),
     ]
     added = [Segment(kind.marker, kind.body + body) for kind, body in bodies if body]
-    added += metadata.carried("JPEG segment") if keeps_extras else []
+    added += metadata.data_of(ExtraKey.JPEG_SEGMENT) if keeps_extras else []
     kept = [segment for segment in added + coded if len(segment.body) <= LONGEST_BODY]
     return b"".join(
         [markers.START, *(part for s in kept for part in (s.head, s.scan)), markers.END]

@@ -3,26 +3,49 @@
 from typing import BinaryIO
 
 import numpy as np
-from PIL import Image
 
-from imgops.batch._document import Animation, Document, Frame, Reading, RefusedError, Survey
-from imgops.batch._document.pictures import colour_space
-from imgops.batch._formats import pillow
+from imgops.batch._document import Animation, Coding, Document, Notify, Survey
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.metadata import ExtraKey
+from imgops.batch._document.pictures import colour_space, is_deep
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats import checks, pillow
+from imgops.batch._formats.codec import BaseReader, Writing
 from imgops.batch._formats.palette import exact_palette
 from imgops.batch._formats.png import ancillary, chunks, decoding
-from imgops.batch._options import Options
 
 _HDR_CHUNKS = (b"mDCV", b"cLLI")
 
 
-def survey(file: BinaryIO) -> Survey:
-    return _survey(chunks.split(file.read(), is_trusted=True))
+class Reader(BaseReader):
+    def __init__(self, file: BinaryIO) -> None:
+        parts = chunks.split(file.read())
+        self.survey, self.coded = _survey(parts), parts.coded
+
+    @classmethod
+    def peek(cls, file: BinaryIO) -> Survey:
+        return _survey(chunks.split(file.read(), is_trusted=True))
+
+    def load(self, notify: Notify) -> Document:
+        header, (_, metadata, animation, *_) = decoding.header_of(self.coded), self.survey
+        is_graphic = header.depth < 8 or header.colour_type == decoding.PALETTE
+        coding = Coding(is_graphic=True, palette_bits=header.depth) if is_graphic else Coding()
+        if not animation:
+            return Document(Frames([Frame(decoding.still(self.coded), metadata[0])]), coding=coding)
+        if header.depth == 16:
+            raise UnsupportedError("a 16-bit animated PNG is not supported")
+        controls = decoding.controls_of(self.coded)
+        delays = [0.0] * animation.has_poster + [control.milliseconds for control in controls]
+        pictures = decoding.animation(self.coded, controls, animation.has_poster)
+        return Document(Frames(map(Frame, pictures, metadata, delays)), animation, coding=coding)
 
 
 def _survey(parts: chunks.Parts) -> Survey:
     metadata, header = ancillary.metadata_in(parts), decoding.header_of(parts.coded)
     size, bits = (header.width, header.height), max(8, header.depth)
     controls, names = decoding.controls_of(parts.coded), [name for name, _ in parts.coded]
+    if b"IDAT" not in names:
+        raise damaged("it has no picture")
     has_poster = bool(controls) and names.index(b"IDAT") < names.index(b"fcTL")
     if (count := len(controls) + has_poster) < 2:
         return Survey(size, [metadata], None, bits)
@@ -30,46 +53,16 @@ def _survey(parts: chunks.Parts) -> Survey:
     return Survey(size, [metadata] * count, Animation(plays, has_poster), bits)
 
 
-def read(file: BinaryIO, reading: Reading) -> Document:
-    parts = chunks.split(file.read())
-    header, found = decoding.header_of(parts.coded), _survey(parts)
-    reading.admit(header.width * header.height * len(found.metadata))
-    document = Document([], found.animation, coded=parts.coded)
-    if header.depth < 8 or header.colour_type == decoding.PALETTE:
-        document.is_graphic, document.coding["palette_bits"] = True, header.depth
-    metadata = found.metadata[0]
-    if not found.animation:
-        document.frames = [Frame(decoding.still(parts.coded), metadata)]
-        return document
-    if header.depth == 16:
-        raise RefusedError("a 16-bit animated PNG cannot be read without losing depth or frames")
-    controls, has_poster = decoding.controls_of(parts.coded), found.animation.has_poster
-    delays = [0.0] * has_poster + [control.milliseconds for control in controls]
-    pictures = decoding.animation(parts.coded, controls, has_poster)
-    document.frames = [
-        Frame(picture, metadata, delay) for picture, delay in zip(pictures, delays, strict=True)
-    ]
-    return document
-
-
-def write(document: Document, options: Options) -> bytes:
+def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     metadata = document.frames[0].metadata
-    header, *coded = document.coded or chunks.split(_encode(document), is_trusted=True).coded
-    extras = metadata.carried("PNG chunk") if document.coded else []
+    header, *coded = writing.coded or chunks.split(_encode(document), is_trusted=True).coded
+    unknown = metadata.data_of(ExtraKey.PNG_CHUNK)
     # Chunks about the HDR display stay true whatever the steps did, and must precede a palette.
-    early = [chunk for chunk in metadata.carried("PNG chunk") if chunk.name in _HDR_CHUNKS]
-    late = [chunk for chunk in extras if chunk not in early]
+    early = [chunk for chunk in unknown if chunk.name in _HDR_CHUNKS]
+    late = [chunk for chunk in unknown if writing.coded and chunk not in early]
     pixels = next(index for index, chunk in enumerate(coded) if chunk.name in (b"IDAT", b"fcTL"))
-    return chunks.join(
-        [
-            header,
-            *ancillary.chunks_for(metadata, bool(document.coded)),
-            *early,
-            *coded[:pixels],
-            *late,
-            *coded[pixels:],
-        ]
-    )
+    described = ancillary.chunks_for(metadata, keeps_extras=bool(writing.coded))
+    file.write(chunks.join([header, *described, *early, *coded[:pixels], *late, *coded[pixels:]]))
 
 
 def _encode(document: Document) -> bytes:
@@ -79,12 +72,12 @@ def _encode(document: Document) -> bytes:
         return pillow.encode_frames(
             document, images, "PNG", loop=animation.plays, default_image=animation.has_poster
         )
-    if not isinstance(first.picture, Image.Image):
+    if is_deep(first.picture):
         import imagecodecs
 
-        return bytes(imagecodecs.png_encode(np.ascontiguousarray(first.picture)))
-    image = first.picture
-    bits = document.coding.get("palette_bits")
+        with checks.encoding("PNG"):
+            return bytes(imagecodecs.png_encode(np.ascontiguousarray(first.picture)))
+    image, bits = pillow.eight_bits(first.picture), document.coding.palette_bits
     needs_grey = first.metadata.profile and colour_space(image) == "GRAY"
     if bits and image.mode not in ("1", "P") and not needs_grey:
         image = exact_palette(image, 2**bits) or image

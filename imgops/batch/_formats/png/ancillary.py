@@ -8,12 +8,15 @@ from typing import Any
 from imgops.batch._document import cicp, iptc
 from imgops.batch._document.exif import Exif
 from imgops.batch._document.metadata import (
+    TRAILING_DATA,
     Extra,
+    ExtraKey,
+    Importance,
     Metadata,
     Resolution,
     Text,
-    Worth,
     from_whole_metres,
+    photoshop_extra,
     pixel_shape,
 )
 from imgops.batch._formats.png.chunks import Chunk, Parts
@@ -53,7 +56,7 @@ def metadata_in(parts: Parts) -> Metadata:
                 text = _text(name, body, inflate)
                 blocks = _blocks_in(text)
                 if others := blocks.pop("photoshop", None):
-                    extras.append(Extra("Photoshop's paths and settings", others))
+                    extras.append(photoshop_extra(others))
                 for field, block in blocks.items():
                     if not found.get(field):
                         found[field] = block
@@ -72,13 +75,16 @@ def metadata_in(parts: Parts) -> Metadata:
                     found["cicp"] = cicp.unless_srgb(*struct.unpack("2B2x", body))
                 colour[name] = body
             elif name not in _STALE_CHUNKS:
-                extras.append(Extra(f"PNG chunk {name.decode()}", Chunk(name, body)))
+                chunk = Chunk(name, body)
+                extras.append(
+                    Extra(f"PNG chunk {name.decode()}", key=ExtraKey.PNG_CHUNK, data=chunk)
+                )
         except (ValueError, struct.error, zlib.error):
             damaged.append(name)
     for name in damaged:
-        extras.append(Extra(f"a damaged or oversized {name.decode()} chunk", worth=Worth.CONTENT))
+        extras.append(Extra(f"a damaged or oversized {name.decode()} chunk", Importance.CONTENT))
     if parts.trailer.strip(b"\0 \r\n"):
-        extras.append(Extra("data after the end of the picture", worth=Worth.CONTENT))
+        extras.append(TRAILING_DATA)
     metadata = Metadata(**found, png_colour=colour, text=tuple(texts), extras=tuple(extras))
     return metadata.interpreted(names_colours=b"sRGB" in colour or b"cICP" in colour)
 
@@ -131,7 +137,7 @@ def chunks_for(metadata: Metadata, keeps_extras: bool) -> Iterator[Chunk]:
         yield Chunk(b"eXIf", metadata.exif.serialise())
     if metadata.xmp:
         yield Chunk(b"iTXt", _XMP_KEY + bytes(5) + metadata.xmp)
-    others = metadata.carried("Photoshop") if keeps_extras else []
+    others = metadata.data_of(ExtraKey.PHOTOSHOP) if keeps_extras else []
     if block := b"".join([iptc.as_resource(metadata.iptc), *others]):
         lines = f"\niptc\n{len(block):8}\n{block.hex(chr(10), -36)}\n"
         yield Chunk(b"tEXt", _RAW_KEY + b"iptc\0" + lines.encode())

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from imgops.batch._document import TruncatedError
+from imgops.batch._errors import damaged
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _CODING = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
@@ -33,15 +33,15 @@ def split(data: bytes, is_trusted: bool = False) -> Parts:
             parts.coded.append(chunk)
         elif chunk.name in _CODING or not (chunk.name.isalpha() and chunk.name[:1].islower()):
             name = chunk.name.decode("ascii", "replace")
-            raise ValueError(f"its {name} chunk " + ("is unknown" if is_sound else "is corrupt"))
+            raise damaged(f"its {name} chunk " + ("is unknown" if is_sound else "is corrupt"))
         elif is_sound:
             parts.others.append(chunk)
         elif any(_checksum(Chunk(name, chunk.body)) == data[end : end + 4] for name in _CODING):
-            raise ValueError("the name of a chunk is corrupt")
+            raise damaged("the name of a chunk is corrupt")
         else:
             parts.damaged.append(chunk.name)
         start = end + 4
-    raise TruncatedError
+    raise damaged()
 
 
 def join(chunks: Iterable[Chunk]) -> bytes:

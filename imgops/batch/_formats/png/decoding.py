@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from imgops.batch._document.pictures import Picture, Size, as_picture, expand_palette
-from imgops.batch._formats import canvas, pillow
+from imgops.batch._errors import damaged
+from imgops.batch._formats import canvas, checks, pillow
 from imgops.batch._formats.png import chunks
 from imgops.batch._formats.png.chunks import Chunk
 
@@ -42,13 +43,13 @@ class Control(NamedTuple):
     stream: list[bytes | memoryview]
 
 
-_HEADER = struct.Struct(">IIBB2xB")
+_HEADER = ">IIBB2xB"
 
 
 def header_of(coded: Sequence[Chunk]) -> Header:
     if not coded or coded[0].name != b"IHDR":
-        raise ValueError("bad header")
-    return Header(*_HEADER.unpack(coded[0].body))
+        raise damaged("its header is missing")
+    return Header(*checks.unpack(_HEADER, coded[0].body))
 
 
 def controls_of(coded: Sequence[Chunk]) -> list[Control]:
@@ -58,9 +59,11 @@ def controls_of(coded: Sequence[Chunk]) -> list[Control]:
     controls: list[Control] = []
     for name, body in coded:
         if name == b"fcTL":
-            width, height, left, top, ticks, rate, disposal, blends = struct.unpack(
+            width, height, left, top, ticks, rate, disposal, blends = checks.unpack(
                 ">4x4I2H2B", body
             )
+            if disposal > max(canvas.Disposal):
+                raise damaged("the settings of a frame are corrupt")
             delay = 1000 * ticks / (rate or 100)
             controls.append(
                 Control((width, height), (left, top), delay, canvas.Disposal(disposal), blends, [])
@@ -68,7 +71,7 @@ def controls_of(coded: Sequence[Chunk]) -> list[Control]:
         elif name in (b"IDAT", b"fdAT") and controls:
             controls[-1].stream.append(body[4:] if name == b"fdAT" else body)
     if sum(counts) != len(controls) or numbers != list(range(len(numbers))):
-        raise ValueError("some of its frames are missing")
+        raise damaged("some of its frames are missing")
     return controls
 
 
@@ -85,7 +88,7 @@ def animation(
     def patch(control: Control) -> canvas.Patch:
         (width, height), (left, top) = control.size, control.corner
         if left + width > header.width or top + height > header.height:
-            raise ValueError("a frame lies outside the picture")
+            raise damaged("a frame lies outside the picture")
         picture = _decode(
             coded, header._replace(width=width, height=height), b"".join(control.stream)
         )
@@ -100,13 +103,18 @@ def animation(
 
 def _decode(coded: Sequence[Chunk], header: Header, stream: bytes) -> Picture:
     tables = [chunk for chunk in coded if chunk.name in (b"PLTE", b"tRNS")]
-    head = [Chunk(b"IHDR", _HEADER.pack(*header)), *tables]
+    head = [Chunk(b"IHDR", struct.pack(_HEADER, *header)), *tables]
     # Pillow cuts 16-bit colour to 8 bits, and misses the transparent grey of 2 and 4 bits.
     if header.depth == 16 or (header.colour_type == GREY and tables):
         import imagecodecs
 
-        return as_picture(imagecodecs.png_decode(chunks.join([*head, Chunk(b"IDAT", stream)])))
-    opened = PngImagePlugin.PngImageFile(io.BytesIO(chunks.join([*head, Chunk(b"IDAT", b"")])))
+        data = chunks.join([*head, Chunk(b"IDAT", stream)])
+        with checks.decoding():
+            samples = imagecodecs.png_decode(data)
+        return as_picture(samples)
+    file = io.BytesIO(chunks.join([*head, Chunk(b"IDAT", b"")]))
+    with checks.decoding():
+        opened = PngImagePlugin.PngImageFile(file)
     image = pillow.decode(opened, stream, header.is_interlaced)
     # Pillow leaves the rows that a stream lacks at zero, and says nothing.
     last_row = image.resize(
@@ -114,8 +122,10 @@ def _decode(coded: Sequence[Chunk], header: Header, stream: bytes) -> Picture:
     )
     if header.is_interlaced or not np.asarray(last_row).any():
         expected = _inflated_length(header)
-        if len(zlib.decompressobj().decompress(stream, expected)) < expected:
-            raise ValueError("the end of its picture is missing")
+        with checks.decoding():
+            inflated = zlib.decompressobj().decompress(stream, expected)
+        if len(inflated) < expected:
+            raise damaged("the end of its picture is missing")
     return image
 
 

@@ -4,19 +4,26 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from imgops.batch._document import RefusedError
+from imgops.batch._errors import UnsupportedError, damaged
 from imgops.batch._formats.tiff import ome
 from imgops.batch._formats.tiff.series import Series
 
 _CHANNEL_AXES = "CSE"  # in tifffile's letters: channels, samples and wavelengths
 
 
-def stacks_of(layout: Sequence[Series], description: bytes | None) -> list[list[int]]:
-    """`description` is the file's OME-XML, if it has any."""
+class TiffStructure(NamedTuple):
+    series: Sequence[Series]
+    ome_xml: bytes | None
+
+    def stacks(self) -> list[list[int]]:
+        return _stacks(self.series, self.ome_xml)
+
+
+def _stacks(layout: Sequence[Series], description: bytes | None) -> list[list[int]]:
     starts = np.cumsum([0, *(series.frame_count for series in layout)]).tolist()
     if all(series.kind == "page" for series in layout):
         pages = _of_ome(description, len(layout)) if description else [list(range(len(layout)))]
@@ -31,7 +38,7 @@ def stacks_of(layout: Sequence[Series], description: bytes | None) -> list[list[
         stacks += _along_depth(frames, series.axes)
     # A stack that was written a plane at a time is so many series of one picture.
     is_flat = all(not series.axes for series in layout)
-    return stacks_of([Series(planes=each.planes) for each in layout], None) if is_flat else stacks
+    return _stacks([Series(planes=each.planes) for each in layout], None) if is_flat else stacks
 
 
 def _along_depth(frames: Any, axes: str) -> list[list[int]]:
@@ -50,26 +57,25 @@ def _of_ome(description: bytes, count: int) -> list[list[int]]:
     stacks: dict[tuple[int, ...], dict[int, int]] = defaultdict(dict)
     for number, pixels in enumerate(ome.parsed(description).getElementsByTagNameNS("*", "Pixels")):
         order = pixels.getAttribute("DimensionOrder")[:1:-1]  # the slowest axis first
-        sizes = {axis: int(pixels.getAttribute(f"Size{axis}")) for axis in order}
+        if sorted(order) != [*"CTZ"]:
+            raise damaged("its OME-XML does not give the order of its axes")
+        sizes = {axis: ome.number(pixels, f"Size{axis}", int) for axis in order}
         sizes["C"] = len(pixels.getElementsByTagNameNS("*", "Channel")) or sizes["C"]
         if math.prod(sizes.values()) > count:
             break
         planes = list(product(*(range(sizes[axis]) for axis in order)))
         depth = order.index("Z" if sizes["Z"] > 1 else "T")
         for run in pixels.getElementsByTagNameNS("*", "TiffData"):
-            first = planes.index(
-                tuple(int(run.getAttribute(f"First{axis}") or 0) for axis in order)
-            )
-            length = int(
-                run.getAttribute("PlaneCount") or (1 if run.getAttribute("IFD") else count)
-            )
-            for page, plane in enumerate(
-                planes[first:][:length], int(run.getAttribute("IFD") or 0)
-            ):
+            first = tuple(ome.number(run, f"First{axis}", int, "0") for axis in order)
+            if first not in planes:
+                raise damaged("its OME-XML lists a plane outside the stack")
+            length = ome.number(run, "PlaneCount", int, "1" if run.getAttribute("IFD") else count)
+            members = planes[planes.index(first) :][:length]
+            for page, plane in enumerate(members, ome.number(run, "IFD", int, "0")):
                 stacks[number, *plane[:depth], *plane[depth + 1 :]][plane[depth]] = page
     found = [[pages[z] for z in sorted(pages)] for pages in stacks.values()]
     if sorted(page for stack in found for page in stack) != list(range(count)):
-        raise RefusedError(
-            "its OME-XML does not describe just these pages, so their depth is unknown"
+        raise UnsupportedError(
+            "its OME-XML describes other pages than these, so their depth is unknown"
         )
     return found

@@ -1,21 +1,44 @@
 """Making sure that a TIFF's pixels are all there, since tifffile only logs what it lacks."""
 
 import math
-import struct
+from contextlib import AbstractContextManager
 from typing import Any, BinaryIO
 
 import tifffile
 from PIL.ExifTags import Base
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from imgops.batch._document import Reading, TruncatedError, exif
+from imgops.batch._document import exif
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats import checks
 
 # Without one of these, the rest would be read wrongly.
 _VITAL_TAGS = {*exif.CODING_TAGS, Base.ImageDescription} - {Base.XResolution, Base.YResolution}
 # Their decoders notice a stream that is cut, so only a page's size can still be wrong.
 _CHECKSUMMED = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.LZMA, COMPRESSION.ZSTD}
 _BYTE_STREAMS = {*_CHECKSUMMED, COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS}
-_LARGEST_SPARE_TILE = 4096 * 4096
+# tifffile passes on whatever the tags hold, such as text or a list where a number should be.
+_COUNTS = (
+    *("imagewidth", "imagelength", "imagedepth", "samplesperpixel", "rowsperstrip"),
+    *("tilewidth", "tilelength", "tiledepth", "compression", "photometric", "fillorder"),
+)
+
+
+def reading() -> AbstractContextManager[None]:
+    """For calls of tifffile. It trusts the tags, so bad ones make it raise any kind of error."""
+    return checks.decoding((Exception,))
+
+
+def require_sound_tags(page: Any) -> None:
+    """Our own code can then use a page's numbers without a doubt."""
+    lists = page.dataoffsets, page.databytecounts, page.extrasamples, page.subsampling or ()
+    if not (
+        all(isinstance(each, tuple) for each in lists)
+        and all(isinstance(number, int) and number >= 0 for each in lists for number in each)
+        and all(isinstance(number := getattr(page, name), int) and number >= 0 for name in _COUNTS)
+        and 0 not in (page.subsampling or ())
+    ):
+        raise damaged("the tags of a page are corrupt")
 
 
 def count_pages(file: BinaryIO) -> int:
@@ -23,40 +46,43 @@ def count_pages(file: BinaryIO) -> int:
     file.seek(0)
     header = file.read(16)
     order, is_big = "<" if header.startswith(b"II") else ">", b"+" in header[2:4]
-    (offset,) = struct.unpack_from(order + ("8xQ" if is_big else "4xI"), header)
+    (offset,) = checks.unpack_from(order + ("8xQ" if is_big else "4xI"), header)
     seen = set()
     while offset:
         if offset in seen:
-            raise ValueError("its pages form a loop")
+            raise damaged("its pages form a loop")
         seen.add(offset)
         directory = exif.read_directory(file, offset, order, is_big)
         if _VITAL_TAGS.intersection(directory.unreadable):
-            raise ValueError("the tags of a page are cut or corrupt")
+            raise damaged("the tags of a page are cut or corrupt")
         offset = directory.next_offset
     file.seek(0)
     return len(seen)
 
 
-def require_every_segment(page: Any, file: BinaryIO, reading: Reading) -> None:
+def require_every_segment(page: Any, file: BinaryIO) -> None:
     """A segment is a strip or a tile."""
-    if (tile := page.tilewidth * page.tilelength * page.tiledepth) > _LARGEST_SPARE_TILE:
-        reading.admit(tile)  # it is decoded whole, however small the page
-    count, size = math.prod(page.chunked), page.parent.filehandle.size
+    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise UnsupportedError(f"TIFF with the compression {name} is not supported")
+    with reading():
+        chunked, is_contiguous = page.chunked, page.is_contiguous
+    count, size = math.prod(chunked), page.parent.filehandle.size
     if min(len(page.dataoffsets), len(page.databytecounts)) < count:
-        raise ValueError("a page lacks some of its strips or tiles")
+        raise damaged("a page lacks some of its strips or tiles")
     segments = zip(range(count), page.dataoffsets, page.databytecounts, strict=False)
     for index, offset, length in segments:
         if not (offset or length):
             continue  # left blank on purpose, as GDAL does
-        if page.is_contiguous:  # tifffile goes by the page's size then, since lengths may be wrong
+        if is_contiguous:  # tifffile goes by the page's size then, since lengths may be wrong
             length = 0 if index else page.nbytes
         if offset < exif.HEADER_BYTES or offset + length > size:
-            raise TruncatedError
+            raise damaged()
         is_inner = page.compression in _CHECKSUMMED and length and 0 < index < count - 1
-        if not (page.is_contiguous or is_inner):
+        if not (is_contiguous or is_inner):
             file.seek(offset)
             if not _fills(page, index, file.read(length)):
-                raise ValueError("a part of its picture is missing")
+                raise damaged("a part of its picture is missing")
 
 
 def _fills(page: Any, index: int, data: bytes) -> bool:
@@ -79,5 +105,6 @@ def _fills(page: Any, index: int, data: bytes) -> bool:
         pixel_bits = bits * (1 + (samples - 1) / math.prod(page.subsampling or (2, 2)))
     room = math.prod(page.chunks) * page.dtype.itemsize
     room += width * 16  # subsampled rows come in groups
-    decoded = tifffile.TIFF.DECOMPRESSORS[page.compression](data, out=room)
+    with reading():
+        decoded = tifffile.TIFF.DECOMPRESSORS[page.compression](data, out=room)
     return bool(len(decoded) >= rows * math.ceil(columns * pixel_bits / 8))

@@ -1,9 +1,9 @@
 """Reading TIFF pages and stacks into frames."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -13,86 +13,109 @@ from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 import imgops
-from imgops.batch._document import Document, Frame, Reading, RefusedError, Survey
+from imgops.batch._document import Coding, Document, Notify, Survey
 from imgops.batch._document.exif import MAIN
-from imgops.batch._document.lazy import Lazy
-from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.frames import Frame, Frames, StreamedFrames
+from imgops.batch._document.metadata import ExtraKey, Metadata
 from imgops.batch._document.pictures import (
     Array,
     Picture,
+    Size,
     as_picture,
     cmyk_image,
-    has_palette,
     negative,
     turned_size,
     unpremultiplied,
 )
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats.codec import BaseReader
 from imgops.batch._formats.tiff import depth, integrity, tags
-from imgops.batch._formats.tiff.series import Part, parts_of
+from imgops.batch._formats.tiff.series import Part, Series, parts_of
 
 MOST_BYTES_HELD = 32 << 20  # a larger stack is decoded as its frames are asked for
 
+_LARGEST_SPARE_TILE = 4096 * 4096
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
 
 
-def _opened(file: BinaryIO) -> tuple[Any, list[Any]]:
-    # These kinds would make tifffile open other files, or read only some of the pages.
-    tiff = tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False)
-    if not (pages := [page.aspage() for page in tiff.pages]):
-        raise ValueError("it has no pages")
-    return tiff, pages
+class Reader(BaseReader):
+    def __init__(self, file: BinaryIO) -> None:
+        count = integrity.count_pages(file)
+        with integrity.reading():
+            # These kinds would make tifffile open other files, or read only some of the pages.
+            tiff = tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False)
+            pages = [page.aspage() for page in tiff.pages]
+        if not pages or len(pages) < count:
+            raise damaged("some of its pages cannot be read")
+        self._file, (self._parts, self._has_previews) = file, parts_of(tiff, pages)
 
+    @property
+    def pixels(self) -> int:
+        """A tile is decoded whole, however small its page."""
+        parts = self._parts
+        whole = sum(part.series.frame_count * math.prod(_size(part)) for part in parts)
+        pages = (page for part in parts for page in part.pages)
+        tile = max(page.tilewidth * page.tilelength * page.tiledepth for page in pages)
+        return max(whole, tile if tile > _LARGEST_SPARE_TILE else 0)
 
-def survey(file: BinaryIO) -> Survey:
-    integrity.count_pages(file)
-    parts, _ = parts_of(*_opened(file))
-    metadata, pages = [], []
-    for part in parts:
-        series, size = part.series, (part.page.imagewidth, part.page.imagelength)
-        metadata += _metadata(part, file)
-        count = series.frame_count if series.plane_tags else math.prod(series.shape)
-        pages += [turned_size(size, metadata[-1].orientation)] * count
-    size = parts[0].page.imagewidth, parts[0].page.imagelength
-    bits = max(8 * part.page.dtype.itemsize for part in parts)
-    return Survey(size, metadata, bits=bits, pages=pages)
+    @cached_property
+    def survey(self) -> Survey:  # type: ignore[override]
+        """It waits until `pixels` has been checked, since a small file can claim many frames."""
+        metadata, pages = [], []
+        for part in self._parts:
+            series = part.series
+            metadata += _metadata(part, self._file)
+            count = series.frame_count if series.plane_tags else math.prod(series.shape)
+            pages += [turned_size(_size(part), metadata[-1].orientation)] * count
+        bits = max(8 * part.page.dtype.itemsize for part in self._parts)
+        return Survey(_size(self._parts[0]), metadata, bits=bits, pages=pages)
 
-
-def read(file: BinaryIO, reading: Reading) -> Document:
-    count = integrity.count_pages(file)
-    tiff, pages = _opened(file)
-    if len(pages) < count:
-        raise ValueError("some of its pages cannot be read")
-    parts, has_previews = parts_of(tiff, pages)
-    reading.admit(
-        sum(
-            part.series.frame_count * part.page.imagewidth * part.page.imagelength for part in parts
+    def load(self, notify: Notify) -> Document:
+        file, parts, metadata = self._file, self._parts, self.survey.metadata
+        for page in (page for part in parts for page in part.pages):
+            integrity.require_every_segment(page, file)
+        if self._has_previews:
+            notify("reduced-size previews not kept")
+        for bits in (part.page.bitspersample for part in parts):
+            if bits in range(9, 16):
+                notify(f"{bits}-bit values stored unscaled in 16 bits")
+        if _is_worth_streaming(parts, metadata):
+            frames: Frames = _streamed(parts, metadata, file)
+        else:
+            planes = (plane for part in parts for plane in _planes(_decode(part, file), part))
+            frames = Frames(
+                Frame(picture, each, auxiliary=auxiliary)
+                for (picture, auxiliary), each in zip(planes, metadata, strict=True)
+            )
+        modes = {getattr(frame.picture, "mode", None) for frame in frames.models()}
+        return Document(
+            frames,
+            structure=depth.TiffStructure(
+                [series for part in parts for series in _written_series(part.series)],
+                next(iter(metadata[0].data_of(ExtraKey.OME)), None),
+            ),
+            coding=Coding(is_graphic=modes <= {"1", "P"} and not frames.is_streamed),
+            needs_tiff="CMYK that has alpha, or more than 8 bits" * any(map(_is_odd_cmyk, parts)),
         )
-    )
-    for page in (page for part in parts for page in part.pages):
-        integrity.require_every_segment(page, file, reading)
-    document = Document([], coding={"tiff_series": []})
-    if has_previews:
-        document.notices.append("reduced-size previews not kept")
-    parts = [_noted(document, part) for part in parts]
-    metadata = [each for part in parts for each in _metadata(part, file)]
-    description = next(iter(metadata[0].carried(tags.OME)), None)
-    document.stacks = partial(depth.stacks_of, document.coding["tiff_series"], description)
-    if reading.streams and _is_worth_streaming(parts, metadata):
-        document.frames = _lazy_frames(parts, metadata, file)
-        return document
-    planes = (plane for part in parts for plane in _planes(_decode(part, file), part))
-    document.frames = [
-        Frame(picture, each, sideline=sideline)
-        for (picture, sideline), each in zip(planes, metadata, strict=True)
-    ]
-    pictures = [frame.picture for frame in document.frames]
-    document.is_graphic = all(
-        has_palette(each) or getattr(each, "mode", "") == "1" for each in pictures
-    )
-    return document
 
 
-def _is_worth_streaming(parts: list[Part], metadata: list[Metadata]) -> bool:
+def _size(part: Part) -> Size:
+    return part.page.imagewidth, part.page.imagelength
+
+
+def _written_series(series: Series) -> list[Series]:
+    """Planes that shared a page get one each."""
+    if series.kind != "page":
+        return [series]
+    return [replace(series, shape=(), axes="")] * math.prod(series.shape)
+
+
+def _is_odd_cmyk(part: Part) -> bool:
+    is_odd = part.series.plane_tags or any(part.page.extrasamples)
+    return bool(part.page.photometric == PHOTOMETRIC.SEPARATED and is_odd)
+
+
+def _is_worth_streaming(parts: list[Part], metadata: Sequence[Metadata]) -> bool:
     """Only like pages are, and none with EXIF's directories, which a writer must know at once."""
     page = parts[0].page
     frame_bytes = page.imagewidth * page.imagelength * page.dtype.itemsize
@@ -107,7 +130,7 @@ def _is_worth_streaming(parts: list[Part], metadata: list[Metadata]) -> bool:
     )
 
 
-def _lazy_frames(parts: list[Part], metadata: list[Metadata], file: BinaryIO) -> Lazy[Frame]:
+def _streamed(parts: list[Part], metadata: Sequence[Metadata], file: BinaryIO) -> StreamedFrames:
     page = parts[0].page
     each = page.imagedepth * parts[0].series.planes  # frames in a page
     pages = [(part, at) for part in parts for at in range(part.series.frame_count // each)]
@@ -119,44 +142,27 @@ def _lazy_frames(parts: list[Part], metadata: list[Metadata], file: BinaryIO) ->
             return list(_planes(_decode(part._replace(pages=[part.pages[at]]), file), part))
         stored = page.dtype.newbyteorder(page.parent.byteorder)
         offset = part.run.dataoffset + at * page.nbytes
-        samples = page.parent.filehandle.read_array(stored, page.size, offset)
+        with integrity.reading():
+            samples = page.parent.filehandle.read_array(stored, page.size, offset)
         return list(_planes(_channels_last(samples, page), part))
 
-    return Lazy(len(metadata), lambda at: Frame(planes(at // each)[at % each][0], metadata[at]))
+    def frame(at: int) -> Frame:
+        return Frame(planes(at // each)[at % each][0], metadata[at])
+
+    return StreamedFrames(len(metadata), frame)
 
 
 def _metadata(part: Part, file: BinaryIO) -> list[Metadata]:
     """Return each frame's."""
     first = tags.metadata_of(part, file)
-    if _has_zero_as_white(part) and part.holds_measurements:
+    if part.has_zero_as_white and part.holds_measurements:
         first = replace(first, white_is_zero=True)
     channels = [replace(first, profile=b"")] * (part.series.planes - 1)
     return [first, *channels] * math.prod(part.series.shape)
 
 
-def _has_zero_as_white(part: Part) -> bool:
-    return part.page.photometric == PHOTOMETRIC.MINISWHITE and not part.series.plane_tags
-
-
-def _noted(document: Document, part: Part) -> Part:
-    """Tell the document about a part, and return it as it will be read."""
-    page, series = part.page, part.series
-    if page.bitspersample in range(9, 16):
-        document.notices.append(f"{page.bitspersample}-bit values stored unscaled in 16 bits")
-    if _has_zero_as_white(part) and not part.holds_measurements:
-        series = replace(series, was_inverted=True)
-    if page.photometric == PHOTOMETRIC.SEPARATED and (series.plane_tags or any(page.extrasamples)):
-        document.needs_tiff = "CMYK that has alpha, or more than 8 bits"
-    if series.kind == "page":  # planes that shared a page get one each
-        pages = math.prod(series.shape)
-        document.coding["tiff_series"] += [replace(series, shape=(), axes="")] * pages
-    else:
-        document.coding["tiff_series"].append(series)
-    return part._replace(series=series)
-
-
 def _planes(stack: Array, part: Part) -> Iterator[tuple[Picture, str]]:
-    """Each frame's picture, and its sideline."""
+    """Each frame's picture, and what to call it if it is auxiliary."""
     series = part.series
     for samples in stack:
         in_picture = samples.shape[2] - series.planes + 1
@@ -175,7 +181,9 @@ def _decode(part: Part, file: BinaryIO) -> Array:
     sources = [part.run] if part.run is not None else part.pages
     samples = np.empty((len(sources), sources[0].size), page.dtype)
     for row, source in zip(samples, sources, strict=True):
-        source.asarray(out=row.reshape(source.shape), maxworkers=imgops.get_num_threads())
+        out, threads = row.reshape(source.shape), imgops.get_num_threads()
+        with integrity.reading():
+            source.asarray(out=out, maxworkers=threads)
     return _channels_last(samples, page)
 
 
@@ -190,9 +198,10 @@ def _ycbcr_as_rgb(index: int, page: Any, file: BinaryIO) -> Array:
     import imagecodecs
 
     if (page.samplesperpixel, page.bitspersample, page.imagedepth) != (3, 8, 1):
-        raise RefusedError("TIFF in YCbCr is supported only as three 8-bit samples")
+        raise UnsupportedError("TIFF in YCbCr is supported only as three 8-bit samples")
     file.seek(0)
-    rgba = imagecodecs.tiff_decode(file.read(), index, asrgb=True)
+    with integrity.reading():
+        rgba = imagecodecs.tiff_decode(file.read(), index, asrgb=True)
     orientation = page.tags.valueof(Base.Orientation, 1)
     down = -1 if orientation in (3, 4, 7, 8) else 1
     across = -1 if orientation in (2, 3, 6, 7) else 1
@@ -214,8 +223,12 @@ def _picture(samples: Array, part: Part) -> Picture:
 
 def _with_palette(samples: Array, colormap: Array) -> Picture:
     if samples.shape[2] > 1:
-        raise RefusedError("TIFF with both a palette and alpha is not supported")
+        raise UnsupportedError("TIFF with both a palette and alpha is not supported")
+    if not isinstance(colormap, np.ndarray) or colormap.ndim != 2 or not colormap.size:
+        raise damaged("its palette is missing")
     if samples.dtype.itemsize > 1:
+        if samples.dtype.kind not in "iu" or samples.max() >= colormap.shape[1]:
+            raise damaged("its palette does not fit its samples")
         return as_picture(colormap.T[samples[..., 0]])
     # Some writers store 8-bit entries where the standard has 16.
     table = colormap >> 8 if colormap.max() > 255 else colormap

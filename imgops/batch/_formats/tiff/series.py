@@ -1,15 +1,16 @@
 """How a TIFF file's pages form stacks, and how their samples become a flat list of frames."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from imgops.batch._document import RefusedError
 from imgops.batch._document.pictures import is_proportional
+from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._formats.tiff import integrity
 
 _COLOUR_SAMPLES = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -59,6 +60,10 @@ class Part(NamedTuple):
         return self.pages[0]
 
     @property
+    def has_zero_as_white(self) -> bool:
+        return self.page.photometric == PHOTOMETRIC.MINISWHITE and not self.series.plane_tags
+
+    @property
     def holds_measurements(self) -> bool:
         return self.series.kind != "page" or self.page.is_ome or self.page.dtype.kind in "if"
 
@@ -67,10 +72,13 @@ def parts_of(tiff: Any, pages: list[Any]) -> tuple[list[Part], bool]:
     """Account for every page. Also tell whether some are previews, which are left out."""
     first = pages[0]
     if first.is_reduced and first.subifds:
-        raise RefusedError("its main picture is camera raw data, which is not supported")
-    nested = [(page, inner.aspage()) for page in pages for inner in page.pages or ()]
+        raise UnsupportedError("its main picture is camera raw data, which is not supported")
+    with integrity.reading():
+        nested = [(page, inner.aspage()) for page in pages for inner in page.pages or ()]
+    for page in (*pages, *(inner for _, inner in nested)):
+        integrity.require_sound_tags(page)
     if not all(_is_preview(inner, page, needs_flag=False) for page, inner in nested):
-        raise RefusedError("it has pictures in SubIFDs, which cannot be kept")
+        raise UnsupportedError("it has pictures in SubIFDs, which cannot be kept")
     for page in pages:
         _require_supported(page)
     if stacks := _stacks(tiff, pages):
@@ -87,19 +95,22 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
     if tiff.is_stk:
         described = [{}]
     elif tiff.is_imagej:
-        kind, described = "imagej", [tiff.imagej_metadata]
-        planes = tiff.imagej_metadata.get("images", 1)
+        with integrity.reading():
+            kind, described = "imagej", [tiff.imagej_metadata]
+        if not isinstance(planes := described[0].get("images", 1), (int, float)):
+            raise damaged("its ImageJ description is corrupt")
         is_extract = planes > len(pages) and _was_rewritten(pages)
         if planes < len(pages) or is_extract or (first.is_ome and planes == len(pages)):
             return []
-        if sum(stack.size for stack in tiff.series) < planes * first.size:
-            raise ValueError("the ImageJ stack is truncated")
-    elif tiff.is_shaped and all(stack.kind == "shaped" for stack in tiff.series):
-        kind, described = "shaped", tiff.shaped_metadata
+        if sum(stack.size for stack in _series(tiff)) < planes * first.size:
+            raise damaged("the ImageJ stack is truncated")
+    elif tiff.is_shaped and all(stack.kind == "shaped" for stack in _series(tiff)):
+        with integrity.reading():
+            kind, described = "shaped", tiff.shaped_metadata
     else:
         return []
     parts, remaining = [], iter(pages)
-    for stack, properties in zip(tiff.series, described, strict=False):
+    for stack, properties in zip(_series(tiff), described, strict=False):
         if stack.keyframe.is_subifd:
             continue
         count = stack.size // stack.keyframe.size
@@ -107,15 +118,20 @@ def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
         count = 1 if is_run and count != len(pages) else count
         members = list(islice(remaining, count))
         if len(members) < count and not _was_rewritten(pages):
-            raise ValueError("some pages of a stack are missing")
+            raise damaged("some pages of a stack are missing")
         if len(members) < count or len({(page.shaped, page.dtype) for page in members}) != 1:
             return []
         parts.append(_part(members, stack, kind, properties))
     if next(remaining, None) is None:
         return parts
     if any(part.run is not None for part in parts):
-        raise RefusedError("it has both pages and planes without pages, which cannot be kept")
+        raise UnsupportedError("it has both pages and planes without pages, which cannot be kept")
     return []
+
+
+def _series(tiff: Any) -> list[Any]:
+    with integrity.reading():
+        return list(tiff.series)
 
 
 def _was_rewritten(pages: list[Any]) -> bool:
@@ -137,11 +153,11 @@ def _is_preview(page: Any, of: Any, needs_flag: bool = True) -> bool:
 def _require_supported(page: Any) -> None:
     if page.photometric not in _COLOUR_SAMPLES:
         name = getattr(page.photometric, "name", page.photometric)
-        raise RefusedError(f"TIFF in the colour space {name} is not supported")
+        raise UnsupportedError(f"TIFF in the colour space {name} is not supported")
     if page.size == 0 or page.samplesperpixel < _COLOUR_SAMPLES[page.photometric]:
-        raise ValueError("a page lacks its pixels, or some of their colours")
+        raise damaged("a page lacks its pixels, or some of their colours")
     if page.dtype is None or (page.bitspersample == 1 and page.samplesperpixel > 1):
-        raise RefusedError(f"its kind of {page.bitspersample}-bit sample is not supported")
+        raise UnsupportedError(f"its kind of {page.bitspersample}-bit sample is not supported")
 
 
 def _part(pages: list[Any], source: Any, kind: Kind = "page", properties: Any = None) -> Part:
@@ -167,7 +183,9 @@ def _part(pages: list[Any], source: Any, kind: Kind = "page", properties: Any = 
         properties=properties or {},
         colormap=page.colormap if kind == "imagej" else None,
     )
-    return Part(pages, series, source if source.size > len(pages) * page.size else None)
+    part = Part(pages, series, source if source.size > len(pages) * page.size else None)
+    was_inverted = part.has_zero_as_white and not part.holds_measurements
+    return part._replace(series=replace(series, was_inverted=was_inverted))
 
 
 def _samples_in_picture(page: Any) -> int:

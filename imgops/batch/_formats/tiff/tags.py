@@ -11,10 +11,16 @@ from PIL.TiffTags import ASCII
 
 from imgops.batch._document import colour, iptc
 from imgops.batch._document.exif import CODING_TAGS, MAIN, Exif, Field
-from imgops.batch._document.metadata import UNNAMED, Extra, Metadata, Resolution, Worth
+from imgops.batch._document.metadata import (
+    UNNAMED,
+    Extra,
+    ExtraKey,
+    Importance,
+    Metadata,
+    Resolution,
+    photoshop_extra,
+)
 from imgops.batch._formats.tiff.series import Part
-
-OME, IMAGEJ, RAW_PROFILE = "OME-XML", "ImageJ's settings", "its colour profile"
 
 # The tags that mean the same in a TIFF page as in an EXIF block.
 _DESCRIPTIVE = {
@@ -39,15 +45,14 @@ def metadata_of(part: Part, file: BinaryIO) -> Metadata:
     unknown = [tifffile.TIFF.TAGS.get(tag, str(tag)) for tag in main if tag not in known]
     if unknown:
         names = ", ".join(unknown)
-        extras.append(Extra(names, worth=Worth.CONTENT, loss=f"TIFF tags not kept: {names}"))
+        extras.append(Extra(names, Importance.CONTENT, loss=f"TIFF tags not kept: {names}"))
     if iptc.other_resources(resources):
-        extras.append(Extra("Photoshop's paths and settings"))
+        extras.append(photoshop_extra(None))
     if not profile and _has_own_primaries(found):
-        extras.append(Extra("the TIFF's primary colours", worth=Worth.CONTENT))
-    if profile and (
-        part.series.plane_tags or page.bitspersample in range(9, 16)
-    ):  # cannot be applied
-        extras.append(Extra(RAW_PROFILE, profile, Worth.CONTENT))
+        extras.append(Extra("the TIFF's primary colours", Importance.CONTENT))
+    if profile and (part.series.plane_tags or page.bitspersample in range(9, 16)):
+        name = "its colour profile"
+        extras.append(Extra(name, Importance.CONTENT, ExtraKey.RAW_PROFILE, profile))
         profile = b""
     metadata = Metadata(
         profile=profile,
@@ -76,9 +81,9 @@ def _descriptions(part: Part, file: BinaryIO) -> tuple[bytes, list[Extra]]:
         file.seek(tag.valueoffset)
         text = file.read(tag.valuebytecount).strip(b"\0 \r\n")
         if text.endswith(b"OME>"):
-            extras.append(Extra(OME, text, Worth.CONTENT))
+            extras.append(Extra("OME-XML", Importance.CONTENT, ExtraKey.OME, text))
         if text.startswith((b"ImageJ=", b"SCIFIO=")):
-            extras.append(Extra(IMAGEJ, worth=Worth.CONTENT))
+            extras.append(Extra("ImageJ's settings", Importance.CONTENT))
         elif text.startswith((b'{"shape":', b"shape=(")) or (
             part.series.kind == "shaped" and text.startswith(b"{") and b'"shape":' in text
         ):

@@ -1,6 +1,5 @@
 """Writing frames back as the TIFF pages and stacks that they came from."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
@@ -11,10 +10,10 @@ import tifffile
 from PIL import Image
 
 import imgops
-from imgops.batch._document import Document, Frame
+from imgops.batch._document import Document, Notify
 from imgops.batch._document.exif import MAKER_NOTE, Exif
-from imgops.batch._document.lazy import Lazy
-from imgops.batch._document.metadata import Reshaping
+from imgops.batch._document.frames import Frame
+from imgops.batch._document.metadata import ExtraKey, Reshaping
 from imgops.batch._document.pictures import (
     Array,
     Picture,
@@ -23,9 +22,11 @@ from imgops.batch._document.pictures import (
     has_alpha,
     size_of,
 )
+from imgops.batch._formats import checks
+from imgops.batch._formats.codec import Writing
 from imgops.batch._formats.tiff import ome, subdirectories, tags
+from imgops.batch._formats.tiff.depth import TiffStructure
 from imgops.batch._formats.tiff.series import Series
-from imgops.batch._options import Options
 
 _CLASSIC_TIFF_BYTES = 2**32 - 2**26  # with room for the tags
 _PHOTOMETRIC = {"GRAY": "minisblack", "RGB": "rgb", "CMYK": "separated"}
@@ -40,17 +41,12 @@ _OUTLINES, _ORIGIN = ("ROI", "Overlays"), ("xorigin", "yorigin")
 _IN_IMAGEJ_TAG = ("Info", "Labels")  # the rest of its text is in the description
 
 
-def write(document: Document, options: Options) -> bytes:
-    write_to(output := io.BytesIO(), document, options)
-    return output.getvalue()
-
-
-def write_to(file: BinaryIO, document: Document, options: Options) -> None:
-    """A page at a time, so that lazy frames are never all in memory."""
-    frames = document.frames
-    layout: list[Series] = document.coding.get("tiff_series") or [Series()] * len(frames)
+def write(file: BinaryIO, document: Document, writing: Writing) -> None:
+    """Write a page at a time, so that streamed frames are never all in memory."""
+    frames, structure = document.frames, document.structure
+    layout = structure.series if isinstance(structure, TiffStructure) else [Series()] * len(frames)
     starts = list(accumulate((series.frame_count for series in layout[:-1]), initial=0))
-    known = [frames[0]] * len(frames) if isinstance(frames, Lazy) else frames  # they are alike
+    known = frames.models()
     is_imagej = layout[0].kind == "imagej"
     is_big = not is_imagej and sum(_nbytes(frame.picture) for frame in known) > _CLASSIC_TIFF_BYTES
     exifs = [Exif() if is_big else known[start].metadata.exif for start in starts]
@@ -64,23 +60,40 @@ def write_to(file: BinaryIO, document: Document, options: Options) -> None:
             page = next(pages)
             settings = _colour_settings(series, first) | tags.settings_for(first.metadata)
             settings["extratags"] += pointers
-            for profile in first.metadata.carried(tags.RAW_PROFILE) * (options.metadata != "none"):
-                settings["iccprofile"] = profile
+            if writing.options["metadata"] != "none":
+                for profile in first.metadata.data_of(ExtraKey.RAW_PROFILE):
+                    settings["iccprofile"] = profile
             if series.was_inverted:
-                document.notices.append("stored with 0 as black, where the input had 0 as white")
-            settings |= _structure(series, first, page, options, document.notices)
+                writing.notify("stored with 0 as black, where the input had 0 as white")
+            settings |= _structure(series, first, page, writing)
             if series.is_compressed and not is_imagej:  # ImageJ needs its planes back to back
                 has_predictor = page.dtype.kind in "iu" and page.itemsize < 8
                 settings |= {"compression": "zlib", "predictor": has_predictor}
-            samples: Any = chain([page], pages) if series.shape else page
+            samples: Any = chain([page], _guarded(pages)) if series.shape else page
             if page.dtype == np.bool_ and series.shape:  # tifffile packs bits only of an array
-                samples = np.reshape(list(samples), series.shape + page.shape)
+                samples = np.reshape([page, *pages], series.shape + page.shape)
             settings.setdefault("shape", series.shape + page.shape)
             if isinstance(samples, np.ndarray):
                 samples = samples.reshape(settings["shape"])
-            tiff.write(samples, dtype=page.dtype, maxworkers=imgops.get_num_threads(), **settings)
+            settings |= {"dtype": page.dtype, "maxworkers": imgops.get_num_threads()}
+            try:
+                with checks.encoding("TIFF", (ValueError,)):
+                    tiff.write(samples, **settings)
+            except _PageFailure as failure:
+                raise failure.args[0] from None
     if any(stand_ins):
         subdirectories.rename_stand_ins(file)
+
+
+class _PageFailure(Exception):
+    """It carries an earlier stage's error out through tifffile, which is not to blame for it."""
+
+
+def _guarded(pages: Iterator[Array]) -> Iterator[Array]:
+    try:
+        yield from pages
+    except ValueError as error:
+        raise _PageFailure(error) from None
 
 
 def _nbytes(picture: Picture) -> int:
@@ -124,9 +137,7 @@ def _colour_settings(series: Series, frame: Frame) -> dict[str, Any]:
     return settings | series.plane_tags
 
 
-def _structure(
-    series: Series, first: Frame, page: Array, options: Options, notices: list[str]
-) -> dict[str, Any]:
+def _structure(series: Series, first: Frame, page: Array, writing: Writing) -> dict[str, Any]:
     """Return the settings that make readers see the same axes as in the source."""
     settings: dict[str, Any] = {"metadata": None}
     axes, reshaping = series.axes + "YX", first.metadata.reshaping
@@ -137,35 +148,35 @@ def _structure(
         settings["shape"], axes = (*series.shape, *page.shape, 1), axes + "S"
     elif page.shape[1] == 1:
         settings |= {"planarconfig": "contig", "extrasamples": ()}
-    keeps_all = options.metadata == "keep"
+    keeps_all, notify = writing.options["metadata"] == "keep", writing.notify
     if series.kind != "page":
         properties = series.properties
         if series.kind == "imagej":
             is_narrowed = series.is_deep and page.itemsize == 1
-            properties = _imagej_properties(properties, reshaping, is_narrowed, notices)
+            properties = _imagej_properties(properties, reshaping, is_narrowed, notify)
         settings["metadata"] = {"axes": axes} | {
             key: value
             for key, value in properties.items()
             if key not in _DERIVED and (keeps_all or key in _CALIBRATION)
         }
-    elif keeps_all and (found := first.metadata.carried(tags.OME)):
+    elif keeps_all and (found := first.metadata.data_of(ExtraKey.OME)):
         size = size_of(first.picture)
-        settings["description"] = ome.describing(found[0], size, page.dtype, reshaping, notices)
+        settings["description"] = ome.describing(found[0], size, page.dtype, reshaping, notify)
     return settings
 
 
 def _imagej_properties(
-    stored: dict[str, Any], reshaping: Reshaping, is_narrowed: bool, notices: list[str]
+    stored: dict[str, Any], reshaping: Reshaping, is_narrowed: bool, notify: Notify
 ) -> dict[str, Any]:
     """Follow the steps in what ImageJ counts in pixels, and escape text as it does."""
     gone: tuple[str, ...] = _OUTLINES if reshaping != Reshaping() else ()
     if stored.keys() & gone:
-        notices.append("ImageJ's selection and overlays dropped: they fit only the old picture")
+        notify("ImageJ's selection and overlays dropped: they fit only the old picture")
     if reshaping.is_reframed and stored.keys() & _ORIGIN:
-        notices.append("ImageJ's origin dropped: the picture was cropped or turned")
+        notify("ImageJ's origin dropped: the picture was cropped or turned")
         gone = (*gone, *_ORIGIN)
     if is_narrowed and stored.keys() & _OF_VALUES:
-        notices.append("ImageJ's display range and curve of values dropped: the depth has changed")
+        notify("ImageJ's display range and curve of values dropped: the depth has changed")
         gone = (*gone, *_OF_VALUES)
     properties = {key: value for key, value in stored.items() if key not in gone}
     for key, scale in zip(_ORIGIN, reshaping.scale, strict=True):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from imgops._core.kernels import jpeg_scans
+from imgops.batch import kernels
 
 from ..support.buffers import fenced
 
@@ -21,22 +21,22 @@ def reference(data, start):
 
 
 def follow(data, start):
-    return jpeg_scans.follow(fenced(np.frombuffer(data, np.uint8)), start)
+    return kernels.jpeg_scans.follow(fenced(np.frombuffer(data, np.uint8)), start)
 
 
 @pytest.mark.parametrize("after", [0, 1, 200])
-def test_a_marker_is_found_at_every_place(after):
+def test_a_marker_is_found_at_every_place(isa, after):
     for place in range(400):
         assert follow(b"\7" * place + b"\xff\xd9" + b"\7" * after, 0) == (place, True)
 
 
-def test_a_cut_scan_has_no_end():
+def test_a_cut_scan_has_no_end(isa):
     for length in range(400):
         assert follow(b"\7" * length + b"\xff", 0) == (-1, True)
     assert follow(b"\xff\xd9", 70000) == (-1, True)
 
 
-def test_stuffed_bytes_padding_and_restarts(rng):
+def test_stuffed_bytes_padding_and_restarts(isa, rng):
     for _ in range(300):
         restarts = [n % 8 for n in range(rng.integers(20)) if rng.random() < 0.95]
         codes = [0xD0 + number for number in restarts] + [rng.integers(256), 0xD9]

@@ -5,52 +5,69 @@ Writers therefore need not know what they lose. Whatever is missing is named, or
 
 import math
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import GPSTAGS, IFD, TAGS
 
-from imgops.batch._document import Document, RefusedError, Survey, colour
+from imgops.batch._document import Document, Survey, colour
 from imgops.batch._document.exif import CODING_TAGS, MAIN, MAKER_NOTE, Exif
-from imgops.batch._document.lazy import Lazy
-from imgops.batch._document.metadata import Metadata, Resolution, Worth
+from imgops.batch._document.metadata import Importance, Metadata, Resolution
+from imgops.batch._errors import DamagedError, UnsupportedError
 from imgops.batch._formats import Format
+from imgops.batch._formats.codec import Codec, Writing
 
 _SRGB_CHROMATICITIES = (*colour.D65, *colour.SRGB_PRIMARIES)
 
 
-def differences(meant: Survey, written: Survey, format: Format, in_place: bool) -> list[str]:
+def read_back(file: BinaryIO, codec: Codec) -> Survey:
+    file.seek(0)
+    try:
+        return codec.Reader.peek(file)
+    except DamagedError as error:  # but the user's file is not what is damaged
+        raise RuntimeError("the output cannot be read back") from error
+
+
+def losses(
+    document: Document, bits: int, written: Survey, format: Format, writing: Writing
+) -> list[str]:
     """Return a notice for each loss. Raises if pictures would be lost."""
-    notices = []
-    expected, found = len(meant.metadata), len(written.metadata)
-    if meant.animation and "animation" in format.holds and found < expected:
+    notices, options = [], writing.options
+    was_asked = options["format"] and options["metadata"] == "keep"
+    if writing.keeps_quality and document.coding.is_lossy and not (writing.coded or was_asked):
+        notices.append("re-encoded, which loses some detail")
+    meant = document.animation
+    expected, found = len(document.frames), len(written.metadata)
+    if meant and "animation" in format.holds and found < expected:
         notices.append("repeated frames merged, and their delays added up")
     elif found != expected:
-        raise RefusedError(f"the {format.name} would hold {found} of its {expected} pictures")
-    if meant.animation and not written.animation and found > 1:
+        raise UnsupportedError(f"the {format.name} would hold {found} of its {expected} pictures")
+    if meant and not written.animation and found > 1:
         notices.append(f"frames written as pages: {format.name} holds no delays")
-    if (ours := meant.animation) and (theirs := written.animation) and ours.plays != theirs.plays:
+    if meant and written.animation and meant.plays != written.animation.plays:
         notices.append(f"the loop count not kept in {format.name}")
-    if written.bits < meant.bits:
+    if written.bits < bits:
         notices.append(f"reduced to {written.bits} bits for {format.name}")
     # The planes of a stack share their metadata, which need be compared only once.
-    pairs = zip(meant.metadata, written.metadata, strict=False)
+    pairs = zip(document.frames.metadata(), written.metadata, strict=False)
     for wanted, got in {(id(a), id(b)): (a, b) for a, b in pairs}.values():
         notices += [f"{name} not kept in {format.name}" for name in _missing(wanted, got)]
         notices += _changes(wanted.exif, got.exif, format)
         names = {extra.name for extra in got.extras}
         for extra in (extra for extra in wanted.extras if extra.name not in names):
-            if in_place and extra.worth == Worth.PICTURE:
-                raise RefusedError(f"{extra.name} would be lost: write to a folder, not in place")
+            if options["in_place"] and extra.importance == Importance.PICTURE:
+                raise UnsupportedError(
+                    f"{extra.name} would be lost: write to a folder, not in place"
+                )
             notices.append(extra.loss or f"{extra.name} not kept in {format.name}")
     return notices
 
 
 def bits_of(document: Document) -> int:
-    frames = document.frames[:1] if isinstance(document.frames, Lazy) else document.frames
-    pictures = (frame.picture for frame in frames)
+    pictures = (frame.picture for frame in document.frames.models())
     held = max(8 if isinstance(each, Image.Image) else 8 * each.itemsize for each in pictures)
-    return min(held, document.bits or held)
+    return min(held, document.coding.bits or held)
 
 
 def _missing(wanted: Metadata, got: Metadata) -> Iterator[str]:

@@ -1,26 +1,19 @@
-"""Programs and pickles made for any release keep working. record.py adds a release."""
+"""A program that follows the last release's manual keeps working."""
 
-import base64
 import json
-import pickle
 from importlib import import_module
 
 import pytest
-from PIL import Image, ImageFilter
 
-from .record import DATA, RELEASES, evaluate, parameters, resolve, run_command
+from .record import RELEASE, parameters, resolve, run_command
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
 def released(section):
-    entries = [
-        pytest.param(key, value, id=f"{path.stem}-{key}")
-        for path in sorted(RELEASES.glob("*.json"))
-        for key, value in json.loads(path.read_text())[section].items()
-    ]
+    entries = json.loads(RELEASE.read_text())[section]
     assert entries
-    return entries
+    return [pytest.param(key, value, id=key) for key, value in entries.items()]
 
 
 @pytest.mark.parametrize(("path", "before"), released("signatures"))
@@ -34,21 +27,6 @@ def test_every_call_still_binds_alike(path, before):
         assert kind not in POSITIONAL or list(now)[position] == name
     added = now.keys() - {name for name, _, _ in before or []}
     assert all(now[name][1] is not None for name in added), "a new argument needs a default"
-
-
-@pytest.mark.parametrize(("expression", "stored"), released("pickles"))
-def test_every_pickle_still_loads(expression, stored):
-    loaded, fresh = pickle.loads(base64.b64decode(stored)), evaluate(expression)
-    assert type(loaded) is type(fresh)
-    with Image.open(DATA / "text.png") as photo:
-        if "(" not in expression:
-            assert loaded is fresh
-        elif isinstance(fresh, ImageFilter.Filter):
-            assert photo.filter(loaded) == photo.filter(fresh)
-        elif callable(fresh):
-            assert loaded(photo) == fresh(photo)
-        else:
-            assert loaded == fresh
 
 
 @pytest.mark.parametrize(("line", "before"), released("commands"))

@@ -1,0 +1,94 @@
+"""One file's way, for jobs and `convert` alike: survey, decide, load, steps, fit, encode, account.
+
+Each stage takes what the one before it gave, and changes none of it.
+"""
+
+import io
+from collections.abc import Collection, Mapping
+from typing import BinaryIO, NamedTuple
+
+from imgops.batch._document import Document, Draft
+from imgops.batch._document.pictures import Size, has_palette, size_of
+from imgops.batch._formats import Format
+from imgops.batch._options import Options, format_by_name
+from imgops.batch._pipeline import account, fitting, loading, reuse
+from imgops.batch._pipeline.branches import Branch, Recipe, Run
+from imgops.batch._steps.base import Context
+from imgops.batch._steps.resize import Resize
+
+
+class Written(NamedTuple):
+    size: Size
+    length: int  # in bytes
+    notices: tuple[str, ...]
+
+
+class _Stage(NamedTuple):
+    content: Document | Draft
+    notices: list[str]  # a streamed stack adds to them while it is written
+
+
+class Pipeline:
+    """It decodes the file once, and runs each step once for all the branches that share it."""
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        recipes: Mapping[str, Recipe],
+        branches: Collection[Branch],
+        options: Options,
+    ) -> None:
+        self._recipes, self._options = recipes, options
+        self._is_shared = len({(branch.recipe, branch.width) for branch in branches}) > 1
+        first_steps = [recipes[branch.recipe].first_step(branch.width) for branch in branches]
+        notices: list[str] = []
+        content, self._original = loading.load(file, first_steps, options, notices.append)
+        self.format = self._original.format
+        self.is_streamed = isinstance(content, Document) and content.frames.is_streamed
+        self._loaded = _Stage(content, notices)
+        self._done: dict[Branch, _Stage] = {}
+
+    def write(self, branch: Branch, format: Format, file: BinaryIO) -> Written:
+        """`file` is empty, and can be read back."""
+        options, notices = self._options, list[str]()
+        stages = self._stages(branch)
+        edited = stages[-1].content
+        assert isinstance(edited, Document)  # a draft is loaded only for a step that takes it
+        if format != self.format and not (branch.format or format_by_name(options)):
+            notices.append(f"a {self.format.name} file, written in the format that its name gives")
+        with format.in_use("writing") as codec:
+            fitted = fitting.fit(edited, format, options, notices.append)
+            size = size_of(fitted.frames[fitted.main_frames()[0]].picture)
+            bits = account.bits_of(fitted)
+            writing = reuse.decide(self._original, edited, fitted, format, options, notices.append)
+            codec.write(file, fitted, writing)
+            length = file.seek(0, io.SEEK_END)
+            found = account.read_back(file, codec)
+        notices += account.losses(fitted, bits, found, format, writing)
+        earlier = (notice for stage in stages for notice in stage.notices)
+        return Written(size, length, tuple(dict.fromkeys([*earlier, *notices])))
+
+    def _stages(self, branch: Branch) -> list[_Stage]:
+        """Branches come in order, so only the last one's documents are kept."""
+        stages, done = [self._loaded], {}
+        for width, steps in self._recipes[branch.recipe].runs(branch.width).items():
+            key = Branch(branch.recipe, width)
+            done[key] = self._done.get(key) or self._after(steps, stages[-1].content)
+            stages.append(done[key])
+        self._done = done
+        return stages
+
+    def _after(self, steps: Run, source: Document | Draft) -> _Stage:
+        notices: list[str] = []
+        context = Context(self._options["max_pixels"], notices.append, self._is_shared)
+        if isinstance(source, Draft):
+            assert isinstance(steps[0], Resize)
+            document, steps = steps[0].process_draft(source), steps[1:]
+        else:
+            document = source
+        had_palette = has_palette(document.frames[0].picture)
+        for step in steps:
+            document = step.process(document, context)
+        if had_palette and not has_palette(document.frames[0].picture):
+            notices.append("palette indices not kept: the steps worked on the colours")
+        return _Stage(document, notices)

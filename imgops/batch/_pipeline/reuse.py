@@ -1,0 +1,55 @@
+"""The one decision on whether an output may have the source's coded pixels, or its quality.
+
+No stage reports that it changed the pixels, so none can forget to. Pictures are never altered, and
+the decision looks at whether they are still the very objects that were loaded.
+"""
+
+import weakref
+from typing import Any, NamedTuple
+
+from imgops.batch._document import Document, Notify
+from imgops.batch._formats import Format
+from imgops.batch._formats.codec import Writing
+from imgops.batch._options import Options, controls_of
+
+
+class SamePictures:
+    """It recognises a document's pictures later, and does not keep them in memory."""
+
+    def __init__(self, document: Document) -> None:
+        held = () if document.frames.is_streamed else document.frames
+        self._pictures = [weakref.ref(frame.picture) for frame in held]
+
+    def are_in(self, document: Document) -> bool:
+        return len(self._pictures) == len(document.frames) and all(
+            known() is frame.picture
+            for known, frame in zip(self._pictures, document.frames, strict=True)
+        )
+
+
+class Original(NamedTuple):
+    """What is remembered of a source. A draft leaves only its format."""
+
+    format: Format
+    coded: Any = None
+    decoded: SamePictures | None = None  # the pictures that `coded` holds
+    upright: SamePictures | None = None  # and the same, turned as they are shown
+
+
+def decide(
+    original: Original,
+    edited: Document,
+    fitted: Document,
+    format: Format,
+    options: Options,
+    notify: Notify,
+) -> Writing:
+    """`edited` is the result of the steps, and `fitted` is that converted for the format."""
+    controls = {name for name in controls_of(options) if name in format.controls}
+    if not edited.coding.is_lossy:
+        controls -= {"lossless"}  # it asks for what the source already is
+    is_unedited = bool(original.upright and original.upright.are_in(edited))
+    asks_for_quality = options["quality"] or controls & {"colors", "lossless"}
+    keeps_quality = is_unedited and format == original.format and not asks_for_quality
+    copies = keeps_quality and not controls and original.decoded and original.decoded.are_in(fitted)
+    return Writing(options, notify, original.coded if copies else None, keeps_quality)

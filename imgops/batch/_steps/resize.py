@@ -1,0 +1,183 @@
+"""The steps that resample a picture."""
+
+import argparse
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Self, get_args
+
+import imgops
+from imgops._core import arguments
+from imgops._core.pictures import AnyPicture
+from imgops.batch._document import Document, Draft
+from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.pictures import Picture, Size, alpha_option, size_of, turned_size
+from imgops.batch._steps.base import BaseStep, Flag, integers
+from imgops.batch._steps.framing import GRAVITY, Trim
+from imgops.batch._steps.geometry import Fit, Geometry, Gravity
+from imgops.batch._steps.linear import LINEAR, require_srgb
+from imgops.resample._weights import FILTERS, FilterName
+from imgops.resample.kernels.weights import support
+
+_FIT = Flag(
+    "--fit",
+    "How --resize meets WxH: fit inside it, cover it, stretch to it, or cover it and crop the rest."
+    " The default is %(default)s.",
+    choices=get_args(Fit),
+    metavar="|".join(get_args(Fit)),
+    default="inside",
+)
+_ENLARGE = Flag("--enlarge", "Let --fit inside enlarge a small picture.", action="store_true")
+_FILTER = Flag(
+    "--filter",
+    "The filter of --resize and --widths: %(choices)s. The default is %(default)s.",
+    choices=FILTERS,
+    metavar="NAME",
+    default="lanczos",
+)
+
+
+@dataclass(frozen=True)
+class Resize(BaseStep):
+    """A step that resizes a picture, weighting its colours by any alpha.
+
+    Parameters
+    ----------
+    geometry : str
+        The new size, as "800x600", "800x", "x600" or "50%". As in ImageMagick, it may end in
+        >, <, ! or ^.
+    fit : {"inside", "cover", "exact", "crop"}, default "inside"
+        How to meet a width and a height: fit within them, cover them, stretch to them, or cover
+        them and crop the rest.
+    enlarge : bool, default False
+        Whether "inside" may enlarge a smaller picture.
+    filter : str, default "lanczos"
+        The name of a filter of `imgops.resize`. The nearest filters keep a palette's indices.
+    linear : bool, default False
+        Whether to resize in linear light.
+    gravity : str, default "center"
+        The part of the picture that "crop" keeps, such as "north" or "southeast".
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> batch.Resize("400x")(Image.new("RGB", (1600, 1200))).size
+    (400, 300)
+    """
+
+    geometry: str
+    _: KW_ONLY
+    fit: Fit = "inside"
+    enlarge: bool = False
+    filter: FilterName = "lanczos"
+    linear: bool = False
+    gravity: Gravity = "center"
+
+    flag = Flag(
+        "--resize",
+        "Resize to WxH, Wx, xH or N%%. End it with > to only shrink, < to only enlarge, ! to"
+        " stretch or ^ to cover.",
+        metavar="GEOMETRY",
+    )
+    modifiers = _FIT, _ENLARGE, _FILTER, LINEAR, GRAVITY
+    keeps_palette = True
+
+    def __post_init__(self) -> None:
+        arguments.choice("fit", self.fit, get_args(Fit))
+        arguments.choice("filter", self.filter, get_args(FilterName))
+        arguments.choice("gravity", self.gravity, get_args(Gravity))
+        self.size_for((1, 1))  # parses the geometry
+
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        fitting = {"fit": given.fit, "enlarge": given.enlarge, "gravity": given.gravity or "center"}
+        return cls(value, filter=given.filter, linear=given.linear, **fitting)
+
+    def __call__(self, picture: AnyPicture) -> AnyPicture:
+        size = self._geometry.size_for(size_of(picture))
+        if size != size_of(picture):
+            require_srgb(picture, self.linear)
+            alpha = alpha_option(picture)
+            picture = imgops.resize(picture, size, self.filter, alpha=alpha, linear=self.linear)
+        return self._trim(picture) if self.fit == "crop" else picture
+
+    def size_for(self, size: Size) -> Size:
+        size = self._geometry.size_for(size)
+        return self._trim.size_for(size) if self.fit == "crop" else size
+
+    def parts(self) -> tuple[BaseStep, ...]:
+        return (replace(self, fit="cover"), self._trim) if self.fit == "crop" else (self,)
+
+    @property
+    def takes_draft(self) -> bool:
+        """Decoding at reduced size averages stored values, which only a smooth filter hides."""
+        return support(FILTERS[self.filter]) >= 1 and not self.linear
+
+    def stored_size_for(self, stored: Size, orientation: int) -> Size:
+        """The geometry is meant for the upright picture."""
+        return turned_size(self.size_for(turned_size(stored, orientation)), orientation)
+
+    def process_draft(self, draft: Draft) -> Document:
+        """Turn the picture upright last, when that is cheapest."""
+        frame, full_size, box, coding = draft
+        size = self.stored_size_for(full_size, frame.metadata.orientation)
+        picture = imgops.resize(frame.picture, size, self.filter, box=box)
+        result = Frame(picture, self.follow(frame.metadata, full_size, size))
+        return Document(Frames([result.upright()]), coding=coding)
+
+    @cached_property
+    def _geometry(self) -> Geometry:
+        return Geometry.parse(self.geometry, self.fit, self.enlarge)
+
+    @cached_property
+    def _trim(self) -> Trim:
+        return Trim(f"{self._geometry.width}x{self._geometry.height}", gravity=self.gravity)
+
+
+class Widths(BaseStep):
+    """A step that branches: the steps after it run once for each width, from one decode.
+
+    It never enlarges. All the widths beyond the picture's give one output, at the picture's width.
+
+    Parameters
+    ----------
+    widths : iterable of int
+        The widths of the outputs, in pixels.
+    filter, linear
+        These mean the same as in `Resize`.
+
+    Examples
+    --------
+    >>> from PIL import Image
+    >>> from imgops import batch
+    >>> Image.new("RGB", (800, 600)).save("photo.jpg")
+    >>> results = batch.run("photo.jpg", "site", [batch.Widths([320, 1280, 2560])])
+    >>> [result.output.name for result in results]
+    ['photo-320.jpg', 'photo-800.jpg']
+    """
+
+    flag = Flag(
+        "--widths",
+        "Make an output at each of these widths. The later steps run on each.",
+        metavar="W,W...",
+    )
+    modifiers = _FILTER, LINEAR
+
+    def __init__(
+        self, widths: Iterable[int], *, filter: FilterName = "lanczos", linear: bool = False
+    ) -> None:
+        self.widths = tuple(arguments.integer("a width", each, 1, 2**31 - 1) for each in widths)
+        if not self.widths:
+            raise ValueError("give at least one width")
+        self._resize = Resize("100%", filter=filter, linear=linear)
+
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        return cls(integers(value, ",", "320,640"), filter=given.filter, linear=given.linear)
+
+    def __call__(self, picture: Picture) -> Picture:
+        raise ValueError("Widths gives several pictures, so it works only as a step of batch.run")
+
+    def at_width(self, width: int) -> Resize:
+        return replace(self._resize, geometry=f"{width}x")

@@ -1,0 +1,10 @@
+"""The compiled parts of the codecs."""
+
+from typing import TYPE_CHECKING
+
+from imgops._core.dispatch import lazy_kernels
+
+if TYPE_CHECKING:
+    from . import jpeg_scans as jpeg_scans
+else:
+    __getattr__ = lazy_kernels(__name__)
