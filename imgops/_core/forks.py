@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .kernels.tiles import end_helpers
+
 LONGEST_WAIT = 30  # seconds; the import may need a lock that the forking thread holds
 _FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
 
@@ -60,3 +62,5 @@ in_child = _forked_before_import()
 os.register_at_fork(
     before=_wait_for_imports, after_in_parent=_changed.release, after_in_child=_enter_child
 )
+# Or the child would wait for them as its thread ends, or in another library's parallel loop.
+os.register_at_fork(before=end_helpers)

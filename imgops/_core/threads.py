@@ -5,9 +5,10 @@ import threading
 from contextvars import ContextVar
 
 from . import arguments, forks
-from .kernels.tiles import HAS_OPENMP, MOST_THREADS
+from .kernels.tiles import HAS_OPENMP, is_crowded
 from .kernels.watch import stop_event
 
+MOST_THREADS = 1024  # OpenMP ends the process if it cannot start a thread
 SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as this
 BYTES_PER_NANOSECOND = 20
 
@@ -53,7 +54,7 @@ def get_num_threads() -> int:
     >>> imgops.get_num_threads() >= 1
     True
     """
-    # A fork does not copy the helpers, and may copy their lock while it is held.
+    # A child's OpenMP may still count on its parent's threads, and would wait for them for ever.
     return 1 if forks.in_child else min(usable_cpus(), MOST_THREADS if HAS_OPENMP else 1)
 
 
@@ -76,11 +77,16 @@ def confine(threads: int, stop: threading.Event | None = None) -> None:
 
 
 def threads_for(nanoseconds: float) -> int:
-    return 1 if nanoseconds < SERIAL_NANOSECONDS else get_num_threads()
+    if nanoseconds < SERIAL_NANOSECONDS:
+        return 1
+    # On a busy machine, a helper may wait some milliseconds for a core.
+    return 1 if nanoseconds < 100 * SERIAL_NANOSECONDS and is_crowded() else get_num_threads()
 
 
 def threads_for_bytes(moved: int) -> int:
-    return 1 if moved < BYTES_PER_NANOSECOND * SERIAL_NANOSECONDS else get_num_threads()
+    if moved < BYTES_PER_NANOSECOND * SERIAL_NANOSECONDS:
+        return 1
+    return threads_for(moved / BYTES_PER_NANOSECOND)
 
 
 def _default() -> int:

@@ -43,5 +43,6 @@ done
 # Tests that start another interpreter cannot run here.
 emulate -m pytest -q "${operation_tests[@]}" tests/core tests/ndimage \
     --ignore tests/core/test_runtime.py --ignore tests/core/test_forks.py \
+    --ignore tests/core/test_threads.py --ignore tests/core/test_build.py \
     --ignore tests/resample/test_weights.py --ignore tests/ndimage/test_install.py \
     --ignore tests/ndimage/test_scikit_image.py

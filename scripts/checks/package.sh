@@ -17,6 +17,7 @@ for interpreter in "${@:-python}"; do
     du -h repaired/*.whl
     contents=$(python -m zipfile --list repaired/*.whl)
     grep -q imgops/py.typed <<<"$contents"
+    grep -q imgops.libs/libgomp <<<"$contents" # its own runtime, and so its own wait policy
     grep -q imgops/rank/kernels/network.pyi <<<"$contents"
 
     for source in repaired/*.whl dist/*.tar.gz "git+file://$work/clone"; do

@@ -52,6 +52,60 @@ def test_the_first_import_in_the_child_of_a_parent_that_used_openmp():
     )
 
 
+@needs_openmp
+@pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="needs GCC's OpenMP")
+def test_another_librarys_loop_in_the_child_of_a_threaded_call():
+    run_python(
+        IN_A_CHILD
+        + """
+        import ctypes, ctypes.util, numpy as np, imgops
+        openmp = ctypes.CDLL(ctypes.util.find_library("gomp"))
+        imgops.set_num_threads(2)
+        imgops.median_filter(np.ones((900, 900), "u1"), 7)
+        in_a_child(lambda: openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0))
+        """
+    )
+
+
+def test_a_child_ends_with_the_thread_that_forked_it_after_a_threaded_call():
+    run_python(
+        """
+        import os, signal, threading, numpy as np, imgops
+        imgops.set_num_threads(2)
+        def fork():
+            imgops.median_filter(np.ones((900, 900), "u1"), 7)
+            if not os.fork():
+                signal.alarm(30)
+        thread = threading.Thread(target=fork)
+        thread.start(), thread.join()
+        assert os.wait()[1] == 0
+        """
+    )
+
+
+def test_a_child_exits_though_another_thread_was_looking_for_signals():
+    run_python(
+        """
+        import os, signal, sys, threading, time, numpy as np, imgops
+        looking = threading.Event()
+        class Stop:
+            def is_set(self):
+                looking.set()
+                time.sleep(1)
+        def work():
+            imgops._core.threads.confine(2, Stop())
+            while True:
+                imgops.median_filter(np.ones((3000, 3000), "f4"), 101)
+        threading.Thread(target=work, daemon=True).start()
+        assert looking.wait(100)
+        if not os.fork():
+            signal.alarm(30)
+            sys.exit()
+        assert os.wait()[1] == 0
+        """
+    )
+
+
 @pytest.mark.parametrize(
     "call",
     [

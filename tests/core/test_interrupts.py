@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -184,15 +185,26 @@ def test_ctrl_c_stops_a_product_of_one_long_row(team):
 
 
 @needs_openmp
-def test_ctrl_c_arrives_after_the_calling_thread_has_done_its_share(monkeypatch):
+@pytest.mark.parametrize("by_event", [False, True])
+def test_a_stop_arrives_after_the_calling_thread_has_done_its_share(monkeypatch, by_event):
     monkeypatch.setattr(threads, "_chosen", 2)
     rows = np.ones((2, 1, 1024), "f8")
     rows[1, :, ::2] = np.nan  # which makes the second plane far slower
     planes = np.broadcast_to(rows, (2, 100_000, 1024))
     out = as_strided(np.zeros((2, 200_000)), planes.shape, (8 * 200_000, 8, 8))
     finished = out[:, -1, -1]
-    with pytest.raises(KeyboardInterrupt), signals(lambda: finished[0] and ctrl_c()):
-        imgops.median_filter(planes, 5, nan="omit", layout="NHW", out=out)
+    call = partial(imgops.median_filter, planes, 5, nan="omit", layout="NHW", out=out)
+    if by_event:
+        stop = threading.Event()
+        with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(2, stop)) as pool:
+            future = pool.submit(call)
+            while not (finished[0] or future.done()):
+                time.sleep(0.001)
+            stop.set()
+            assert isinstance(future.exception(), KeyboardInterrupt)
+    else:
+        with pytest.raises(KeyboardInterrupt), signals(lambda: finished[0] and ctrl_c()):
+            call()
     assert not finished[1]
 
 
@@ -204,7 +216,8 @@ def test_ctrl_c_stops_the_making_of_weights(kernels_run, length, outputs):
     assert not kernels_run
 
 
-def test_a_handler_that_does_not_raise_changes_nothing(team, rng):
+def test_a_handler_that_does_not_raise_changes_nothing(team, rng, monkeypatch):
+    monkeypatch.setattr(threads, "SERIAL_NANOSECONDS", 0)  # so the handler asks for a team too
     image, handled = rng.random((300, 300), "f4"), []
     call = partial(imgops.median_filter, image, footprint=SIEVE[:301, :301])
     expected = call()

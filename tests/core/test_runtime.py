@@ -72,35 +72,6 @@ def test_importing_is_light():
     run_python(f"import sys, imgops; assert not {heavy} & set(sys.modules)")
 
 
-@needs_openmp
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux")
-@pytest.mark.parametrize("policy", ["", "active"])
-def test_idle_helpers_sleep_with_no_setting(policy):
-    """OpenMP's own workers would spin for ever under the active policy."""
-    run_python(
-        """
-        import os, subprocess, time
-        from pathlib import Path
-        import numpy as np
-        environment, before = subprocess.check_output("env"), set(os.listdir("/proc/self/task"))
-        import imgops
-        imgops.set_num_threads(3)
-        def states():
-            new = set(os.listdir("/proc/self/task")) - before
-            return [Path("/proc/self/task", task, "stat").read_text().split()[2] for task in new]
-        for _ in range(20):
-            imgops.median_filter(np.ones((900, 900), "u1"), 7)
-        for _ in range(3000):
-            if states() == ["S", "S"]:
-                break
-            time.sleep(0.01)
-        assert states() == ["S", "S"]
-        assert subprocess.check_output("env") == environment
-        """,
-        **({"OMP_WAIT_POLICY": policy} if policy else {}),
-    )
-
-
 def test_eight_python_threads_at_once(every_build, rng):
     pictures = noise(rng, (90, 120, 3), "u2"), noise_image(rng, "RGBA", (120, 90))
     calls = [(operation, picture) for operation in OPERATIONS.values() for picture in pictures]

@@ -6,7 +6,6 @@ from typing_extensions import disjoint_base
 _Arguments = ParamSpec("_Arguments")
 
 HAS_OPENMP: bool
-MOST_THREADS: int
 
 @disjoint_base
 class Scratch: ...
@@ -14,6 +13,7 @@ class Scratch: ...
 @disjoint_base
 class Kernel(Scratch): ...
 
+def is_crowded() -> bool: ...
 def run(
     threads: int,
     make_kernel: Callable[_Arguments, Kernel],
@@ -21,3 +21,4 @@ def run(
     *arguments: _Arguments.args,
     **keywords: _Arguments.kwargs,
 ) -> None: ...
+def end_helpers() -> None: ...

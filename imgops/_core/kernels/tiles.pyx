@@ -1,28 +1,45 @@
 """The parallel loop that all kernels share, and the only module linked with OpenMP."""
 
+cimport cython
 from cpython.object cimport PyObject
+from cpython.pythread cimport (
+    NOWAIT_LOCK,
+    PyThread_acquire_lock,
+    PyThread_allocate_lock,
+    PyThread_free_lock,
+    PyThread_release_lock,
+    PyThread_type_lock,
+)
 from cpython.sequence cimport PySequence_Fast_ITEMS
+from cpython.time cimport monotonic
+from cython.parallel cimport parallel, prange, threadid
 from libc.stdint cimport uintptr_t
 from libc.stdlib cimport free, malloc
+
+from .atomics cimport atomic_add
+from .openmp cimport WITH_OPENMP, omp_get_max_threads, omp_get_num_threads, pause_openmp
+
+
+cdef extern from "pythread.h" nogil:
+    bint PyThread_acquire_lock_timed(PyThread_type_lock lock, long long microseconds, bint signals)
 
 
 cdef extern from *:
     """
-    #ifdef _OPENMP
-    #define WITH_OPENMP 1
-    #else
-    #define WITH_OPENMP 0
-    #endif
     #ifdef __SANITIZE_ADDRESS__
     #define WITH_SANITIZER 1
     #else
     #define WITH_SANITIZER 0
     #endif
     """
-    bint WITH_OPENMP, WITH_SANITIZER
+    bint WITH_SANITIZER
 
 
 HAS_OPENMP = WITH_OPENMP
+
+omp_get_max_threads()  # LLVM's runtime reads the environment at its first call, not as it loads
+
+cdef double LINGER_SECONDS = 50e-6  # sleeping and waking would take about as long
 
 
 cdef enum:
@@ -124,33 +141,81 @@ cdef inline Tile tile_at(Raster grid, Tile first, Py_ssize_t index) noexcept nog
     return tile
 
 
-cdef void fill_tiles(Kernel kernel, Tile first, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-    cdef Py_ssize_t index
-    for index in range(start, stop):
-        if kernel.watch.interrupted(1):
-            return
+cdef inline void fill_tile(Kernel kernel, Tile first, Py_ssize_t index) noexcept nogil:
+    if not kernel.watch.interrupted(1):
         kernel.fill(tile_at(kernel.grid, first, index))
 
 
-cdef struct Work:
-    Tile first
-    Py_ssize_t count, claimed  # tiles
-    Py_ssize_t threads
-    PyObject** kernels  # one for each thread
+@cython.final
+cdef class Countdown:
+    """The tiles that are left. Unlike OpenMP's barrier, it lets a thread that waits see Ctrl-C."""
+
+    cdef Py_ssize_t left
+    cdef PyThread_type_lock lock  # held until none is
+
+    def __cinit__(self, Py_ssize_t count):
+        self.left, self.lock = count, PyThread_allocate_lock()
+        if not self.lock:
+            raise MemoryError("cannot allocate a lock")
+        PyThread_acquire_lock(self.lock, NOWAIT_LOCK)
+
+    def __dealloc__(self):
+        if self.lock:
+            PyThread_free_lock(self.lock)
+
+    cdef void subtract(self, Py_ssize_t count) noexcept nogil:
+        if atomic_add(&self.left, -count) == 0:
+            PyThread_release_lock(self.lock)
+
+    cdef void wait(self, Watch watch) noexcept nogil:
+        cdef double bedtime = monotonic() + LINGER_SECONDS
+        while not PyThread_acquire_lock_timed(self.lock, 20_000 * (monotonic() > bedtime), False):
+            watch.look()
 
 
-include "team.pxi"
+# OpenMP waits for every helper, so where all the cores are busy a team is slower than one thread.
+cdef double lost_seconds = 0, crowded_until = 0  # the GIL guards these
 
 
-cdef void take_share(Work* work, Py_ssize_t member) noexcept nogil:
-    """Claim ever shorter runs of tiles, as OpenMP's guided schedule does."""
-    cdef Py_ssize_t start, length
-    while True:
-        length = max(ceil_div(work.count - read_count(&work.claimed), work.threads), 1)
-        start = add_to_count(&work.claimed, length)
-        if start >= work.count:
-            return
-        fill_tiles(<Kernel>work.kernels[member], work.first, start, min(start + length, work.count))
+cdef void record_loss(double seconds) noexcept:
+    """Once teams have lost more than by chance, do without them for far longer than they lost."""
+    global lost_seconds, crowded_until
+    lost_seconds = max(lost_seconds + seconds, 0)
+    if lost_seconds > 0.001:
+        crowded_until = monotonic() + min(30 * lost_seconds, 0.25)
+        lost_seconds = 0
+
+
+def is_crowded():
+    """Whether helpers have lately cost more time than they saved."""
+    return monotonic() < crowded_until
+
+
+cdef fill_in_parallel(list team, Tile first, Py_ssize_t count, int threads):
+    """Give each thread a run of tiles. Thread 0 is the calling one, and the others its helpers."""
+    cdef Kernel kernel, leader = team[0]
+    for kernel in team[1:]:
+        kernel.watch.leader = leader.watch
+    cdef PyObject** kernels = PySequence_Fast_ITEMS(team)
+    cdef Countdown countdown = Countdown(count)
+    cdef Py_ssize_t index, share
+    cdef double start = monotonic(), own_start = 0
+    cdef double alone = 0  # how long the calling thread would take over all the tiles
+
+    # Threads that will get no tile are asked for too: a smaller team would end them.
+    with nogil, parallel(num_threads=threads):
+        share = ceil_div(count, omp_get_num_threads())  # the runtime may have given fewer
+        # Only in a static schedule does the calling thread know which tile is its last.
+        for index in prange(count, schedule="static", chunksize=share):
+            if index == 0:
+                own_start = monotonic()
+            fill_tile(<Kernel>kernels[threadid()], first, index)
+            if index % share == share - 1 or index == count - 1:
+                countdown.subtract(index % share + 1)
+            if index == share - 1:
+                alone += (monotonic() - own_start) * count / share
+                countdown.wait(leader.watch)
+    record_loss(monotonic() - start - alone)
 
 
 def run(int threads, make_kernel, /, *arguments, **keywords):
@@ -163,21 +228,20 @@ def run(int threads, make_kernel, /, *arguments, **keywords):
     if not grid.nbytes:
         return
     cdef Tile first = first_tile(kernel, threads)
-    cdef Py_ssize_t count = (
+    cdef Py_ssize_t index, count = (
         grid.planes * ceil_div(grid.height, first.height) * ceil_div(grid.width, first.width)
     )
     if threads == 1 or count == 1:
         with nogil:
-            fill_tiles(kernel, first, 0, count)
+            for index in range(count):
+                fill_tile(kernel, first, index)
     else:
         others = [make_kernel(*arguments, **keywords) for _ in range(min(threads, count) - 1)]
-        share_out([kernel] + others, first, count)
+        fill_in_parallel([kernel] + others, first, count, threads)
     kernel.watch.raise_if_stopped()
 
 
-cdef share_out(list team, Tile first, Py_ssize_t count):
-    cdef Kernel kernel, leader = team[0]
-    for kernel in team[1:]:
-        kernel.watch.leader = leader.watch
-    cdef Work work = Work(first, count, 0, len(team), PySequence_Fast_ITEMS(team))
-    work_with_helpers(&work, leader.watch)
+def end_helpers():
+    """End the calling thread's helpers. Its next threaded call starts new ones."""
+    with nogil:
+        pause_openmp()

@@ -14,7 +14,7 @@ cdef extern from *:
 cdef class Watch:
     cdef Watch leader  # the calling thread's, or None if this is it
     cdef object error
-    cdef bint stopped
+    cdef Py_ssize_t stopped  # 0 or 1, and read by the helpers
     cdef double due
     # Every thread writes to its own count, which therefore needs a cache line to itself.
     cdef char before[64]

@@ -1,19 +1,19 @@
 """Let Ctrl-C, or a worker's event, stop a long call."""
 
+import atexit
+import os
+import time
 from contextvars import ContextVar
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 
+from .atomics cimport atomic_add, atomic_read, atomic_write
 
-cdef extern from *:
-    """
-    #define read_flag(flag) __atomic_load_n(flag, __ATOMIC_RELAXED)
-    #define set_flag(flag) __atomic_store_n(flag, 1, __ATOMIC_RELAXED)
-    """
-    bint read_flag(bint* flag) nogil
-    void set_flag(bint* flag) nogil
+
+cdef extern from "pythread.h":
+    Py_ssize_t PyThread_get_thread_ident() nogil
 
 
 cdef double INTERVAL = 0.1  # seconds; a busy Python thread keeps us waiting 5 ms for the GIL
@@ -29,22 +29,50 @@ def check():
         raise KeyboardInterrupt
 
 
+# Before Python 3.14, a daemon thread that waits for the GIL as the program exits is ended on the
+# spot, though its helpers still use its stack. So exit first sees all such threads out of `check`.
+cdef Py_ssize_t checking = 0  # how many threads are in it, or waiting for the GIL to enter
+cdef Py_ssize_t exiting_thread = 0
+
+
+@atexit.register
+def _end_other_threads_checks():
+    atomic_write(&exiting_thread, PyThread_get_thread_ident())
+    while atomic_read(&checking) > 0:
+        time.sleep(0.001)
+
+
+def _forget_parents_threads():
+    global checking, exiting_thread
+    checking = exiting_thread = 0
+
+
+os.register_at_fork(after_in_child=_forget_parents_threads)
+
+
+cdef void check_with_gil(Watch watch) noexcept with gil:
+    """Not a block of `look`, which would then take the GIL on every return, in helpers too."""
+    try:
+        check()
+    except BaseException as error:
+        watch.error = error
+        atomic_write(&watch.stopped, True)
+
+
 @cython.final
 cdef class Watch:
     """One thread's view of whether its call has been interrupted."""
 
     cdef bint look(self) noexcept nogil:
         if self.leader is not None:
-            self.stopped = read_flag(&self.leader.stopped)
+            self.stopped = atomic_read(&self.leader.stopped)
         elif not self.due:
             self.due = monotonic() + INTERVAL
         elif not self.stopped and monotonic() >= self.due:
-            with gil:
-                try:
-                    check()
-                except BaseException as error:
-                    self.error = error
-                    set_flag(&self.stopped)
+            atomic_add(&checking, 1)
+            if atomic_read(&exiting_thread) in (0, PyThread_get_thread_ident()):
+                check_with_gil(self)
+            atomic_add(&checking, -1)
             self.due = monotonic() + INTERVAL
         if not self.stopped:
             self.steps = 0

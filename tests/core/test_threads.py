@@ -1,0 +1,230 @@
+"""The helpers that OpenMP gives a call."""
+
+import ctypes.util
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import imgops
+from imgops._core import threads
+
+from ..support.marks import needs_openmp
+from ..support.processes import run_python
+
+pytestmark = [
+    needs_openmp,
+    pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux"),
+]
+needs_gomp = pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="needs GCC's OpenMP")
+
+BEFORE_IMPORT = """
+        import ctypes, os, subprocess, threading, time
+        from pathlib import Path
+        import numpy as np
+        first_threads = set(os.listdir("/proc/self/task"))
+        def new_threads():
+            return set(os.listdir("/proc/self/task")) - first_threads
+        def states():
+            tasks = [Path("/proc/self/task", task, "stat") for task in new_threads()]
+            return [task.read_text().split()[2] for task in tasks]
+        def eventually(condition):
+            deadline = time.monotonic() + 60
+            while not condition():
+                assert time.monotonic() < deadline
+                time.sleep(0.001)
+"""
+IMPORT = """
+        import imgops
+        image = np.random.default_rng(0).integers(0, 256, (90, 120), "u1")
+        imgops.set_num_threads(1)
+        expected = imgops.median_filter(image, 7)
+        imgops.set_num_threads(3)
+        imgops._core.threads.SERIAL_NANOSECONDS = 0
+        def call():
+            assert np.array_equal(imgops.median_filter(image, 7), expected)
+"""
+START = BEFORE_IMPORT + IMPORT
+
+
+def test_idle_helpers_sleep():
+    run_python(
+        START
+        + """
+        call()
+        eventually(lambda: states() == ["S", "S"])
+        """
+    )
+
+
+@pytest.mark.parametrize(
+    ("chosen", "policy"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "active"}, "ACTIVE")]
+)
+def test_the_runtime_alone_sees_our_policy_and_the_users_wins(chosen, policy):
+    done = run_python(
+        BEFORE_IMPORT
+        + """
+        before = subprocess.check_output("env"), dict(os.environ)
+        """
+        + IMPORT
+        + """
+        call()
+        assert (subprocess.check_output("env"), dict(os.environ)) == before
+        """,
+        OMP_DISPLAY_ENV="verbose",
+        **chosen,
+    )
+    settings = done.stderr.replace(" ", "")
+    assert f"OMP_WAIT_POLICY='{policy}'" in settings
+    # GCC's runtime calls its default passive too, and spins 300,000 times.
+    assert "GOMP_SPINCOUNT" not in settings or ("SPINCOUNT='1000'" in settings) == (not chosen)
+
+
+@needs_gomp
+def test_after_another_library_has_used_the_runtime():
+    run_python(
+        BEFORE_IMPORT
+        + """
+        import ctypes.util
+        openmp = ctypes.CDLL(ctypes.util.find_library("gomp"))
+        def other_library():
+            openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+        other_library()
+        """
+        + IMPORT
+        + """
+        for _ in range(20):
+            other_library(), call()
+        eventually(lambda: set(states()) == {"S"})
+        """
+    )
+
+
+def test_the_import_does_not_pin_the_program_to_one_cpu():
+    run_python(
+        """
+        import os
+        cpus = os.sched_getaffinity(0)
+        import imgops
+        assert os.sched_getaffinity(0) == cpus
+        """,
+        OMP_PROC_BIND="true",
+    )
+
+
+@pytest.mark.parametrize(
+    "setting", ["OMP_THREAD_LIMIT=1", "OMP_THREAD_LIMIT=2", "OMP_DYNAMIC=true"]
+)
+def test_fewer_threads_than_were_asked_for(setting):
+    run_python(
+        START
+        + """
+        for threads in 2, 3, 7, 40:
+            imgops.set_num_threads(threads)
+            call()
+        """,
+        **dict([setting.split("=")]),
+    )
+
+
+def test_the_same_helpers_serve_any_number_of_tiles():
+    run_python(
+        START
+        + """
+        imgops.set_num_threads(5)
+        call()
+        helpers = new_threads()
+        assert len(helpers) == 4
+        for planes in [*range(1, 60), 2, 3]:
+            pixels = np.arange(1, planes + 1, dtype="u1").reshape(-1, 1, 1)
+            assert np.array_equal(imgops.median_filter(pixels, 3, layout="NHW"), pixels)
+        call()
+        assert new_threads() == helpers
+        """
+    )
+
+
+def test_short_lived_threads_leave_no_helpers_behind():
+    run_python(
+        START
+        + """
+        from concurrent.futures import ThreadPoolExecutor
+        for _ in range(50):
+            with ThreadPoolExecutor(4) as pool:
+                list(pool.map(lambda _: call(), range(8)))
+        # LLVM's runtime keeps those of one round for the next.
+        eventually(lambda: len(new_threads()) <= 4 * 2)
+        """
+    )
+
+
+def test_a_helper_does_its_share_while_another_thread_holds_the_gil():
+    run_python(
+        START
+        + """
+        imgops.set_num_threads(2)
+        planes = np.broadcast_to(np.ones(1500, "f4"), (2, 1500, 1500))
+        out = np.zeros(planes.shape, "f4")
+        caller = threading.Thread(
+            target=lambda: imgops.median_filter(planes, 101, layout="NHW", out=out)
+        )
+        caller.start()
+        eventually(lambda: out[1, 0, 0])
+        import sys
+        sys.setswitchinterval(1000)  # so the loop below never gives up the GIL
+        deadline = time.monotonic() + 100
+        while not out[1, -1, -1]:
+            assert time.monotonic() < deadline
+        caller.join()
+        assert out.all()
+        """
+    )
+
+
+@pytest.mark.parametrize("delay", [0, 0.05, 0.1, 0.25])
+def test_exit_is_clean_while_daemon_threads_are_in_calls(delay):
+    done = run_python(
+        START
+        + f"""
+        import atexit
+        planes = np.broadcast_to(np.ones(3000, "f4"), (3000, 3000))
+        def serve(out):
+            while True:
+                imgops.median_filter(planes, 101, out=out)
+        for out in np.zeros((2, 3000, 3000), "f4"):
+            threading.Thread(target=serve, args=(out,), daemon=True).start()
+            eventually(lambda: out[0, 0])
+        class Dawdler:  # keeps the interpreter finalising while the callers look for signals
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        import sys
+        sys.modules["dawdler"] = Dawdler()
+        # Exit may find them waiting for the GIL already.
+        atexit.register(ctypes.PyDLL(None).usleep, {int(delay * 1e6)})
+        """
+    )
+    assert done.stderr == ""
+
+
+def test_only_short_calls_do_without_helpers_on_a_crowded_machine(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 2)
+    for crowded, team in (True, 1), (False, 2):
+        monkeypatch.setattr(threads, "is_crowded", crowded.__bool__)
+        assert threads.threads_for(1e6) == threads.threads_for_bytes(10**7) == team
+        assert threads.threads_for(1e8) == threads.threads_for_bytes(10**10) == 2
+
+
+def test_waiting_for_a_helper_counts_as_crowding_for_a_while(monkeypatch):
+    monkeypatch.setattr(threads, "_chosen", 2)
+    monkeypatch.setattr(threads, "SERIAL_NANOSECONDS", 0)
+    planes = np.ones((2, 500, 1024))
+    planes[1, :, ::2] = np.nan  # which makes the helper's plane far slower
+
+    def is_crowded_after_a_call():
+        imgops.median_filter(planes, 5, nan="omit", layout="NHW")
+        return threads.is_crowded()
+
+    assert any(is_crowded_after_a_call() for _ in range(100))
+    time.sleep(0.3)
+    assert not threads.is_crowded()
