@@ -1,18 +1,26 @@
 """Build the kernels: translate each .pyx once, then compile it for every instruction set.
 
 IMGOPS_OPENMP=0 builds without threads, and IMGOPS_DEBUG=1 checks every index in the kernels.
+
+What is made stays in build/, and is used again while its inputs have the same contents. Times would
+not do, since pip installs Cython afresh for each build.
 """
 
 import gc
+import hashlib
 import os
 import platform
 import shutil
 import sys
 import sysconfig
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
+import Cython
 from Cython.Build import cythonize
+from Cython.Build.Dependencies import DependencyTree
+from Cython.Compiler.Main import CompilationOptions, Context
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
@@ -21,7 +29,7 @@ CORE = Path("imgops/_core/kernels")
 MEMORYVIEW_CODE = "imgops._core.kernels.cyutility"  # shared, rather than in every build
 DEBUG = os.environ.get("IMGOPS_DEBUG") == "1"
 BUILD = Path("build/debug" if DEBUG else "build/release")
-GENERATED = BUILD / "generated"
+GENERATED, COMPILED = BUILD / "generated", BUILD / "compiled"
 
 AVX2 = ["-mavx2", "-mf16c", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
@@ -58,6 +66,22 @@ DIRECTIVES = {
 }
 
 
+class Product:
+    """A file that the build makes, with a digest beside it of what it was made from."""
+
+    def __init__(self, path: Path, inputs: Iterable[str], *settings: object) -> None:
+        contents = sorted((file.name, file.read_bytes()) for file in map(Path, inputs))
+        self.digest = hashlib.sha256(repr([contents, settings]).encode()).hexdigest()
+        self.path, self.stamp = path, path.with_name(f"{path.name}.sha256")
+        if not (self.stamp.exists() and self.stamp.read_text() == self.digest):
+            self.stamp.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    def keep(self) -> None:
+        self.stamp.write_text(self.digest)
+
+
 def generate_networks() -> None:
     sys.path.insert(0, "imgops/rank/kernels")
     from codegen.emit import cython_source
@@ -71,18 +95,28 @@ def generate_networks() -> None:
 def translate() -> list[Extension]:
     gc.set_threshold(1_000_000)  # or collecting takes a third of Cython's time
     generate_networks()
-    modules = [
-        Extension(".".join(path.with_suffix("").parts), [str(path)])
+    options = {
+        "include_path": [".", str(GENERATED)],
+        "compiler_directives": DIRECTIVES,
+        "shared_utility_qualified_name": MEMORYVIEW_CODE,
+    }
+    tree = DependencyTree(Context.from_options(CompilationOptions(**options)))
+    sources = {
+        ".".join(path.with_suffix("").parts): [str(path)]
         for path in sorted(Path("imgops").glob("*/kernels/*.pyx"))
-    ]
-    return cythonize(
-        [*modules, Extension(MEMORYVIEW_CODE, [])],
-        build_dir=str(GENERATED),
-        include_path=[".", str(GENERATED)],
-        compiler_directives=DIRECTIVES,
-        shared_utility_qualified_name=MEMORYVIEW_CODE,
-        nthreads=os.cpu_count() or 1,
-    )
+    } | {MEMORYVIEW_CODE: []}
+    products = []
+    for name, pyx in sources.items():
+        path = GENERATED / f"{name.replace('.', '/')}.c"
+        inputs = tree.all_dependencies(*pyx) if pyx else []
+        products.append(Product(path, inputs, Cython.__version__, options))
+        if path.exists():
+            path.touch()  # for cythonize, which goes by times
+    modules = [Extension(name, pyx) for name, pyx in sources.items()]
+    modules = cythonize(modules, build_dir=str(GENERATED), nthreads=os.cpu_count() or 1, **options)
+    for product in products:
+        product.keep()
+    return modules
 
 
 def variants(module: Extension) -> list[Extension]:
@@ -122,31 +156,58 @@ class BuildKernels(build_ext):
             self.warn("building without OpenMP: imgops will use one thread")
         super().build_extensions()
 
+    def build_extension(self, module: Extension) -> None:
+        settings = module.extra_compile_args, module.extra_link_args
+        product = self.product(module.name, [*module.sources, *module.depends], settings)
+        built = Path(self.get_ext_fullpath(module.name))
+        built.parent.mkdir(parents=True, exist_ok=True)
+        if product.path.exists() and not self.force:
+            shutil.copy(product.path, built)
+        else:
+            built.unlink(missing_ok=True)  # or setuptools might take it to be up to date
+            super().build_extension(module)
+            shutil.copy(built, product.path)
+            product.keep()
+
+    def product(self, name: str, inputs: list[str], *settings: object) -> Product:
+        tools = self.compiler.compiler_so, self.compiler.linker_so  # with CC, CFLAGS and LDFLAGS
+        python = sys.version, self.get_ext_filename(name)
+        return Product(COMPILED / name, inputs, tools, python, self.define, self.undef, settings)
+
     def copy_extensions_to_source(self) -> None:
+        # Some may be of another kind of build, or of a kernel that has gone.
+        for in_place in Path("imgops").glob(f"*/kernels/**/{self.get_ext_filename('*')}"):
+            in_place.unlink()
         for module in self.extensions:
-            in_place = Path(self.get_ext_filename(module.name))
-            in_place.parent.mkdir(exist_ok=True)
-            in_place.unlink(missing_ok=True)  # it may be newer, yet of the other kind of build
+            Path(self.get_ext_filename(module.name)).parent.mkdir(exist_ok=True)
         super().copy_extensions_to_source()
 
     def has_openmp(self) -> bool:
         if os.environ.get("IMGOPS_OPENMP") == "0":
             return False
+        product = self.product("openmp", [])
+        if product.path.exists():
+            return True
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
             probe.write_text("#include <omp.h>\nint main(void) { return omp_get_thread_num(); }\n")
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
                 # Linked as a module is, because an executable would not get LDFLAGS.
-                self.compiler.link_shared_lib(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                self.compiler.link_shared_object(
+                    objects, str(product.path), extra_postargs=["-fopenmp"]
+                )
             except (CompileError, LinkError):
                 return False
+        product.keep()
         return True
 
 
 if __name__ == "__main__":  # and not in the processes that translate
-    setup(
-        ext_modules=[build for module in translate() for build in variants(module)],
-        cmdclass={"build_ext": BuildKernels},
-        options={"build": {"build_base": str(BUILD)}},
-    )
+    # A wheel takes all that it finds in this folder, so each build starts with an empty one.
+    with tempfile.TemporaryDirectory() as staging:
+        setup(
+            ext_modules=[build for module in translate() for build in variants(module)],
+            cmdclass={"build_ext": BuildKernels},
+            options={"build": {"build_base": staging}},
+        )

@@ -1,6 +1,7 @@
 /* Memoryview slices without an owner, for views.pxd. This is the only use of Cython's internals:
  * the struct is MemviewSliceStruct in its Utility/MemoryView_C.c, and __Pyx_INC_MEMVIEW there
- * passes over None. They are macros because the struct is declared after this header. */
+ * passes over None. They are macros because the struct is declared after this header.
+ * Check both in each new minor version of Cython, before raising the cap in pyproject.toml. */
 #pragma once
 
 #include <stdint.h>
