@@ -2,6 +2,7 @@
 
 import ctypes.util
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,9 @@ import imgops
 from imgops._core import threads
 
 from ..support.marks import needs_openmp
+from ..support.operations import OPERATIONS
 from ..support.processes import run_python
+from ..support.samples import noise, noise_image
 
 pytestmark = [
     needs_openmp,
@@ -157,6 +160,27 @@ def test_short_lived_threads_leave_no_helpers_behind():
         eventually(lambda: len(new_threads()) <= 4 * 2)
         """
     )
+
+
+def thread_states_made():
+    """A helper would need a new thread state each time that it took the GIL."""
+    current = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_Get", ctypes.pythonapi))
+    number = ctypes.PYFUNCTYPE(ctypes.c_uint64, ctypes.c_void_p)(
+        ("PyThreadState_GetID", ctypes.pythonapi)
+    )
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: number(current())).result()
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_helpers_never_take_the_gil(monkeypatch, rng, name):
+    monkeypatch.setattr(threads, "_chosen", 2)
+    monkeypatch.setattr(threads, "SERIAL_NANOSECONDS", 0)
+    pictures = noise(rng, (600, 800, 3), "u2"), noise_image(rng, "RGBA", (800, 600))
+    before = thread_states_made()
+    for picture in pictures:
+        OPERATIONS[name](picture)
+    assert thread_states_made() == before + 1
 
 
 def test_a_helper_does_its_share_while_another_thread_holds_the_gil():
