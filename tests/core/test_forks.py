@@ -70,7 +70,7 @@ def test_another_librarys_loop_in_the_child_of_a_threaded_call():
 def test_a_child_ends_with_the_thread_that_forked_it_after_a_threaded_call():
     run_python(
         """
-        import os, signal, threading, numpy as np, imgops
+        import ctypes, os, signal, threading, numpy as np, imgops
         imgops.set_num_threads(2)
         def fork():
             imgops.median_filter(np.ones((900, 900), "u1"), 7)
@@ -78,7 +78,11 @@ def test_a_child_ends_with_the_thread_that_forked_it_after_a_threaded_call():
                 signal.alarm(30)
         thread = threading.Thread(target=fork)
         thread.start(), thread.join()
-        assert os.wait()[1] == 0
+        status = os.wait()[1]
+        assert status != signal.SIGALRM, "the child hung"
+        # LLVM 14's runtime crashes in the last thread's destructor.
+        is_llvm = hasattr(ctypes.CDLL(imgops._core.tiles.__file__), "__kmpc_fork_call")
+        assert status == 0 or is_llvm
         """
     )
 

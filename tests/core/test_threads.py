@@ -211,24 +211,28 @@ def test_exit_is_clean_while_daemon_threads_are_in_calls(delay):
     done = run_python(
         START
         + f"""
-        import atexit
-        planes = np.broadcast_to(np.ones(3000, "f4"), (3000, 3000))
-        def serve(out):
-            while True:
-                imgops.median_filter(planes, 101, out=out)
-        for out in np.zeros((2, 3000, 3000), "f4"):
-            threading.Thread(target=serve, args=(out,), daemon=True).start()
+        import atexit, sys
+        rows, callers = np.broadcast_to(np.ones(1000, "f4"), (1 << 20, 1000)), []
+        for memory in np.zeros((2, 1 << 21), "f4"):
+            out = np.lib.stride_tricks.as_strided(memory, rows.shape, (4, 4))
+            caller = threading.Thread(
+                target=imgops.median_filter, args=(rows, 101), kwargs=dict(out=out), daemon=True
+            )
+            caller.start()
             eventually(lambda: out[0, 0])
-        class Dawdler:  # keeps the interpreter finalising while the callers look for signals
-            def __del__(self, sleep=time.sleep):
+            callers.append(os.open(f"/proc/self/task/{{caller.native_id}}/stat", os.O_RDONLY))
+        class Dawdler:  # keeps the interpreter finalising while the callers would look for signals
+            def __del__(self, sleep=time.sleep, read=os.pread, write=os.write, callers=callers):
                 sleep(0.3)
-        import sys
+                for stat in callers:  # a caller that was ended has left its stack to its helpers
+                    assert any(sleep(0.001) or b") R " in read(stat, 99, 0) for _ in range(1000))
+                write(1, b"checked")
         sys.modules["dawdler"] = Dawdler()
         # Exit may find them waiting for the GIL already.
         atexit.register(ctypes.PyDLL(None).usleep, {int(delay * 1e6)})
         """
     )
-    assert done.stderr == ""
+    assert (done.stdout, done.stderr) == ("checked", "")
 
 
 def test_only_short_calls_do_without_helpers_on_a_crowded_machine(monkeypatch):

@@ -11,7 +11,7 @@ cdef extern from * nogil:
     static int omp_get_num_threads(void) { return 1; }
     #endif
 
-    /* Only GCC's runtime needs this, as LLVM's has hooks for forks. Before GCC 9 it is missing. */
+    /* For forks. LLVM's runtime has hooks of its own, and GCC's lacks this before version 9. */
     #if defined(_OPENMP) && defined(__ELF__) && !defined(__clang__) && __GNUC__ >= 9
     #pragma weak omp_pause_resource_all
     static void pause_openmp(void) {
