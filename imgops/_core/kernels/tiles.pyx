@@ -39,8 +39,6 @@ HAS_OPENMP = WITH_OPENMP
 
 omp_get_max_threads()  # LLVM's runtime reads the environment at its first call, not as it loads
 
-cdef double LINGER_SECONDS = 50e-6  # sleeping and waking would take about as long
-
 
 cdef enum:
     ARENA_BYTES = 4 << 20  # of addresses: only the pages that are used cost memory
@@ -147,6 +145,7 @@ cdef inline void fill_tile(Kernel kernel, Tile first, Py_ssize_t index) noexcept
 
 
 @cython.final
+@cython.internal
 cdef class Countdown:
     """The tiles that are left. Unlike OpenMP's barrier, it lets a thread that waits see Ctrl-C."""
 
@@ -168,8 +167,10 @@ cdef class Countdown:
             PyThread_release_lock(self.lock)
 
     cdef void wait(self, Watch watch) noexcept nogil:
-        cdef double bedtime = monotonic() + LINGER_SECONDS
-        while not PyThread_acquire_lock_timed(self.lock, 20_000 * (monotonic() > bedtime), False):
+        cdef double spin_until = monotonic() + 50e-6  # sleeping and waking would take as long
+        cdef long long microseconds = 0
+        while not PyThread_acquire_lock_timed(self.lock, microseconds, False):
+            microseconds = 0 if monotonic() < spin_until else 20_000
             watch.look()
 
 
@@ -178,7 +179,7 @@ cdef double lost_seconds = 0, crowded_until = 0  # the GIL guards these
 
 
 cdef void record_loss(double seconds) noexcept:
-    """Once teams have lost more than by chance, do without them for far longer than they lost."""
+    """Add up what teams lose. Past 1 ms, avoid them for so long that the loss is a small part."""
     global lost_seconds, crowded_until
     lost_seconds = max(lost_seconds + seconds, 0)
     if lost_seconds > 0.001:
@@ -199,23 +200,25 @@ cdef fill_in_parallel(list team, Tile first, Py_ssize_t count, int threads):
     cdef PyObject** kernels = PySequence_Fast_ITEMS(team)
     cdef Countdown countdown = Countdown(count)
     cdef Py_ssize_t index, share
-    cdef double start = monotonic(), own_start = 0
+    cdef double start = monotonic(), own_start = 0, elapsed
     cdef double alone = 0  # how long the calling thread would take over all the tiles
 
-    # Threads that will get no tile are asked for too: a smaller team would end them.
-    with nogil, parallel(num_threads=threads):
-        share = ceil_div(count, omp_get_num_threads())  # the runtime may have given fewer
-        # Only in a static schedule does the calling thread know which tile is its last.
-        for index in prange(count, schedule="static", chunksize=share):
-            if index == 0:
-                own_start = monotonic()
-            fill_tile(<Kernel>kernels[threadid()], first, index)
-            if index % share == share - 1 or index == count - 1:
-                countdown.subtract(index % share + 1)
-            if index == share - 1:
-                alone += (monotonic() - own_start) * count / share
-                countdown.wait(leader.watch)
-    record_loss(monotonic() - start - alone)
+    with nogil:
+        # Threads that will get no tile are asked for too: a smaller team would end them.
+        with parallel(num_threads=threads):
+            share = ceil_div(count, omp_get_num_threads())  # the runtime may have given fewer
+            # Only in a static schedule does the calling thread know which tile is its last.
+            for index in prange(count, schedule="static", chunksize=share):
+                if index == 0:
+                    own_start = monotonic()
+                fill_tile(<Kernel>kernels[threadid()], first, index)
+                if index % share == share - 1 or index == count - 1:
+                    countdown.subtract(index % share + 1)
+                if index == share - 1:
+                    alone += (monotonic() - own_start) * count / share
+                    countdown.wait(leader.watch)
+        elapsed = monotonic() - start  # before any wait for the GIL
+    record_loss(elapsed - alone)
 
 
 def run(int threads, make_kernel, /, *arguments, **keywords):
