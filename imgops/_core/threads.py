@@ -25,7 +25,7 @@ def set_num_threads(n: int) -> None:
     Parameters
     ----------
     n : int
-        From 1 to 1024.
+        The number of threads, from 1 to 1024.
 
     Examples
     --------
@@ -46,7 +46,7 @@ def get_num_threads() -> int:
     Returns
     -------
     int
-        Always 1 in a forked child, and in a build without OpenMP.
+        The number of threads. It is always 1 in a forked child, and in a build without OpenMP.
 
     Examples
     --------

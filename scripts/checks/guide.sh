@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Follow docs/contributing.md's "Adding an operation" in a copy, then lint and test the result.
+# Follow docs/contributing.md's "Adding an operation" and "Adding a step" in a copy, then lint and test the result.
 source "$(dirname "$0")/common.sh"
 
 copy_checkout
@@ -11,7 +11,7 @@ guide = Path("docs/contributing.md").read_text("utf-8")
 for name, code in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", guide, re.S):
     path = Path(name)
     if path.exists():
-        code = re.sub(r"(?s)(.*import \*\n)", rf"\1{code}", path.read_text())
+        code = re.sub(r"(?s)(.*\nfrom \.[^\n]*\n)", rf"\1{code}", path.read_text())
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(code)
     print(name)
@@ -24,4 +24,5 @@ ruff format --check imgops tests
 cython-lint imgops/tone/kernels/*.pyx
 mypy
 lint-imports
+python -m imgops data -o out --solarize 128
 python -m pytest -q tests/tone tests/manual tests/compatibility
