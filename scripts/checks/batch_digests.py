@@ -9,6 +9,7 @@ import contextlib
 import hashlib
 import io
 import json
+import re
 import shlex
 import sys
 import tempfile
@@ -79,6 +80,11 @@ def fill(folder: Path) -> None:
     tifffile.imwrite(folder / "streamed.tif", np.tile(stack, (9, 8, 11)), photometric="minisblack")
 
 
+def digest_of(data: bytes) -> str:
+    undated = re.sub(rb"(?s)(mvhd|tkhd|mdhd)\x01.{19}", rb"\1", data)  # libavif dates an animation
+    return hashlib.sha256(undated).hexdigest()[:16]
+
+
 def digests(folder: Path, job: str) -> list[str]:
     lines = []
     with tempfile.TemporaryDirectory() as output, contextlib.redirect_stdout(io.StringIO()) as told:
@@ -87,7 +93,7 @@ def digests(folder: Path, job: str) -> list[str]:
             main([str(folder), "-o", output, "--json", *words])
         for result in map(json.loads, told.getvalue().splitlines()):
             path = Path(result["output"])
-            digest = hashlib.sha256(path.read_bytes()).hexdigest()[:16] if path.exists() else ""
+            digest = digest_of(path.read_bytes()) if path.exists() else ""
             lines.append(f"{job}: {path.name} {result['status']} {digest}")
     if not any("written" in line for line in lines):
         raise SystemExit(f"{job} wrote nothing")

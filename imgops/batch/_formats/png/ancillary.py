@@ -123,7 +123,9 @@ def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
 
 
 def chunks_for(metadata: Metadata, keeps_extras: bool) -> Iterator[Chunk]:
-    tag = {b"cICP": bytes([*metadata.cicp, 0, 1])} if metadata.cicp else {}  # RGB, full range
+    tag = {}
+    if metadata.cicp and max(metadata.cicp) < 256:  # AVIF has more room for them
+        tag[b"cICP"] = bytes([*metadata.cicp, 0, 1])  # RGB, full range
     for name, body in (tag | metadata.png_colour).items():
         if not (name == b"sRGB" and metadata.profile):
             yield Chunk(name, body)

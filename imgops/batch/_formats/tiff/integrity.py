@@ -4,6 +4,7 @@ import math
 from contextlib import AbstractContextManager
 from typing import Any, BinaryIO
 
+import numpy as np
 import tifffile
 from PIL.ExifTags import Base
 from tifffile import COMPRESSION, PHOTOMETRIC
@@ -33,12 +34,18 @@ def require_sound_tags(page: Any) -> None:
     """Our own code can then use a page's numbers without a doubt."""
     lists = page.dataoffsets, page.databytecounts, page.extrasamples, page.subsampling or ()
     if not (
-        all(isinstance(each, tuple) for each in lists)
-        and all(isinstance(number, int) and number >= 0 for each in lists for number in each)
-        and all(isinstance(number := getattr(page, name), int) and number >= 0 for name in _COUNTS)
+        all(_are_counts(each) for each in (*lists, [getattr(page, name) for name in _COUNTS]))
+        and 0 not in (page.imagewidth, page.imagelength, len(page.dataoffsets))
         and 0 not in (page.subsampling or ())
+        and page.samplesperpixel < 1 << 16
     ):
         raise damaged("the tags of a page are corrupt")
+
+
+def _are_counts(values: Any) -> bool:
+    return isinstance(values, (tuple, list)) and all(
+        isinstance(each, (int, np.integer)) and each >= 0 for each in values
+    )
 
 
 def count_pages(file: BinaryIO) -> int:
