@@ -53,7 +53,8 @@ def fill(folder: Path) -> None:
     moving: Any = {"save_all": True, "append_images": [photo.rotate(30)], "duration": [30, 70]}
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x0110: "A camera", 0x8298: "Some rights"})
-    described = {"exif": exif.tobytes(), "icc_profile": imagecodecs.cms_profile("adobergb")}
+    profile = imagecodecs.cms_profile("adobergb")
+    described: Any = {"exif": exif.tobytes(), "icc_profile": profile}
     modes = {"jpg": "L CMYK", "png": "1 L LA P", "tif": "1 L P CMYK F", "gif": "L", "bmp": "1 L P"}
     for suffix in ("jpg", "png", "tif", "webp", "avif", "gif", "bmp"):
         for mode in ("RGB", *modes.get(suffix, "").split()):
