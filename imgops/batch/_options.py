@@ -127,10 +127,11 @@ class FileOptions(TypedDict, total=False):
     metadata: Annotated[
         Policy,
         _choice(
-            "Which metadata to keep. 'keep' keeps all of it, 'web' only the credits and the colour"
-            " profile, and 'none' converts the colours to sRGB and keeps nothing.",
+            "Which metadata to keep. 'keep' keeps all of it. 'safe' does too in place, but leaves"
+            " the location out of a copy. 'web' keeps only the credits and the colour profile."
+            " 'none' converts the colours to sRGB and keeps nothing.",
             get_args(Policy),
-            default="keep",
+            default="safe",
         ),
     ]
     max_pixels: Annotated[
@@ -165,6 +166,9 @@ class Options(FileOptions, total=False):
 
     recursive: Annotated[bool, _switch("Search subfolders too.", "-r")]
     in_place: Annotated[bool, _switch("Replace each input with its result.")]
+    allow_loss: Annotated[
+        bool, _switch("Replace a file in place even if its result cannot keep all that it holds.")
+    ]
     to: Annotated[
         PathLike | None,
         Option(
@@ -259,6 +263,8 @@ def checked(given: Mapping[str, Any], keywords: type = Options) -> Options:
     options = cast(Options, defaults | dict(given))
     _check_combination(options, {name for name in given if given[name] != defaults[name]})
     _check_formats(options)
+    if options["in_place"] and options["metadata"] == "safe":
+        options["metadata"] = "keep"  # the only copy must not lose its location
     return options
 
 
@@ -292,6 +298,8 @@ def _check_combination(options: Options, changed: set[str]) -> None:
             raise contradiction(*pair)
     if changed >= {"lossless", "quality"} and len(formats_of(options)) < 2:
         raise contradiction("lossless", "quality")
+    if options["allow_loss"] and not options["in_place"]:
+        raise ValueError(f"{term('allow_loss')} applies only with {term('in_place')}")
     if changed >= {"in_place", "format"}:
         raise ValueError("a file cannot change format in place: give an output folder")
     if options["in_place"] and options["existing"] == "skip":

@@ -11,6 +11,15 @@ from imgops.batch._document.pictures import Size, turned_size
 Notify: TypeAlias = Callable[[str], None]  # tells the user what an output could not keep
 
 
+class Remark(str):
+    """A notice of something that was asked for, or that loses nothing.
+
+    Any other notice names a loss, and so stops a file from being replaced in place.
+    """
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class Animation:
     plays: int  # 0 is forever

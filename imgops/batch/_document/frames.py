@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import overload
 
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Picture, turn_upright
+from imgops.batch._document.pictures import Picture, size_of, turn_upright
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,11 @@ class Frame:
     auxiliary: str = ""  # what to call this picture, if the main one can do without it
 
     def upright(self) -> "Frame":
-        if self.metadata.orientation == 1:
+        if (orientation := self.metadata.orientation) == 1:
             return self
-        picture = turn_upright(self.picture, self.metadata.orientation)
-        return replace(self, picture=picture, metadata=self.metadata.upright())
+        picture = turn_upright(self.picture, orientation)
+        metadata = self.metadata.turned(orientation, size_of(self.picture))
+        return replace(self, picture=picture, metadata=replace(metadata, orientation=1))
 
 
 class Frames(Sequence[Frame]):

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from PIL.ExifTags import IFD, Base
 
 from imgops.batch._document import cicp, colour, xmp_packet
 from imgops.batch._document import iptc as iptc_records
 from imgops.batch._document.exif import MAIN, Exif
-from imgops.batch._document.pictures import Picture, Size, is_proportional, swaps_axes
+from imgops.batch._document.pictures import Picture, Size, is_proportional, swaps_axes, turn_back
 
 UNNAMED, INCH, CENTIMETRE = 1, 2, 3  # units, numbered as in TIFF
 
@@ -34,6 +34,11 @@ class Resolution:
         return None
 
     @property
+    def is_placeholder(self) -> bool:
+        """Programs write 72 or 96 dpi when they know no physical size."""
+        return self.unit == INCH and self.across == self.down and self.across in (72, 96)
+
+    @property
     def dpi(self) -> tuple[float, float] | None:
         """Pixels per inch, or None if JPEG's 16 bits, the narrowest field, cannot say it."""
         units_per_inch = {INCH: 1, CENTIMETRE: 2.54}.get(self.unit)
@@ -54,7 +59,6 @@ class Resolution:
 class Importance(IntEnum):
     METADATA = 1  # a policy may ask for its removal
     CONTENT = 2  # its loss is always named
-    PICTURE = 3  # and it may not be lost in place
 
 
 class ExtraKey(Enum):
@@ -92,6 +96,10 @@ class Text(NamedTuple):
     translation: bytes = b"\0"  # PNG's language and translated key, with a zero between them
 
 
+# (a, b, c, d, e, f) takes x, y to ax + by + c, dx + ey + f. Pixels' corners are whole numbers.
+Affine: TypeAlias = tuple[float, float, float, float, float, float]
+
+
 @dataclass(frozen=True)
 class Reshaping:
     """How a picture's geometry has changed since it was stored."""
@@ -99,6 +107,15 @@ class Reshaping:
     scale: tuple[float, float] = (1, 1)  # along the present axes
     is_transposed: bool = False
     is_reframed: bool = False  # cropped, turned or mirrored, so that old positions mean nothing
+    to_stored: Affine | None = (1, 0, 0, 0, 1, 0)  # where each place was, unless that is unknown
+
+    def then(self, to_before: Affine | None) -> Affine | None:
+        """Return `to_stored` after one more change."""
+        if not (self.to_stored and to_before):
+            return None
+        (a, b, c, d, e, f), (g, h, i, j, k, m) = self.to_stored, to_before
+        across = a * g + b * j, a * h + b * k, a * i + b * m + c
+        return *across, d * g + e * j, d * h + e * k, d * i + e * m + f
 
 
 @dataclass(frozen=True)
@@ -116,6 +133,10 @@ class Metadata:
     text: tuple[Text, ...] = ()
     extras: tuple[Extra, ...] = ()
     reshaping: Reshaping = Reshaping()
+    no_data: float | None = None  # the value of a sample that was not measured, as NaN always is
+    # Of uint16 samples that do not fill their type, such as 12. White is then 2**bits - 1.
+    significant_bits: int | None = None
+    has_new_levels: bool = False  # values were scaled or shifted, so a display range is stale
 
     def interpreted(self, names_colours: bool = False) -> "Metadata":
         """Complete what a format's own fields say with what its EXIF and XMP say."""
@@ -146,12 +167,11 @@ class Metadata:
             extras=extras,
         )
 
-    def upright(self) -> "Metadata":
-        if self.orientation == 1:
-            return self
-        return replace(self.reframed(swaps_axes(self.orientation)), orientation=1)
+    def turned(self, orientation: int, old: Size) -> "Metadata":
+        """Follow the turn that brings a picture of this EXIF orientation upright."""
+        return self.reframed(swaps_axes(orientation), turn_back(old, orientation))
 
-    def reframed(self, is_transposed: bool) -> "Metadata":
+    def reframed(self, is_transposed: bool, to_before: Affine | None = None) -> "Metadata":
         """Follow a crop, a turn or a mirror, which leave the pixels as large as they were."""
         resolution, scale = self.resolution, self.reshaping.scale
         if is_transposed:
@@ -159,7 +179,8 @@ class Metadata:
                 resolution.down, resolution.across, resolution.unit
             )
             scale = scale[1], scale[0]
-        reshaping = Reshaping(scale, self.reshaping.is_transposed != is_transposed, True)
+        is_transposed ^= self.reshaping.is_transposed
+        reshaping = Reshaping(scale, is_transposed, True, self.reshaping.then(to_before))
         return replace(self, resolution=resolution, reshaping=reshaping)
 
     def rescaled(self, old: Size, new: Size) -> "Metadata":
@@ -168,12 +189,16 @@ class Metadata:
         if is_proportional(old, new):  # rounding the shorter side must not squash the pixels
             across = down = across if old[0] >= old[1] else down
         resolution, scale = self.resolution, self.reshaping.scale
-        return replace(
-            self,
-            resolution=resolution
-            and Resolution(resolution.across * across, resolution.down * down, resolution.unit),
-            reshaping=replace(self.reshaping, scale=(scale[0] * across, scale[1] * down)),
+        if resolution and not resolution.is_placeholder:
+            resolution = Resolution(
+                resolution.across * across, resolution.down * down, resolution.unit
+            )
+        reshaping = replace(
+            self.reshaping,
+            scale=(scale[0] * across, scale[1] * down),
+            to_stored=self.reshaping.then((old[0] / new[0], 0, 0, 0, old[1] / new[1], 0)),
         )
+        return replace(self, resolution=resolution, reshaping=reshaping)
 
     def profile_for(self, picture: Picture) -> bytes:
         """The one that says what its colours are. It is empty for sRGB, and for HDR."""

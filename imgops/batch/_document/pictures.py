@@ -159,6 +159,15 @@ def turned_size(size: Size, orientation: int) -> Size:
     return (size[1], size[0]) if swaps_axes(orientation) else size
 
 
+def turn_back(old: Size, orientation: int) -> tuple[int, int, int, int, int, int]:
+    """Return the affine map from places in the upright picture to those in the old one."""
+    _, swap, row_step, column_step = _TURNS[orientation]
+    width, height = turned_size(old, orientation)
+    across = column_step, 0, width * (column_step < 0)
+    down = 0, row_step, height * (row_step < 0)
+    return (*down, *across) if swap else (*across, *down)
+
+
 def turn_upright(picture: Picture, orientation: int) -> Picture:
     if orientation not in _TURNS:
         return picture

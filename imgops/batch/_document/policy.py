@@ -9,7 +9,7 @@ from imgops.batch._document import iptc, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
 from imgops.batch._document.metadata import Extra, Importance, Metadata
 
-Policy = Literal["keep", "web", "none"]
+Policy = Literal["safe", "keep", "web", "none"]
 
 _ARTIST, _COPYRIGHT = (MAIN, Base.Artist), (MAIN, Base.Copyright)
 # Each credit's IPTC records, and its key among the texts.
@@ -21,7 +21,7 @@ _CREDITS: dict[Key, tuple[tuple[bytes, ...], bytes]] = {
 
 def under(policy: Policy, metadata: Metadata) -> Metadata:
     """List what stays under "web", so that nothing unknown leaks."""
-    if policy == "keep":
+    if policy in ("keep", "safe"):
         return metadata
     extras = tuple(each for each in metadata.extras if each.importance > Importance.METADATA)
     bare = replace(metadata, exif=Exif(), xmp=b"", iptc=b"", text=(), extras=extras)

@@ -89,7 +89,7 @@ def _survey(data: bytes, info: Any) -> Survey:
     extras = [Extra(f"AVIF box {name.decode('latin-1')}") for name in by_name.keys() - _UNDERSTOOD]
     other_pictures, kinds = boxes.other_items(data)
     if other_pictures:
-        extras.append(Extra("its other pictures", Importance.PICTURE))
+        extras.append(Extra("its other pictures", Importance.CONTENT))
     for kind in kinds - {b"Exif", b"mime"}:
         name = _ITEM_NAMES.get(kind, f"AVIF item {kind.decode('latin-1')}")
         extras.append(Extra(name, Importance.CONTENT))

@@ -54,7 +54,7 @@ def _metadata(data: bytes, header: Any) -> Metadata:
             and any(data[_ALPHA_MASK])
             and header.mode != "RGBA"
         ):
-            extras.append(Extra("its alpha", Importance.PICTURE))
+            extras.append(Extra("its alpha", Importance.CONTENT))
         if space == _EMBEDDED:
             start, length = checks.unpack_from("<II", data, _PROFILE)
             profile = data[_FILE_HEADER + start :][:length]

@@ -31,6 +31,11 @@ class BaseReader(ABC):
         width, height = self.survey.size
         return width * height * len(self.survey.metadata)
 
+    @property
+    def held_pixels(self) -> int:
+        """How many of them would be in memory at once. They are fewer if `load` streams."""
+        return self.pixels
+
     @abstractmethod
     def load(self, notify: Notify) -> Document:
         """Decode the frames as they are stored, not yet upright. The file stays open for them."""
@@ -58,7 +63,8 @@ class Writing(NamedTuple):
     options: Options
     notify: Notify
     coded: Any = None  # a reader's, to be copied in place of the frames' pictures
-    keeps_quality: bool = False  # nobody asked to change the pixels, so they should lose little
+    keeps_quality: bool = False  # code it as well as the source was, which has the same format
+    is_unedited: bool = False  # nobody asked to change the pixels
 
     @property
     def chroma(self) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from imgops.batch import _formats, _terms
+from imgops.batch._document import Remark
 from imgops.batch._errors import explain
 from imgops.batch._jobs.staging import Stage
 from imgops.batch._options import STANDARD_STREAM, Options
@@ -58,14 +59,22 @@ class Converter:
         is_piped = self.options["to"] == STANDARD_STREAM
         if pipeline.is_streamed and not is_piped:
             with self._new_file(target) as file:
-                return Staged(Path(file.name), pipeline.write(branch, format, file))
+                return Staged(Path(file.name), self._harmless(pipeline.write(branch, format, file)))
         # Anything else is made in memory first, so that a file that fails makes no folder.
-        written = pipeline.write(branch, format, held := io.BytesIO())
+        written = self._harmless(pipeline.write(branch, format, held := io.BytesIO()))
         if is_piped:
             return Staged(held.getvalue(), written)
         with self._new_file(target) as file:
             file.write(held.getvalue())
         return Staged(Path(file.name), written)
+
+    def _harmless(self, written: Written) -> Written:
+        """The only copy of a file must not lose what nobody asked to drop."""
+        losses = [notice for notice in written.notices if not isinstance(notice, Remark)]
+        if losses and self.options["in_place"] and not self.options["allow_loss"]:
+            remedy = f"write to a folder, or accept that with {_terms.term('allow_loss')}"
+            raise ValueError(f"left untouched, to avoid a loss ({'; '.join(losses)}): {remedy}")
+        return written
 
     @contextmanager
     def _new_file(self, target: Path) -> Iterator[BinaryIO]:

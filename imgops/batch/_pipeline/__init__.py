@@ -7,7 +7,7 @@ import io
 from collections.abc import Collection, Mapping
 from typing import BinaryIO, NamedTuple
 
-from imgops.batch._document import Document, Draft
+from imgops.batch._document import Document, Draft, Remark
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
 from imgops.batch._options import Options, format_by_name
@@ -54,13 +54,17 @@ class Pipeline:
         stages = self._stages(branch)
         edited = stages[-1].content
         assert isinstance(edited, Document)  # a draft is loaded only for a step that takes it
+        runs = self._recipes[branch.recipe].runs(branch.width).values()
+        only_moved = all(step.only_moves for steps in runs for step in steps)
         if format != self.format and not (branch.format or format_by_name(options)):
             notices.append(f"a {self.format.name} file, written in the format that its name gives")
         with format.in_use("writing") as codec:
             fitted = fitting.fit(edited, format, options, notices.append)
             size = size_of(fitted.frames[fitted.main_frames()[0]].picture)
             bits = account.bits_of(fitted)
-            writing = reuse.decide(self._original, edited, fitted, format, options, notices.append)
+            writing = reuse.decide(
+                self._original, edited, fitted, only_moved, format, options, notices.append
+            )
             codec.write(file, fitted, writing)
             length = file.seek(0, io.SEEK_END)
             found = account.read_back(file, codec)
@@ -90,5 +94,5 @@ class Pipeline:
         for step in steps:
             document = step.process(document, context)
         if had_palette and not has_palette(document.frames[0].picture):
-            notices.append("palette indices not kept: the steps worked on the colours")
+            notices.append(Remark("palette indices not kept: the steps worked on the colours"))
         return _Stage(document, notices)

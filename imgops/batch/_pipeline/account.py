@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import GPSTAGS, IFD, TAGS
 
-from imgops.batch._document import Document, Survey, colour
+from imgops.batch._document import Document, Remark, Survey, colour
 from imgops.batch._document.exif import CODING_TAGS, MAIN, MAKER_NOTE, Exif
-from imgops.batch._document.metadata import Importance, Metadata, Resolution
+from imgops.batch._document.metadata import Metadata, Resolution
 from imgops.batch._errors import DamagedError, UnsupportedError
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import Codec, Writing
@@ -33,14 +33,14 @@ def losses(
     document: Document, bits: int, written: Survey, format: Format, writing: Writing
 ) -> list[str]:
     """Return a notice for each loss. Raises if pictures would be lost."""
-    notices, options = [], writing.options
-    was_asked = options["format"] and options["metadata"] == "keep"
-    if writing.keeps_quality and document.coding.is_lossy and not (writing.coded or was_asked):
-        notices.append("re-encoded, which loses some detail")
+    notices, options = list[str](), writing.options
+    was_asked = options["format"] and options["metadata"] in ("keep", "safe")
+    if writing.is_unedited and document.coding.is_lossy and not (writing.coded or was_asked):
+        notices.append(Remark("re-encoded, which loses some detail"))
     meant = document.animation
     expected, found = len(document.frames), len(written.metadata)
     if meant and "animation" in format.holds and found < expected:
-        notices.append("repeated frames merged, and their delays added up")
+        notices.append(Remark("repeated frames merged, and their delays added up"))
     elif found != expected:
         raise UnsupportedError(f"the {format.name} would hold {found} of its {expected} pictures")
     if meant and not written.animation and found > 1:
@@ -56,10 +56,6 @@ def losses(
         notices += _changes(wanted.exif, got.exif, format)
         names = {extra.name for extra in got.extras}
         for extra in (extra for extra in wanted.extras if extra.name not in names):
-            if options["in_place"] and extra.importance == Importance.PICTURE:
-                raise UnsupportedError(
-                    f"{extra.name} would be lost: write to a folder, not in place"
-                )
             notices.append(extra.loss or f"{extra.name} not kept in {format.name}")
     return notices
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageColor
 
-from imgops.batch._document import Document, Notify, cicp, colour, policy, stale
+from imgops.batch._document import Document, Notify, Remark, cicp, colour, policy, stale
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
@@ -82,7 +82,7 @@ def _check_controls(format: Format, options: Options, notify: Notify) -> None:
             remedy = f"choose another with {term('format')}"
             raise UnsupportedError(f"{format.name} cannot be written without loss: {remedy}")
         if not options["format"]:
-            notify(f"{term(control)} does not apply to {format.name}")
+            notify(Remark(f"{term(control)} does not apply to {format.name}"))
 
 
 def _fit_metadata(

@@ -40,16 +40,22 @@ def decide(
     original: Original,
     edited: Document,
     fitted: Document,
+    only_moved: bool,
     format: Format,
     options: Options,
     notify: Notify,
 ) -> Writing:
-    """`edited` is the result of the steps, and `fitted` is that converted for the format."""
+    """`edited` is the result of the steps, and `fitted` is that converted for the format.
+
+    `only_moved` says that the steps did no more than crop, turn or mirror.
+    """
     controls = {name for name in controls_of(options) if name in format.controls}
     if not edited.coding.is_lossy:
         controls -= {"lossless"}  # it asks for what the source already is
-    is_unedited = bool(original.upright and original.upright.are_in(edited))
-    asks_for_quality = options["quality"] or controls & {"colors", "lossless"}
-    keeps_quality = is_unedited and format == original.format and not asks_for_quality
-    copies = keeps_quality and not controls and original.decoded and original.decoded.are_in(fitted)
-    return Writing(options, notify, original.coded if copies else None, keeps_quality)
+    is_same_kind = format == original.format and not (
+        options["quality"] or controls & {"colors", "lossless"}
+    )
+    is_unedited = is_same_kind and bool(original.upright and original.upright.are_in(edited))
+    copies = is_unedited and not controls and original.decoded and original.decoded.are_in(fitted)
+    keeps_quality = is_unedited or (is_same_kind and (only_moved or options["in_place"]))
+    return Writing(options, notify, original.coded if copies else None, keeps_quality, is_unedited)

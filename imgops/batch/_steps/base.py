@@ -45,6 +45,8 @@ class BaseStep(ABC):
     flag: ClassVar[Flag]
     modifiers: ClassVar[tuple[Flag, ...]] = ()  # the other flags that `from_command` reads
     keeps_palette: ClassVar[bool] = False  # it takes indices, which may be labels, as they are
+    only_moves: ClassVar[bool] = False  # it moves or drops pixels, and changes none
+    keeps_levels: ClassVar[bool] = True  # it neither scales nor shifts the values
 
     @classmethod
     def from_command(cls, value: Any, given: argparse.Namespace) -> Self:
@@ -81,7 +83,10 @@ class BaseStep(ABC):
         if not (is_packed(picture) and is_packed(result)):
             result = as_picture(result, like=picture)
         metadata = self.follow(frame.metadata, size_of(picture), size_of(result))
-        return replace(frame, picture=result, metadata=metadata)
+        return replace(frame, picture=result, metadata=self._relevelled(metadata))
+
+    def _relevelled(self, metadata: Metadata) -> Metadata:
+        return metadata if self.keeps_levels else replace(metadata, has_new_levels=True)
 
 
 @contextmanager

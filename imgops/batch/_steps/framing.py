@@ -14,7 +14,6 @@ from imgops.batch._document.pictures import (
     Size,
     cropped,
     size_of,
-    swaps_axes,
     turn_upright,
     turned_size,
 )
@@ -60,7 +59,7 @@ class Crop(BaseStep):
         metavar="WxH[+X+Y]",
     )
     modifiers = (GRAVITY,)
-    keeps_palette = True
+    keeps_palette = only_moves = True
 
     def __post_init__(self) -> None:
         arguments.choice("gravity", self.gravity, get_args(Gravity))
@@ -98,7 +97,8 @@ class Crop(BaseStep):
         return right - left, bottom - top
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
-        return metadata if new == old else metadata.reframed(is_transposed=False)
+        left, top, *_ = self._box(old)
+        return metadata if new == old else metadata.reframed(False, (1, 0, left, 0, 1, top))
 
 
 class Trim(Crop):
@@ -111,7 +111,7 @@ class Trim(Crop):
 
 
 class _Turn(BaseStep):
-    keeps_palette = True
+    keeps_palette = only_moves = True
     _orientation: int  # in EXIF, of a picture that this turns upright
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
@@ -121,7 +121,7 @@ class _Turn(BaseStep):
         return turned_size(size, self._orientation)
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
-        return metadata.reframed(swaps_axes(self._orientation))
+        return metadata.turned(self._orientation, old)
 
 
 class Rotate(_Turn):

@@ -6,7 +6,7 @@ from functools import partial
 from PIL import Image
 
 import imgops
-from imgops.batch._document import Document
+from imgops.batch._document import Document, Remark
 from imgops.batch._document.frames import Frame
 from imgops.batch._document.metadata import ExtraKey, Metadata
 from imgops.batch._document.pictures import (
@@ -31,6 +31,8 @@ class CustomStep(BaseStep):
 
     function: Step
 
+    keeps_levels = False
+
     def __call__(self, picture: Picture) -> Picture:
         try:
             result = self.function(picture)
@@ -50,10 +52,12 @@ class CustomStep(BaseStep):
         # Never the decoded object itself, whose return would pass for unchanged pixels.
         result = self(picture.copy() if context.is_shared else _alias(picture))
         old, new, metadata = size_of(picture), size_of(result), frame.metadata
-        is_calibrated = metadata.resolution or metadata.data_of(ExtraKey.OME)
+        has_scale = metadata.resolution and not metadata.resolution.is_placeholder
+        is_calibrated = has_scale or metadata.data_of(ExtraKey.OME)
         if is_calibrated and new != old and is_proportional(old, new) and not self._rescales:
-            context.notify(_UNKNOWN_SCALE)
-        return replace(frame, picture=result, metadata=self.follow(metadata, old, new))
+            context.notify(Remark(_UNKNOWN_SCALE))
+        metadata = self._relevelled(self.follow(metadata, old, new))
+        return replace(frame, picture=result, metadata=metadata)
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
         if new == old or self._rescales:

@@ -35,6 +35,7 @@ class Multiply(BaseStep):
         "Multiply the colours by a number, or by a picture of the same size.",
         metavar="NUMBER|FILE",
     )
+    keeps_levels = False
 
     def __init__(self, factor: float | Picture) -> None:
         self._number: float | None = None

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -55,7 +55,8 @@ class _Windowed(BaseStep):
 
     def process(self, document: Document, context: Context) -> Document:
         if reach := self._sides[2] // 2 * self._passes:
-            return stacks.filtered(document, reach, self._of_volume)
+            filtered = stacks.filtered(document, reach, self._of_volume)
+            return filtered.map(lambda f: replace(f, metadata=self._relevelled(f.metadata)))
         return super().process(document, context)
 
     def _of_volume(self, volume: Array, alpha: bool) -> Array:
@@ -168,6 +169,7 @@ class TopHat(_Windowed):
     )
     _function = imgops.white_tophat
     _passes = 2
+    keeps_levels = False
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
         result = super().__call__(picture)

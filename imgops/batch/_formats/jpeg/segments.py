@@ -96,7 +96,7 @@ def _beyond_the_picture(parts: Parts, indexes: list[bytes]) -> Iterator[Extra]:
         entries = struct.iter_unpack(index.order + "I12x", listed[: len(listed) // 16 * 16])
         if any(kind >> 16 & 0xFF == _VIEW_CLASS for (kind,) in entries):
             loss = "only the first picture kept, not its other views"
-            yield Extra("its other views", Importance.PICTURE, loss=loss)
+            yield Extra("its other views", Importance.CONTENT, loss=loss)
         else:
             loss = "only the first picture kept, not its previews, depth or HDR maps"
             yield Extra("its other pictures", Importance.CONTENT, loss=loss)

@@ -148,7 +148,7 @@ def _structure(series: Series, first: Frame, page: Array, writing: Writing) -> d
         settings["shape"], axes = (*series.shape, *page.shape, 1), axes + "S"
     elif page.shape[1] == 1:
         settings |= {"planarconfig": "contig", "extrasamples": ()}
-    keeps_all, notify = writing.options["metadata"] == "keep", writing.notify
+    keeps_all, notify = writing.options["metadata"] in ("keep", "safe"), writing.notify
     if series.kind != "page":
         properties = series.properties
         if series.kind == "imagej":
