@@ -88,8 +88,8 @@ def convert(
     >>> batch.convert(upload.getvalue(), [batch.Resize("64x64", fit="crop")], format="webp")
     Converted(format='webp', width=64, height=64, notices=())
     """
-    complete, recipe = checked(options, FileOptions), Recipe.of(steps)
-    formats = formats_of(complete)
+    complete = checked(options, FileOptions)
+    recipe, formats = Recipe.of(steps, complete["depth"]), formats_of(complete)
     if recipe.fork or len(formats) > 1:
         raise ValueError("convert gives one picture: call it for each width and format")
     content = data.read() if hasattr(data, "read") else data

@@ -152,7 +152,7 @@ class FileOptions(TypedDict, total=False):
     ]
     lossless: Annotated[bool, _switch("Write WebP without loss.")]
     depth: Annotated[
-        Literal[8] | None, _choice("Reduce a deeper file to 8 bits as it is read.", (8,))
+        Literal[8] | None, _choice("Reduce a deeper file to 8 bits, after the steps.", (8,))
     ]
     colors: Annotated[
         int | None,
@@ -199,7 +199,10 @@ class Options(FileOptions, total=False):
         ),
     ]
     update: Annotated[
-        bool, _switch("Write only the outputs that are missing, or older than their source.")
+        bool,
+        _switch(
+            "Write only the outputs that are missing, or whose source or settings have changed."
+        ),
     ]
     jobs: Annotated[
         int | None,

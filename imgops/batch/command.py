@@ -1,7 +1,10 @@
 """The ``imgops`` command."""
 
 import argparse
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import imgops
@@ -54,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     steps = [each for each in exported if issubclass(each, BaseStep)]
     modifiers = list(dict.fromkeys(flag for step in steps for flag in step.modifiers))
     with _terms.using({flag.keyword: flag.name for flag in modifiers}):
-        return batch.run_command(_parser(steps, modifiers), _make_steps, argv)
+        make_steps = partial(_make_steps, modifiers)
+        return batch.run_command(_parser(steps, modifiers), make_steps, argv)
 
 
 def _parser(steps: list[type[BaseStep]], modifiers: list[Flag]) -> argparse.ArgumentParser:
@@ -99,7 +103,7 @@ class _About(argparse.Action):
         parser.exit()
 
 
-def _make_steps(given: argparse.Namespace) -> list[BaseStep]:
+def _make_steps(modifiers: list[Flag], given: argparse.Namespace) -> list[BaseStep]:
     _check_together(given, [step.flag.name for step, _ in given.steps])
     steps = []
     for step, value in given.steps:
@@ -109,6 +113,12 @@ def _make_steps(given: argparse.Namespace) -> list[BaseStep]:
             if str(error).startswith("--"):
                 raise
             raise ValueError(f"{step.flag.name}: {error}") from error
+    used = {flag for step, _ in given.steps for flag in step.modifiers}
+    for flag in (each for each in modifiers if each not in used and not given.quiet):
+        value = getattr(given, flag.name.removeprefix("--").replace("-", "_"))
+        if value and value != flag.settings.get("default"):
+            with suppress(OSError):
+                print(f"notice: {flag.name} has no effect, since no step uses it", file=sys.stderr)
     return steps
 
 
@@ -123,7 +133,5 @@ def _check_together(given: argparse.Namespace, flags: list[str]) -> None:
             raise ValueError("give --overlay-at and --opacity once, or once for each --overlay")
     if given.enlarge and "--widths" in flags and "--resize" not in flags:
         raise ValueError("--widths never enlarges: --enlarge is for --resize")
-    if given.fit == "crop" and "--resize" not in flags:
-        raise ValueError("--fit crop needs --resize WxH")
     if given.gravity and "--crop" not in flags and given.fit != "crop":
         raise ValueError("--gravity needs --crop or --fit crop; --overlay-at places an overlay")

@@ -1,6 +1,7 @@
 """What the command and the scripts share: the options of a job, signals and exit codes."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from imgops.batch._cli.flags import JobFlags
 from imgops.batch._errors import explain
 from imgops.batch._jobs.job import Job, Steps
 from imgops.batch._jobs.report import Reporter, printable
+from imgops.batch._jobs.stdout import StdoutError
 from imgops.batch._options import STANDARD_STREAM, checked
 from imgops.batch._read import side_inputs
 
@@ -81,14 +83,15 @@ def run_command(
             with side_inputs(options["max_pixels"]) as masks:
                 steps = make_steps(arguments)
             job = Job(inputs, output, steps, options, masks)
-            with Reporter(len(job), quiet=quiet, as_json=as_json) as reporter:
+            with Reporter(len(job), job.passed_over, quiet=quiet, as_json=as_json) as reporter:
                 job.run(reporter, interrupts.deferred)
     except KeyboardInterrupt:
         return stop(_INTERRUPTED, "interrupted")
-    except BrokenPipeError:
-        # The reader has gone. Python would complain again when it flushes stdout at exit.
+    except StdoutError as error:
+        # Or Python would complain again when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _FAILED
+        has_gone = error.errno == errno.EPIPE  # the reader wanted no more
+        return _FAILED if has_gone else stop(_FAILED, f"error: {explain(error)}")
     except ValueError as error:
         return stop(_WRONG_USAGE, f"error: {error}")
     except Exception as error:

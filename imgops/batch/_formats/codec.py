@@ -45,9 +45,9 @@ class BaseReader(ABC):
         return None
 
 
-def admitted(reader: BaseReader, max_pixels: int) -> BaseReader:
+def admitted(reader: BaseReader, max_pixels: int, streams: bool = False) -> BaseReader:
     """Refuse a file before anything is decoded or allocated for it."""
-    require_within(max_pixels, reader.pixels)
+    require_within(max_pixels, reader.held_pixels if streams else reader.pixels)
     require_pixels(reader.survey)
     return reader
 

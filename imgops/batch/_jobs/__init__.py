@@ -59,7 +59,7 @@ def run(
     job = Job(paths, output, steps, checked(options))
     results: list[Result] = []
     if progress:
-        with Reporter(len(job)) as show:
+        with Reporter(len(job), job.passed_over) as show:
 
             def report(result: Result) -> None:
                 results.append(result)

@@ -39,20 +39,22 @@ class Job:
         side_inputs: Sequence[Path] = (),
     ) -> None:
         named = steps if isinstance(steps, Mapping) else {"": steps}
-        recipes = {name: Recipe.of(recipe) for name, recipe in named.items()}
+        recipes = {name: Recipe.of(recipe, options["depth"]) for name, recipe in named.items()}
         if not recipes:
             raise ValueError("a mapping of steps must name at least one subfolder")
         given = list(inputs)
         is_piped = options["to"] is not None and given == [STANDARD_STREAM]
         if options["to"] == STANDARD_STREAM and sys.stdout.isatty():
             raise ValueError("standard output is a terminal: redirect it to a file or a pipe")
-        self._options, self._outputs = options, Outputs(options)
+        self._options = options
         self._output = None if output is None else _path(output)
         self._plan = Plan(
             [*map(_path, given)], side_inputs, self._output, recipes, options, is_piped
         )
         piped = sys.stdin.buffer.read() if is_piped and not options["dry_run"] else None
         self._converter = Converter(recipes, options, staging.Stage(), piped)
+        self._outputs = Outputs(self._plan, recipes, options, self._converter.stage)
+        self.passed_over = self._plan.passed_over
         is_like_a_file = self._output and (
             str(self._output) == STANDARD_STREAM or _formats.for_suffix(self._output.suffix)
         )
@@ -72,9 +74,18 @@ class Job:
                 for target in self._still_to_do(source, targets, report).values():
                     report(Result(source, target.path, "planned"))
             return
+        has_ended = False
+        try:
+            self._work(report, shield)
+            has_ended = True
+        finally:
+            self._converter.stage.sweep(self._plan.folders() | {self._plan.root})
+            with shield():
+                self._outputs.close(has_ended)
+
+    def _work(self, report: Report, shield: Shield) -> None:
         stage = self._converter.stage
         with ExitStack() as stack:
-            stack.callback(lambda: stage.sweep(self._plan.folders()))
             if address := self._options["scheduler"]:
                 folder = self._output or next(iter(self._plan.folders()), Path())
                 converter = replace(
@@ -125,7 +136,7 @@ class Job:
     ) -> dict[Branch, Target]:
         remaining = {}
         for branch, target in targets.items():
-            if obstacle := self._outputs.obstacle(source, target.path):
+            if obstacle := self._outputs.obstacle(source, branch, target.path):
                 report(obstacle)
             else:
                 remaining[branch] = target
@@ -137,13 +148,14 @@ class Job:
         try:
             if error := self._plan.misnaming(branch, target, outcome.written.size):
                 return Result(source, target.path, "failed", error)
-            result = self._outputs.commit(source, target.path, outcome)
+            result = self._outputs.commit(source, branch, target.path, outcome)
         finally:
             if isinstance(outcome.content, Path):
                 staging.discard(outcome.content)
-        if result.status == "written" and self._advice:
-            result, self._advice = replace(result, notices=(*result.notices, self._advice)), ""
-        return result
+        if result.status != "written":
+            return result
+        remarks, self._advice = filter(None, (target.remark, self._advice)), ""
+        return replace(result, notices=(*result.notices, *remarks))
 
 
 def _path(path: PathLike) -> Path:

@@ -1,29 +1,71 @@
-"""The job's side of its output folder: which outputs to leave alone, and putting each in place.
-
-Only the job calls this, one output at a time, so it may remember what it has seen.
-"""
+"""The job's side of its outputs: which to leave alone, putting each in place, and its records."""
 
 import os
-import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from imgops.batch._errors import explain
+from imgops.batch._jobs import fingerprint, stdout
+from imgops.batch._jobs.journal import Journal
+from imgops.batch._jobs.plan import Plan
 from imgops.batch._jobs.result import Result
+from imgops.batch._jobs.staging import Stage
+from imgops.batch._jobs.updates import Updates
 from imgops.batch._jobs.worker import Staged
 from imgops.batch._options import STANDARD_STREAM, Options
+from imgops.batch._pipeline.branches import Branch, Recipe
 from imgops.batch._terms import term
 
 
 class Outputs:
-    def __init__(self, options: Options) -> None:
+    def __init__(
+        self, plan: Plan, recipes: Mapping[str, Recipe], options: Options, stage: Stage
+    ) -> None:
         self._options = options
+        self._updates = Updates(plan.root, recipes, options, stage) if options["update"] else None
+        self._journal = None
+        if options["in_place"]:
+            steps = fingerprint.of(recipes[""].shared, options).digest
+            self._journal = Journal(plan.paths(), steps, stage)
 
-    def obstacle(self, source: Path, target: Path) -> Result | None:
+    def obstacle(self, source: Path, branch: Branch, target: Path) -> Result | None:
         """Return the result for a target that must be left alone."""
+        return (
+            (self._updates and self._updates.skipped(source, branch, target))
+            or (self._journal and self._journal.obstacle(source, target))
+            or self._in_the_way(source, target)
+        )
+
+    def commit(self, source: Path, branch: Branch, target: Path, staged: Staged) -> Result:
+        size, length, notices = staged.written
+        if isinstance(staged.content, bytes):
+            stdout.write(staged.content)
+            return Result(source, target, "written", None, notices, *size, length)
+        try:
+            # Again: another run, or a name that differs only in case, may have come first.
+            if obstacle := self._in_the_way(source, target):
+                return obstacle
+            if self._journal:
+                self._journal.prepare(target, staged.content)
+            staged.content.replace(target)
+        except OSError as error:
+            return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
+        if self._updates:
+            self._updates.note(branch, target, size)
+        return Result(source, target, "written", None, notices, *size, length)
+
+    def close(self, has_ended: bool) -> None:
+        """`has_ended` says that every file has had its turn."""
+        if self._updates:
+            self._updates.save()
+        if self._journal and has_ended:
+            self._journal.finish()
+
+    def _in_the_way(self, source: Path, target: Path) -> Result | None:
         options = self._options
         if options["to"] == STANDARD_STREAM or not os.path.lexists(target):
             return None
-        if options["existing"] == "skip" or (options["update"] and _is_up_to_date(target, source)):
+        if options["existing"] == "skip":
             return Result(source, target, "skipped")
         if options["existing"] == "fail" and not (options["in_place"] or options["update"]):
             overwrite, skip = term("existing='overwrite'"), term("existing='skip'")
@@ -36,25 +78,3 @@ class Outputs:
         else:
             return None
         return Result(source, target, "failed", error)
-
-    def commit(self, source: Path, target: Path, staged: Staged) -> Result:
-        if isinstance(staged.content, bytes):
-            sys.stdout.buffer.write(staged.content)
-            sys.stdout.flush()
-        else:
-            try:
-                # Again: another run, or a name that differs only in case, may have come first.
-                if obstacle := self.obstacle(source, target):
-                    return obstacle
-                staged.content.replace(target)
-            except OSError as error:
-                return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
-        size, length, notices = staged.written
-        return Result(source, target, "written", None, notices, *size, length)
-
-
-def _is_up_to_date(target: Path, source: Path) -> bool:
-    try:
-        return target.stat().st_mtime_ns >= source.stat().st_mtime_ns
-    except OSError:
-        return False

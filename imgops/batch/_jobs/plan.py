@@ -1,6 +1,7 @@
 """Finding a job's files and naming their outputs, before any work starts."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -13,7 +14,9 @@ from imgops.batch._document.pictures import Size
 from imgops.batch._errors import explain
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import require_pixels
+from imgops.batch._jobs import updates
 from imgops.batch._jobs.names import Template
+from imgops.batch._jobs.report import by_suffix
 from imgops.batch._jobs.result import Result
 from imgops.batch._options import STANDARD_STREAM, Options, formats_of
 from imgops.batch._pipeline.branches import Branch, Recipe
@@ -21,11 +24,13 @@ from imgops.batch._terms import term
 
 _BY_WIDTH = Template("{stem}-{width}.{ext}")
 _SIZES_KEPT = 1024
+_RENAMED = "its suffix stays in its output's name, which another file would have too"
 
 
 class Target(NamedTuple):
     path: Path
     size: Size | None = None  # that its name was made for
+    remark: str = ""
 
 
 File: TypeAlias = tuple[Path, dict[Branch, Target]]  # a source, and its outputs
@@ -57,13 +62,20 @@ class Plan:
         # Each source, and the name that mirrors it. Strings, since there may be millions.
         self._sources: list[tuple[str, str, Size | None]] = []
         self._is_piped = is_piped
+        self.passed_over: Counter[str] = Counter()  # by suffix
+        self.root = output or Path(options["to"] or "").parent  # where the record is kept
+        self._renamed: set[str] = set()  # sources
         named: dict[str, str] = {}
         for path in inputs:
             for source, name in [(path, path)] if is_piped else self._find(path):
                 self._add(source, name, named)
+        if options["update"] or options["existing"] == "skip":
+            self._leave_out_own_outputs({str(path) for path in inputs})
+        self._tell_namesakes_apart()
         if not self._sources and not self.unreadable:
+            others = f", only {by_suffix(self.passed_over)}" if self.passed_over else ""
             hint = "" if options["recursive"] else f" ({term('recursive')} searches subfolders too)"
-            raise ValueError(f"no pictures found{hint}")
+            raise ValueError(f"no pictures found{others}{hint}")
         self.outputs = self._count_distinct_targets()
         self._protect(side_inputs)
 
@@ -72,15 +84,20 @@ class Plan:
 
     def __iter__(self) -> Iterator[File]:
         for source, name, size in self._sources:
-            yield Path(source), self._targets(Path(name), size)
+            remark = _RENAMED if source in self._renamed else ""
+            yield Path(source), self._targets(Path(name), size, remark)
+
+    def paths(self) -> Iterator[Path]:
+        """Those of all the outputs."""
+        return (target.path for _, targets in self for target in targets.values())
 
     def folders(self) -> set[Path]:
         """Those that are written in."""
-        return {target.path.parent for _, targets in self for target in targets.values()}
+        return {path.parent for path in self.paths()}
 
-    def _targets(self, name: Path, size: Size | None) -> dict[Branch, Target]:
+    def _targets(self, name: Path, size: Size | None, remark: str = "") -> dict[Branch, Target]:
         return {
-            branch: Target(self._path_of(branch, name, result), result)
+            branch: Target(self._path_of(branch, name, result), result, remark)
             for branch, result in self._branches_for(size).items()
         }
 
@@ -116,8 +133,12 @@ class Plan:
             folders[:] = sorted(name for name in folders if self._enters(Path(parent, name)))
             for name in sorted(files):
                 source = Path(parent, name)
-                if not name.startswith(".") and _formats.for_suffix(source.suffix):
+                if name.startswith("."):
+                    continue
+                if _formats.for_suffix(source.suffix):
                     yield source, source.relative_to(path)
+                else:
+                    self.passed_over[source.suffix.lower()] += 1
 
     def _enters(self, folder: Path) -> bool:
         is_hidden = folder.name.startswith(".")
@@ -149,12 +170,58 @@ class Plan:
         else:
             self._sources.append((str(source), str(name), size))
 
+    def _leave_out_own_outputs(self, named: set[str]) -> None:
+        """A job that writes among its inputs finds its earlier outputs when it is resumed."""
+        real_folder = lru_cache(None)(_real)
+
+        def real(path: Path) -> str:
+            return f"{real_folder(path.parent)}/{path.name}"
+
+        sources = {real(Path(source)): source for source, _, _ in self._sources}
+        makers = {
+            found: (str(source), target.path)
+            for source, targets in self
+            for target in targets.values()
+            if (found := sources.get(real(target.path)))
+            and found != str(source)
+            and found not in named
+        }
+        # Where only the suffix differs, the file may as well be an original of its own.
+        is_safe = self._options["existing"] == "skip"
+        listed = updates.listed_in(self.root) if makers else {}
+        own = {
+            found
+            for found, (maker, path) in makers.items()
+            if maker not in makers
+            and (is_safe or Path(maker).stem != path.stem or updates.key(path, self.root) in listed)
+        }
+        self._sources = [each for each in self._sources if each[0] not in own]
+
+    def _tell_namesakes_apart(self) -> None:
+        """If a.jpg and a.png would have one output, their stems become "a.jpg" and "a.png"."""
+        namesakes: dict[str, list[int]] = defaultdict(list)
+        for at, (_, name, _) in enumerate(self._sources):
+            namesakes[os.path.splitext(name)[0]].append(at)  # noqa: PTH122  (Path is slow)
+        for group in (group for group in namesakes.values() if len(group) > 1):
+            members = [self._sources[at] for at in group]
+            outputs = [
+                {target.path for target in self._targets(Path(name), size).values()}
+                for _, name, size in members
+            ]
+            if len(set().union(*outputs)) == sum(map(len, outputs)):
+                continue
+            if any(_real(source) in map(_real, set().union(*outputs)) for source, _, _ in members):
+                continue  # one of them would be replaced, and the job is refused for that
+            for at, (source, name, size) in zip(group, members, strict=True):
+                self._sources[at] = source, name + Path(name).suffix, size
+                self._renamed.add(source)
+
     def _count_distinct_targets(self) -> int:
         """Names, links and recipes can all lead two outputs to one file."""
         real_folder = lru_cache(None)(_real)
         claims: dict[str, tuple[str, str]] = {}
         for source, targets in self:
-            for path, _ in targets.values():
+            for path, *_ in targets.values():
                 key = f"{real_folder(path.parent)}/{path.name}"
                 if key in claims:
                     raise ValueError(_clash(*claims[key], str(source), str(path)))
@@ -167,8 +234,7 @@ class Plan:
         sources = [] if is_safe else [source for source, _, _ in self._sources]
         if self._options["to"] == STANDARD_STREAM or not (sources or side_inputs):
             return
-        targets = (target.path for _, targets in self for target in targets.values())
-        existing = {_identity(target) for target in targets if os.path.lexists(target)}
+        existing = {_identity(target) for target in self.paths() if os.path.lexists(target)}
         for path in side_inputs:
             if _identity(path) in existing:
                 raise ValueError(f"{path} would be replaced, but the steps use it: move it first")

@@ -22,7 +22,7 @@ class Result:
     notices : tuple of str
         Each one names something that the output could not keep.
     width, height, bytes : int or None
-        The size of the picture and the length of its file, if it was written.
+        The size of the picture and the length of its file, if it was written or is up to date.
 
     Examples
     --------

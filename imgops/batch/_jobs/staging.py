@@ -3,6 +3,7 @@
 Only the job renames, so a cluster can repeat a lost worker's task without harm, even in place.
 """
 
+import io
 import os
 import platform
 import re
@@ -13,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 # The machine, the process and the job that a file was staged for, then a random part.
 _NAME = re.compile(r"\.imgops-(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)-\w+\.part")
@@ -22,6 +23,25 @@ _ABANDONED_SECONDS = 24 * 3600  # for files from another machine, whose processe
 
 def _host() -> str:
     return f"{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+class _CheckedFile(io.FileIO):
+    """It remembers a failed write, which a library may overlook and then write past."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.failure = error
+            raise
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation("a library would use it to write unchecked")
+
+    def sync(self) -> None:
+        os.fsync(super().fileno())
 
 
 @dataclass(frozen=True)
@@ -34,20 +54,21 @@ class Stage:
     lease: Path | None = None  # exists while the job is there to rename or remove what is staged
 
     @contextmanager
-    def opened(self, target: Path) -> Iterator[BinaryIO]:
+    def opened(self, target: Path, is_vital: bool = False) -> Iterator[BinaryIO]:
         """A new file beside `target`, under a name that is never taken for a picture."""
         target.parent.mkdir(parents=True, exist_ok=True)
         staged = target.with_name(self._new_name())
         replaces = target.is_file()
         try:
-            with staged.open("x+b") as file:
+            with io.BufferedRandom(raw := _CheckedFile(os.fspath(staged), "x+")) as file:
                 if replaces:
                     _copy_access(target, staged)
                 yield file
-                if replaces:
-                    # Without this, a power cut after the rename could lose both versions.
-                    file.flush()
-                    os.fsync(file.fileno())
+                file.flush()
+                if raw.failure:
+                    raise raw.failure
+                if replaces or is_vital:
+                    raw.sync()  # or a power cut after the rename could lose both versions
             if self.lease and not self.lease.exists():
                 raise OSError("the job has ended, or this worker does not share its folders")
         except BaseException:

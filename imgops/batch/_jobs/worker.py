@@ -35,10 +35,11 @@ class Converter:
     flags: _terms.Flags = field(default_factory=_terms.current)
 
     def __call__(self, source: Path, targets: Mapping[Branch, Path]) -> dict[Branch, Outcome]:
+        to_disk = self.options["to"] != STANDARD_STREAM
         # No file's failure may stop the others, not even a bug of ours.
         try:
             with _terms.using(self.flags), self._opened(source) as file:
-                pipeline = Pipeline(file, self.recipes, targets, self.options)
+                pipeline = Pipeline(file, self.recipes, targets, self.options, to_disk)
                 return {each: self._outcome(pipeline, each, targets[each]) for each in targets}
         except Exception as error:
             return dict.fromkeys(targets, explain(error))

@@ -10,10 +10,12 @@ from typing import BinaryIO, NamedTuple
 from imgops.batch._document import Document, Draft, Remark
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
+from imgops.batch._limits import require_within
 from imgops.batch._options import Options, format_by_name
 from imgops.batch._pipeline import account, fitting, loading, reuse
 from imgops.batch._pipeline.branches import Branch, Recipe, Run
 from imgops.batch._steps.base import Context
+from imgops.batch._steps.depth import in_full_range
 from imgops.batch._steps.resize import Resize
 
 
@@ -37,12 +39,13 @@ class Pipeline:
         recipes: Mapping[str, Recipe],
         branches: Collection[Branch],
         options: Options,
+        to_disk: bool = False,  # so a stack that streams is never all in memory
     ) -> None:
-        self._recipes, self._options = recipes, options
+        self._recipes, self._options, self._to_disk = recipes, options, to_disk
         self._is_shared = len({(branch.recipe, branch.width) for branch in branches}) > 1
         first_steps = [recipes[branch.recipe].first_step(branch.width) for branch in branches]
         notices: list[str] = []
-        content, self._original = loading.load(file, first_steps, options, notices.append)
+        content, self._original = loading.load(file, first_steps, options, to_disk, notices.append)
         self.format = self._original.format
         self.is_streamed = isinstance(content, Document) and content.frames.is_streamed
         self._loaded = _Stage(content, notices)
@@ -59,7 +62,7 @@ class Pipeline:
         if format != self.format and not (branch.format or format_by_name(options)):
             notices.append(f"a {self.format.name} file, written in the format that its name gives")
         with format.in_use("writing") as codec:
-            fitted = fitting.fit(edited, format, options, notices.append)
+            fitted = fitting.fit(self._for_format(edited, format), format, options, notices.append)
             size = size_of(fitted.frames[fitted.main_frames()[0]].picture)
             bits = account.bits_of(fitted)
             writing = reuse.decide(
@@ -71,6 +74,15 @@ class Pipeline:
         notices += account.losses(fitted, bits, found, format, writing)
         earlier = (notice for stage in stages for notice in stage.notices)
         return Written(size, length, tuple(dict.fromkeys([*earlier, *notices])))
+
+    def _for_format(self, document: Document, format: Format) -> Document:
+        options = self._options
+        is_held = "pages" in format.holds and (options["colors"] or not format.streams)
+        if document.frames.is_streamed and is_held:
+            width, height = size_of(document.frames[0].picture)
+            require_within(options["max_pixels"], width * height * len(document.frames))
+        keeps_values = format.name in ("TIFF", "PNG") and not options["colors"]
+        return document if keeps_values else document.map(in_full_range)
 
     def _stages(self, branch: Branch) -> list[_Stage]:
         """Branches come in order, so only the last one's documents are kept."""
@@ -84,10 +96,12 @@ class Pipeline:
 
     def _after(self, steps: Run, source: Document | Draft) -> _Stage:
         notices: list[str] = []
-        context = Context(self._options["max_pixels"], notices.append, self._is_shared)
+        context = Context(
+            self._options["max_pixels"], notices.append, self._is_shared, self._to_disk
+        )
         if isinstance(source, Draft):
             assert isinstance(steps[0], Resize)
-            document, steps = steps[0].process_draft(source), steps[1:]
+            document, steps = steps[0].process_draft(source, context), steps[1:]
         else:
             document = source
         had_palette = has_palette(document.frames[0].picture)

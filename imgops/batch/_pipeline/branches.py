@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from imgops.batch._document.pictures import Size, Step
 from imgops.batch._formats import Format
 from imgops.batch._steps.base import BaseStep
+from imgops.batch._steps.depth import EightBits
 from imgops.batch._steps.function import CustomStep
 from imgops.batch._steps.resize import Widths
 
@@ -28,11 +29,14 @@ class Recipe(NamedTuple):
     rest: Run = ()
 
     @classmethod
-    def of(cls, given: Sequence[Step]) -> "Recipe":
+    def of(cls, given: Sequence[Step], depth: int | None = None) -> "Recipe":
         if not all(map(callable, given := tuple(given))):
             raise TypeError("each step must be a function that takes a picture and returns one")
-        whole = (step if isinstance(step, BaseStep) else CustomStep(step) for step in given)
-        steps = tuple(part for step in whole for part in step.parts())
+        steps = tuple(step if isinstance(step, BaseStep) else CustomStep(step) for step in given)
+        if depth:  # last, so that our steps lose nothing; but users' functions then get Images
+            at = next((at for at, each in enumerate(steps) if isinstance(each, CustomStep)), None)
+            steps = steps if at is None else (*steps[:at], EightBits(), *steps[at:])
+            steps = (*steps, EightBits())
         forks = [(at, step) for at, step in enumerate(steps) if isinstance(step, Widths)]
         if len(forks) > 1:
             raise ValueError("steps can branch into widths only once")

@@ -22,10 +22,10 @@ from imgops.batch._document.pictures import (
     size_of,
     split_alpha,
 )
+from imgops.batch._document.samples import as_uint16
 from imgops.batch._errors import TooLargeError, UnsupportedError
 from imgops.batch._formats import Format
 from imgops.batch._options import Options, controls_of, formats_of
-from imgops.batch._pipeline.depth import as_uint16
 from imgops.batch._pipeline.quantising import quantised
 from imgops.batch._terms import term
 

@@ -8,10 +8,10 @@ from PIL import Image
 from imgops.batch._document import Document, Notify
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.pictures import colour_space, expand_palette, is_deep
+from imgops.batch._document.samples import as_uint16
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._formats import pillow
 from imgops.batch._formats.palette import exact_palette, reduced_palette
-from imgops.batch._pipeline.depth import as_uint16
 from imgops.batch._terms import term
 
 

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from imgops._core.kernels import watch
 from imgops._core.sample_types import SampleTypeError
 from imgops.batch._document import Document, Notify
 from imgops.batch._document.frames import Frame
@@ -17,17 +20,21 @@ from imgops.batch._document.pictures import (
     Size,
     as_picture,
     expand_palette,
+    has_alpha,
+    has_palette,
     is_packed,
     size_of,
 )
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._limits import require_within
+from imgops.batch._steps import no_data
 
 
 class Context(NamedTuple):
     max_pixels: int
     notify: Notify
     is_shared: bool  # other branches will use the same pictures
+    to_disk: bool  # so the limit is on each frame of a stream
 
 
 class Flag:
@@ -47,6 +54,7 @@ class BaseStep(ABC):
     keeps_palette: ClassVar[bool] = False  # it takes indices, which may be labels, as they are
     only_moves: ClassVar[bool] = False  # it moves or drops pixels, and changes none
     keeps_levels: ClassVar[bool] = True  # it neither scales nor shifts the values
+    linear = False  # it takes floats for sRGB from 0 to 1
 
     @classmethod
     def from_command(cls, value: Any, given: argparse.Namespace) -> Self:
@@ -64,26 +72,38 @@ class BaseStep(ABC):
         """Return the result's metadata. By default a new size shows the same scene."""
         return metadata if new == old else metadata.rescaled(old, new)
 
-    def parts(self) -> tuple["BaseStep", ...]:
-        """Return the simpler steps that a job runs in its place."""
-        return (self,)
-
     def process(self, document: Document, context: Context) -> Document:
         """Run on every frame. A step that mixes frames, or changes their number, overrides this."""
         sizes = [size_of(frame.picture) for frame in document.frames.models()]
         if (results := [*map(self.size_for, sizes)]) != sizes:
-            pixels = sum(width * height for width, height in results)
+            held = results[:1] if document.frames.is_streamed and context.to_disk else results
+            pixels = sum(width * height for width, height in held)
             require_within(context.max_pixels, pixels, "the result would have")
-        return document.map(lambda frame: self.process_frame(frame, context))
+
+        def processed(frame: Frame) -> Frame:
+            watch.check()  # a small frame is done before its kernel looks for an interrupt
+            return self.process_frame(frame, context)
+
+        return document.map(processed)
 
     def process_frame(self, frame: Frame, context: Context) -> Frame:
         picture = frame.picture if self.keeps_palette else expand_palette(frame.picture)
         with sample_types_explained():
-            result = self(picture)
+            result = self._around_holes(frame, picture)
         if not (is_packed(picture) and is_packed(result)):
             result = as_picture(result, like=picture)
         metadata = self.follow(frame.metadata, size_of(picture), size_of(result))
         return replace(frame, picture=result, metadata=self._relevelled(metadata))
+
+    def _around_holes(self, frame: Frame, picture: Picture) -> Picture:
+        value = frame.metadata.no_data
+        if value is None or self.only_moves or has_palette(frame.picture):
+            return self(picture)
+        samples = np.asarray(picture)
+        if samples.dtype.kind not in "iuf":
+            return self(picture)
+        white = np.iinfo(samples.dtype).max if self.linear and samples.dtype.kind == "u" else 1
+        return no_data.through_nan(self, samples, value, has_alpha(picture), white)
 
     def _relevelled(self, metadata: Metadata) -> Metadata:
         return metadata if self.keeps_levels else replace(metadata, has_new_levels=True)

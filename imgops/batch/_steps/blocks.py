@@ -37,10 +37,10 @@ class Bin(BaseStep):
     def __call__(self, picture: AnyPicture) -> AnyPicture:
         size: Size = self.size_for(size_of(picture))
         if not has_alpha(picture):
-            return imgops.downsample(picture, self.factor)
+            return imgops.downsample(picture, self.factor, nan="omit")
         width, height = self._covered(size)  # hidden colours must not count
         return imgops.resize(
-            picture, size, "box", box=(0, 0, width, height), alpha=alpha_option(picture)
+            picture, size, "box", box=(0, 0, width, height), alpha=alpha_option(picture), nan="omit"
         )
 
     def size_for(self, size: Size) -> Size:

@@ -4,10 +4,13 @@ import argparse
 from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
+import numpy as np
+
 import imgops
 from imgops._core import arguments
 from imgops._core.pictures import AnyPicture
 from imgops.batch._document.pictures import alpha_option
+from imgops.batch._steps import no_data
 from imgops.batch._steps.base import BaseStep, Flag
 from imgops.batch._steps.linear import LINEAR, require_srgb
 from imgops.convolve import _arguments as blur_arguments
@@ -55,7 +58,10 @@ class Blur(BaseStep):
     def __call__(self, picture: AnyPicture) -> AnyPicture:
         require_srgb(picture, self.linear)
         alpha = alpha_option(picture)
-        return imgops.gaussian_filter(picture, self.sigma, alpha=alpha, linear=self.linear)
+        blurred = imgops.gaussian_filter(
+            picture, self.sigma, alpha=alpha, linear=self.linear, nan="omit"
+        )
+        return no_data.with_nan_of(picture, blurred)
 
 
 @dataclass(frozen=True)
@@ -101,4 +107,12 @@ class Sharpen(BaseStep):
         return cls(sigma, *amount)
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
-        return imgops.sharpen(picture, self.sigma, self.amount, alpha=alpha_option(picture))
+        alpha = alpha_option(picture)
+        if not (isinstance(picture, np.ndarray) and no_data.has_nan(picture)):
+            return imgops.sharpen(picture, self.sigma, self.amount, alpha=alpha)
+        blurred = imgops.gaussian_filter(picture, self.sigma, alpha=alpha, dtype="f8", nan="omit")
+        with np.errstate(invalid="ignore", over="ignore"):
+            sharp = (picture + self.amount * (picture - blurred)).astype(picture.dtype)
+        if alpha:
+            sharp[..., -1] = picture[..., -1]
+        return np.where(np.isfinite(sharp), sharp, picture)

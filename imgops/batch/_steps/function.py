@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
 from PIL import Image
 
 import imgops
@@ -57,6 +58,8 @@ class CustomStep(BaseStep):
         if is_calibrated and new != old and is_proportional(old, new) and not self._rescales:
             context.notify(Remark(_UNKNOWN_SCALE))
         metadata = self._relevelled(self.follow(metadata, old, new))
+        if (bits := metadata.significant_bits) and not _has_bits(result, bits):
+            metadata = replace(metadata, significant_bits=None)
         return replace(frame, picture=result, metadata=metadata)
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
@@ -70,6 +73,11 @@ class CustomStep(BaseStep):
         bound = partial(self.function)  # which unwraps one that is a partial already
         scalers = imgops.resize, imgops.upsample, imgops.downsample
         return bound.func in scalers and not bound.keywords.get("box")
+
+
+def _has_bits(picture: Picture, bits: int) -> bool:
+    samples = np.asarray(picture)
+    return bool(samples.dtype == np.uint16 and samples.max() < 1 << bits)
 
 
 def _alias(picture: Picture) -> Picture:

@@ -1,6 +1,7 @@
 """The step that multiplies by a number or by a picture."""
 
 import argparse
+from dataclasses import replace
 from typing import Self, overload
 
 import numpy as np
@@ -8,9 +9,18 @@ from PIL import Image
 
 import imgops
 from imgops._core import arguments
-from imgops.batch._document.pictures import Picture, has_alpha, join_alpha, size_of, split_alpha
-from imgops.batch._read import read
+from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.pictures import (
+    Picture,
+    Size,
+    has_alpha,
+    join_alpha,
+    size_of,
+    split_alpha,
+)
+from imgops.batch._read import read_frame
 from imgops.batch._steps.base import BaseStep, Flag
+from imgops.batch._steps.depth import in_full_range
 
 
 class Multiply(BaseStep):
@@ -53,7 +63,7 @@ class Multiply(BaseStep):
         try:
             number = float(value)
         except ValueError:
-            return cls(read(value, max_pixels=given.max_pixels))
+            return cls(in_full_range(read_frame(value, given.max_pixels)).picture)
         return cls(number)
 
     @overload
@@ -68,6 +78,12 @@ class Multiply(BaseStep):
         if not isinstance(picture, Image.Image) and has_alpha(picture):
             return imgops.multiply(picture, [self._number] * (picture.shape[2] - 1) + [1])
         return imgops.multiply(picture, self._number)
+
+    def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
+        """12 bits times 16 fill the type, and then count as 16 bits."""
+        bits = metadata.significant_bits
+        fills_type = bits and self._number and self._number >= 2 ** (16 - bits)
+        return replace(metadata, significant_bits=None) if fills_type else metadata
 
     def _times_picture(self, picture: Picture) -> Picture:
         if size_of(picture) != size_of(self._colours):

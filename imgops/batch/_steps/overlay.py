@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from imgops._core import arguments
-from imgops.batch._document import colour
+from imgops.batch._document import Document, colour
 from imgops.batch._document.frames import Frame
 from imgops.batch._document.pictures import (
     Array,
@@ -23,8 +23,10 @@ from imgops.batch._document.pictures import (
     size_of,
     split_alpha,
 )
+from imgops.batch._errors import UnsupportedError
 from imgops.batch._read import read_frame
 from imgops.batch._steps.base import BaseStep, Context, Flag
+from imgops.batch._steps.depth import in_full_range
 from imgops.batch._steps.geometry import Gravity, corner_at
 from imgops.batch._terms import term
 
@@ -45,6 +47,7 @@ _OPACITY = Flag(
     action="append",
 )
 _PLACE = re.compile(rf"({'|'.join(get_args(Gravity))})(?:([+-]\d+)([+-]\d+))?")
+_STRIP_PIXELS = 1 << 16  # that are in floats at once
 _LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as in Pillow
 
 
@@ -100,16 +103,12 @@ class Overlay(BaseStep):
         self._profile = _unless_plain(profile or b"")
         if isinstance(picture, Image.Image) and picture.mode == "CMYK":
             picture = picture.convert("RGB")
-        colours, alpha = split_alpha(picture)
-        self._colours = colours / _white(colours)
-        self._alpha = (
-            np.ones_like(self._colours[..., :1]) if alpha is None else alpha / _white(alpha)
-        )
-        self._alpha *= arguments.number(term("opacity"), opacity, 0, 1)
+        self._colours, self._alpha = split_alpha(picture)
+        self._opacity = arguments.number(term("opacity"), opacity, 0, 1)
 
     @classmethod
     def from_command(cls, value: str, given: argparse.Namespace) -> Self:
-        mark = read_frame(value, given.max_pixels)
+        mark = in_full_range(read_frame(value, given.max_pixels))
         at, opacity = _next_of(given.overlay_at or [_DEFAULT_PLACE]), _next_of(given.opacity or [1])
         profile = mark.metadata.profile_for(mark.picture)
         return cls(mark.picture, at=at, opacity=opacity, profile=profile)
@@ -121,21 +120,42 @@ class Overlay(BaseStep):
     def __call__(self, picture: Picture) -> Picture: ...
 
     def __call__(self, picture: Picture) -> Picture:
-        size, (width, height) = size_of(self._colours), size_of(picture)
-        left, top = corner_at(self._gravity, size, (width, height), self._inset)
-        part = np.s_[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)]
-        colours, alpha = self._colours[part], self._alpha[part]
-        if not alpha.size:
-            return picture
-        if colour_space(picture) == "GRAY" and colours.shape[2] == 3:
-            colours = colours @ _LUMA[:, None]
-        lay = _lay_on_image if isinstance(picture, Image.Image) else _lay_on_array
-        return lay(picture, colours, alpha, max(left, 0), max(top, 0))  # type: ignore[arg-type]
+        return self._lay_on(picture, None)
+
+    def process(self, document: Document, context: Context) -> Document:
+        if document.needs_tiff:  # its inks or channels come as so many grey pictures
+            raise UnsupportedError(f"an overlay cannot be laid on {document.needs_tiff}")
+        return super().process(document, context)
 
     def process_frame(self, frame: Frame, context: Context) -> Frame:
-        picture = expand_palette(as_picture(frame.picture))
+        picture, bits = expand_palette(as_picture(frame.picture)), frame.metadata.significant_bits
         overlay = _in_profile(self, frame.metadata.profile_for(picture))
-        return replace(frame, picture=overlay(picture))
+        return replace(frame, picture=overlay._lay_on(picture, bits and 2**bits - 1))
+
+    def _lay_on(self, picture: Picture, white: int | None) -> Picture:
+        (width, height), size = size_of(picture), size_of(self._colours)
+        left, top = corner_at(self._gravity, size, (width, height), self._inset)
+        columns = range(max(-left, 0), min(width - left, size[0]))
+        rows = range(max(-top, 0), min(height - top, size[1]))
+        if not (columns and rows):
+            return picture
+        result = expand_palette(picture).copy()
+        if isinstance(result, Image.Image) and result.mode == "1":
+            result = result.convert("L")
+        count = max(1, _STRIP_PIXELS // len(columns))
+        for start in rows[::count]:
+            part = np.s_[start : min(start + count, rows.stop), columns.start : columns.stop]
+            colours = _fractions(self._colours[part])
+            shape = (*colours.shape[:2], 1)
+            alpha = np.ones(shape) if self._alpha is None else _fractions(self._alpha[part])
+            if colour_space(picture) == "GRAY" and colours.shape[2] == 3:
+                colours = colours @ _LUMA[:, None]
+            strip = colours, alpha * self._opacity, left + columns.start, top + start
+            if isinstance(result, Image.Image):
+                _lay_on_image(result, *strip)
+            else:
+                _lay_on_array(result, *strip, white or _white(result))
+        return result
 
 
 def _next_of(values: list[Any]) -> Any:
@@ -148,7 +168,8 @@ def _in_profile(overlay: Overlay, profile: bytes) -> Overlay:
     if (target := _unless_plain(profile)) == overlay._profile:
         return overlay
     converted = copy.copy(overlay)
-    colours = np.broadcast_to(overlay._colours, (*overlay._alpha.shape[:2], 3))
+    colours = overlay._colours / np.float32(_white(overlay._colours))
+    colours = np.broadcast_to(colours, (*colours.shape[:2], 3))
     converted._colours = colour.between(colours, overlay._profile, target)
     return converted
 
@@ -161,30 +182,32 @@ def _white(samples: Array) -> int:
     return 1 if samples.dtype.kind in "bf" else min(np.iinfo(samples.dtype).max, 65535)
 
 
-def _lay_on_image(image: Image.Image, colours: Array, alpha: Array, left: int, top: int) -> Picture:
+def _fractions(samples: Array) -> Array:
+    fractions: Array = samples.astype(np.float64) / _white(samples)
+    return fractions
+
+
+def _lay_on_image(image: Image.Image, colours: Array, alpha: Array, left: int, top: int) -> None:
     levels = np.dstack([np.broadcast_to(colours, (*alpha.shape[:2], 3)), alpha]).clip(0, 1)
-    mark, opened = Image.fromarray(np.rint(levels * 255).astype(np.uint8)), expand_palette(image)
-    assert isinstance(opened, Image.Image)
-    result = opened.convert("L" if opened.mode == "1" else opened.mode)
-    if result.has_transparency_data:
+    mark = Image.fromarray(np.rint(levels * 255).astype(np.uint8))
+    if image.has_transparency_data:
         box = left, top, left + mark.width, top + mark.height
-        below = cropped(result, box).convert("RGBA")
-        result.paste(Image.alpha_composite(below, mark), box)
+        image.paste(Image.alpha_composite(cropped(image, box).convert("RGBA"), mark), box)
     else:
-        result.paste(mark.convert("RGB"), (left, top), mark)
-    return result
+        image.paste(mark.convert("RGB"), (left, top), mark)
 
 
-def _lay_on_array(array: Array, colours: Array, alpha: Array, left: int, top: int) -> Picture:
-    result, white = array.copy(), _white(array)
-    region = np.atleast_3d(result)[top : top + alpha.shape[0], left : left + alpha.shape[1]]
+def _lay_on_array(
+    array: Array, colours: Array, alpha: Array, left: int, top: int, white: int
+) -> None:
+    region = np.atleast_3d(array)[top : top + alpha.shape[0], left : left + alpha.shape[1]]
     below, below_alpha = split_alpha(region)
     coverage = 1 if below_alpha is None else alpha + below_alpha / white * (1 - alpha)
     with np.errstate(all="ignore"):
         mixed = np.where(alpha > 0, below + (colours * white - below) * (alpha / coverage), below)
+    mixed = np.where(alpha == 1, colours * white, mixed)  # whatever is below, even NaN
     if below_alpha is not None:
         mixed = np.dstack([mixed, coverage * white])
     if array.dtype.kind != "f":
         mixed = np.rint(mixed).clip(np.iinfo(array.dtype).min, np.iinfo(array.dtype).max)
     region[...] = mixed
-    return result

@@ -14,7 +14,7 @@ from imgops._core.borders import LONGEST_WINDOW
 from imgops._core.pictures import AnyPicture
 from imgops.batch._document import Document
 from imgops.batch._document.pictures import Array, expand_palette, has_alpha
-from imgops.batch._steps import stacks
+from imgops.batch._steps import no_data, stacks
 from imgops.batch._steps.base import BaseStep, Context, Flag, integers
 from imgops.rank._footprints import SHAPES, ShapeName, check_sides
 
@@ -49,9 +49,9 @@ class _Windowed(BaseStep):
         if self._sides[2] > 1:
             raise ValueError("a window with a depth needs a stack, so it works only in a job")
         result: AnyPicture = type(self)._function(
-            picture, self._sides[:2], footprint=self.footprint
+            picture, self._sides[:2], footprint=self.footprint, nan="omit"
         )
-        return result
+        return no_data.with_nan_of(picture, result)
 
     def process(self, document: Document, context: Context) -> Document:
         if reach := self._sides[2] // 2 * self._passes:
@@ -61,8 +61,10 @@ class _Windowed(BaseStep):
 
     def _of_volume(self, volume: Array, alpha: bool) -> Array:
         function = type(self)._function
-        result: Array = function(volume, self._sides, footprint=self.footprint, layout="DHWC")
-        return result
+        result: Array = function(
+            volume, self._sides, footprint=self.footprint, nan="omit", layout="DHWC"
+        )
+        return no_data.with_nan_of(volume, result)
 
     @cached_property
     def _sides(self) -> tuple[int, int, int]:
@@ -193,7 +195,7 @@ class HotPixels(BaseStep):
     Parameters
     ----------
     threshold : float
-        How far a sample may be from its median, in the file's own units. A NaN is always replaced.
+        How far a sample may be from its median, in the file's own units.
 
     Examples
     --------
@@ -216,4 +218,5 @@ class HotPixels(BaseStep):
         arguments.number("the threshold", self.threshold, 0)
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
-        return imgops.median_filter(picture, 3, threshold=self.threshold, nan="omit")
+        result = imgops.median_filter(picture, 3, threshold=self.threshold, nan="omit")
+        return no_data.with_nan_of(picture, result)

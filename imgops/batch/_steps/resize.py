@@ -4,17 +4,19 @@ import argparse
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Self, get_args
+from math import prod
+from typing import Any, Self, get_args
 
 import imgops
 from imgops._core import arguments
 from imgops._core.pictures import AnyPicture
 from imgops.batch._document import Document, Draft
 from imgops.batch._document.frames import Frame, Frames
+from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import Picture, Size, alpha_option, size_of, turned_size
-from imgops.batch._steps.base import BaseStep, Flag, integers
+from imgops.batch._steps.base import BaseStep, Context, Flag, integers
 from imgops.batch._steps.framing import GRAVITY, Trim
-from imgops.batch._steps.geometry import Fit, Geometry, Gravity
+from imgops.batch._steps.geometry import Fit, Geometry, Gravity, corner_at
 from imgops.batch._steps.linear import LINEAR, require_srgb
 from imgops.resample._weights import FILTERS, FilterName
 from imgops.resample.kernels.weights import support
@@ -95,19 +97,30 @@ class Resize(BaseStep):
         return cls(value, filter=given.filter, linear=given.linear, **fitting)
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
-        size = self._geometry.size_for(size_of(picture))
-        if size != size_of(picture):
+        old: Size = size_of(picture)
+        size, final, box = self._geometry.size_for(old), self.size_for(old), None
+        # Covering with a thin picture would make a huge one, only to crop nearly all of it.
+        if prod(size) > max(prod(old), 4 * prod(final)):
+            left, top = corner_at(self.gravity, final, size)
+            across, down = old[0] / size[0], old[1] / size[1]
+            right, bottom = (
+                min((left + final[0]) * across, old[0]),
+                min((top + final[1]) * down, old[1]),
+            )
+            size, box = final, (left * across, top * down, right, bottom)
+        if size != old or box:
             require_srgb(picture, self.linear)
-            alpha = alpha_option(picture)
-            picture = imgops.resize(picture, size, self.filter, alpha=alpha, linear=self.linear)
+            settings: Any = {"alpha": alpha_option(picture), "linear": self.linear, "nan": "omit"}
+            picture = imgops.resize(picture, size, self.filter, box=box, **settings)
         return self._trim(picture) if self.fit == "crop" else picture
 
     def size_for(self, size: Size) -> Size:
         size = self._geometry.size_for(size)
         return self._trim.size_for(size) if self.fit == "crop" else size
 
-    def parts(self) -> tuple[BaseStep, ...]:
-        return (replace(self, fit="cover"), self._trim) if self.fit == "crop" else (self,)
+    def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
+        metadata = super().follow(metadata, old, scaled := self._geometry.size_for(old))
+        return self._trim.follow(metadata, scaled, new) if self.fit == "crop" else metadata
 
     @property
     def takes_draft(self) -> bool:
@@ -115,16 +128,17 @@ class Resize(BaseStep):
         return support(FILTERS[self.filter]) >= 1 and not self.linear
 
     def stored_size_for(self, stored: Size, orientation: int) -> Size:
-        """The geometry is meant for the upright picture."""
-        return turned_size(self.size_for(turned_size(stored, orientation)), orientation)
+        """Return the size before any crop. The geometry is meant for the upright picture."""
+        return turned_size(self._geometry.size_for(turned_size(stored, orientation)), orientation)
 
-    def process_draft(self, draft: Draft) -> Document:
+    def process_draft(self, draft: Draft, context: Context) -> Document:
         """Turn the picture upright last, when that is cheapest."""
         frame, full_size, box, coding = draft
         size = self.stored_size_for(full_size, frame.metadata.orientation)
         picture = imgops.resize(frame.picture, size, self.filter, box=box)
-        result = Frame(picture, self.follow(frame.metadata, full_size, size))
-        return Document(Frames([result.upright()]), coding=coding)
+        result = Frame(picture, frame.metadata.rescaled(full_size, size))
+        document = Document(Frames([result.upright()]), coding=coding)
+        return self._trim.process(document, context) if self.fit == "crop" else document
 
     @cached_property
     def _geometry(self) -> Geometry:

@@ -10,6 +10,7 @@ import numpy as np
 from imgops.batch._document import Document
 from imgops.batch._document.frames import Frame
 from imgops.batch._document.pictures import Array, as_picture, expand_palette, has_alpha
+from imgops.batch._steps import no_data
 from imgops.batch._steps.base import sample_types_explained
 
 VolumeFilter: TypeAlias = Callable[[Array, bool], Array]  # (D, H, W, C), and whether C has alpha
@@ -59,7 +60,11 @@ def _filter(frames: Sequence[Frame], indices: Sequence[int], filter: VolumeFilte
         plane[...] = samples
         described.append(replace(frames[index], picture=like))
     with sample_types_explained():
-        planes = filter(volume, has_alpha(like))
+        alpha, value = has_alpha(like), described[0].metadata.no_data
+        if value is None or volume.dtype.kind not in "iuf":
+            planes = filter(volume, alpha)
+        else:
+            planes = no_data.through_nan(lambda each: filter(each, alpha), volume, value, alpha)
     return [
         replace(frame, picture=as_picture(plane, like))
         for frame, plane in zip(described, planes, strict=True)
