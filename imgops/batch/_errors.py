@@ -42,7 +42,7 @@ class TooLargeError(ValueError):
     ...     batch.convert(upload.getvalue(), max_pixels=1000)
     ... except batch.TooLargeError as error:
     ...     print(error)
-    the picture has more than 1,000 pixels; max_pixels raises this limit
+    the picture has more than 1,000 pixels; `max_pixels` raises this limit
     """
 
 
@@ -50,12 +50,15 @@ def damaged(cause: str = "it is truncated") -> DamagedError:
     return DamagedError(f"damaged file: {cause}")
 
 
-def explain(error: BaseException) -> str:
-    """Word an exception for a user, who is already told which file it concerns."""
+def explain(error: BaseException, is_ours: bool = True) -> str:
+    """Word an exception for a user, who is already told which file it concerns.
+
+    `is_ours` says that only our code ran, so that an unforeseen kind of error is our bug.
+    """
     if isinstance(error, MemoryError):
         return "not enough memory"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     if isinstance(error, (OSError, ValueError)) and str(error):
         return str(error)
-    return f"a bug in imgops, please report it: {type(error).__name__}: {error}"
+    return f"{'a bug in imgops, please report it: ' * is_ours}{type(error).__name__}: {error}"

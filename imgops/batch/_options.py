@@ -259,7 +259,7 @@ def checked(given: Mapping[str, Any], keywords: type = Options) -> Options:
             raise TypeError(f"unknown keyword {name!r}")
         try:
             if value is not option.default:
-                option.check(term(name), value)
+                option.check(term(name).strip("`"), value)
         except TypeError as error:  # a server need catch only one kind of error
             raise ValueError(str(error)) from None
     defaults = {name: option.default for name, option in declared(Options).items()}

@@ -24,5 +24,5 @@ def current() -> Flags:
 
 
 def term(keyword: str) -> str:
-    """Turn ``max_pixels`` or ``existing='skip'`` into its flag, if a command is running."""
-    return current().get(keyword, keyword)
+    """Turn ``max_pixels`` or ``existing='skip'`` into its flag, or in Python quote it."""
+    return current().get(keyword, f"`{keyword}`")

@@ -1,5 +1,6 @@
 """Each kind of failure has its own error, in the caller's own terms."""
 
+import argparse
 import io
 import pickle
 from pathlib import Path
@@ -44,6 +45,7 @@ def tiff_with(**tags):
         (TooLargeError, PNG, [batch.Resize("16384x1!")], {"format": "webp"}),
         (ValueError, PNG, [batch.Crop("50x50")], {}),
         (ValueError, PNG, [lambda _: 1 / 0], {}),
+        (ValueError, PNG, [lambda image: np.asarray(image) > 9], {}),
         *((ValueError, PNG, [], {name: 3.5}) for name in ("format", "background", "lossless")),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
@@ -59,7 +61,7 @@ def test_read_raises_the_same_kinds_and_names_the_file():
     Path("cut.png").write_bytes(PNG[:-30])
     with pytest.raises(DamagedError, match=r"^cut\.png: damaged"):
         batch.read("cut.png")
-    with pytest.raises(TooLargeError, match=r"^whole\.png: .* max_pixels"):
+    with pytest.raises(TooLargeError, match=r"^whole\.png: .*`max_pixels`"):
         Path("whole.png").write_bytes(PNG)
         batch.read("whole.png", max_pixels=9)
 
@@ -104,25 +106,25 @@ def test_a_mangled_file_never_looks_like_a_bug(name, rng):
 @pytest.mark.parametrize(
     ("keywords", "flags", "keyword", "flag"),
     [
-        ({"max_pixels": 9}, "--max-pixels 9", "max_pixels raises", "--max-pixels raises"),
+        ({"max_pixels": 9}, "--max-pixels 9", "`max_pixels` raises", "--max-pixels raises"),
         ({"max_pixels": 0}, "--max-pixels 0", "max_pixels must", "--max-pixels must"),
         ({}, "", "existing='overwrite'", "--overwrite"),
         (
             {"update": True, "existing": "skip"},
             "--update --skip-existing",
-            "update and existing='skip'",
+            "`update` and `existing='skip'`",
             "--update and --skip-existing",
         ),
         (
             {"format": "bmp", "progressive": True},
             "--format bmp --progressive",
-            "progressive applies",
+            "`progressive` applies",
             "--progressive applies",
         ),
         (
             {"subsampling": 420},
             "--subsampling 420",
-            "subsampling does not",
+            "`subsampling` does not",
             "--subsampling does not",
         ),
     ],
@@ -144,7 +146,13 @@ def test_python_is_told_keywords_and_the_command_flags(command, keywords, flags,
 def test_an_option_of_a_step_is_named_in_the_callers_terms(command):
     Image.new("CMYK", (8, 8)).save("in/a.jpg")
     assert ": --linear needs" in command("--blur 1 --linear", code=1).err
-    assert batch.run("in", "out", [batch.Blur(1, linear=True)])[0].error.startswith("linear needs")
+    assert batch.run("in", "out", [batch.Blur(1, linear=True)])[0].error.startswith("`linear` need")
+
+
+def test_a_scripts_own_mistake_is_not_called_our_bug(capsys):
+    fill(1)
+    code = batch.run_command(argparse.ArgumentParser(), lambda _: {}["gain"], ["in", "-o", "out"])
+    assert code == 1 and capsys.readouterr().err.endswith("error: KeyError: 'gain'\n")
 
 
 def test_an_unknown_keyword_is_a_type_error():

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import imgops
+from imgops._core.arguments import listing
 from imgops.batch import _terms
 from imgops.batch._cli import hints, terminal
 from imgops.batch._cli.flags import JobFlags
@@ -78,7 +79,9 @@ def run_command(
             if options["to"] == STANDARD_STREAM and as_json:
                 raise ValueError("--json and --to - would both write to standard output")
             if output is None and options["to"] is None and not options["in_place"]:
-                parser.error("say where to write: give -o DIR, --to FILE or --in-place")
+                ways = {"output": "-o DIR", "to": "--to FILE", "in_place": "--in-place"}
+                usable = (way for name, way in ways.items() if name in flags.terms)
+                parser.error(f"say where to write: give {listing(usable)}")
             imgops.info()  # a bad environment variable stops the job, not each file
             with side_inputs(options["max_pixels"]) as masks:
                 steps = make_steps(arguments)
@@ -94,8 +97,8 @@ def run_command(
         return _FAILED if has_gone else stop(_FAILED, f"error: {explain(error)}")
     except ValueError as error:
         return stop(_WRONG_USAGE, f"error: {error}")
-    except Exception as error:
-        return stop(_FAILED, f"error: {explain(error)}")
+    except Exception as error:  # perhaps the program's own
+        return stop(_FAILED, f"error: {explain(error, is_ours=False)}")
     return _FAILED if reporter.any_failed else _DONE
 
 
