@@ -5,9 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgops._core import arguments, averaging, borders, pictures, sample_types, volumes
+from imgops._core import arguments, averaging, borders, nans, pictures, sample_types, volumes
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
+from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture, Source
 from imgops._core.sample_types import Array
 
@@ -22,6 +23,7 @@ def gaussian_filter(
     *,
     border: BorderName = "replicate",
     fill: float = 0,
+    nan: NanPolicy = "propagate",
     alpha: bool | None = None,
     linear: bool = False,
     dtype: DTypeLike | None = None,
@@ -43,6 +45,9 @@ def gaussian_filter(
         "reflect" ``ba``, "mirror" ``cb``, "wrap" ``cd``, and "constant" the value `fill`.
     fill : number, default 0
         The value outside the picture when `border` is "constant".
+    nan : {"propagate", "omit"}, default "propagate"
+        With "propagate", a NaN in the window makes the result NaN. With "omit", only the other
+        samples are weighed, and the result is NaN only where the window has none.
     alpha : bool, optional
         If True, the last channel is alpha, and colours are weighted by it so that transparent
         pixels do not tint their neighbours. The default is True for LA and RGBA Images, and False
@@ -83,6 +88,7 @@ def gaussian_filter(
         sigmas,
         border=border,
         fill=fill,
+        omits_nan=nans.omits(nan),
         alpha=alpha,
         linear=linear,
         dtype=dtype,
@@ -96,6 +102,7 @@ def mean_filter(
     *,
     border: BorderName = "replicate",
     fill: float = 0,
+    nan: NanPolicy = "propagate",
     alpha: bool | None = None,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
@@ -110,7 +117,7 @@ def mean_filter(
     size : int, (width, height), or for a volume (width, height, depth), default 3
         The size of the window, up to 2001 on each side. If a side is even, ``side // 2`` of its
         cells come before the centre.
-    border, fill, alpha, dtype, layout, out
+    border, fill, nan, alpha, dtype, layout, out
         See `gaussian_filter`.
 
     Returns
@@ -127,7 +134,15 @@ def mean_filter(
     source = _read(image, layout, alpha)
     sides = volumes.window_size(size, source, borders.LONGEST_WINDOW)
     return _filter(
-        source, _plan.mean, sides, border=border, fill=fill, alpha=alpha, dtype=dtype, out=out
+        source,
+        _plan.mean,
+        sides,
+        border=border,
+        fill=fill,
+        omits_nan=nans.omits(nan),
+        alpha=alpha,
+        dtype=dtype,
+        out=out,
     )
 
 
@@ -233,6 +248,7 @@ def _filter(
     *details: Any,
     border: str,
     fill: float = 0,
+    omits_nan: bool = False,
     alpha: bool | None = False,
     linear: bool = False,
     dtype: DTypeLike | None = None,
@@ -245,6 +261,7 @@ def _filter(
     result_type = source.dtype if dtype is None else sample_types.chosen(dtype, averaging.TYPES)
     result = source.new_result(out, None, result_type)
     if source.raster.nbytes:
-        options = source.dtype, result_type, padding, bool(alpha), linear, source.depth or 1
-        run(_plan.ConvolveJob(source.raster, result.raster, *options), *details)
+        omits_nan = omits_nan and nans.are_in(source, fill if border == "constant" else 0)
+        options = source.dtype, result_type, padding, bool(alpha), linear, omits_nan
+        run(_plan.ConvolveJob(source.raster, result.raster, *options, source.depth or 1), *details)
     return result.finish()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from imgops._core import volumes
-from imgops._core.arrays import scratch_like
+from imgops._core.arrays import writable_raster
 from imgops._core.borders import Border
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
@@ -22,6 +22,7 @@ from .kernels.taps import StoreMode, SumForm, Taps
 MOST_FLOAT32_ROUNDINGS = 160  # of 2⁻²⁴ each, which keeps a float32 result within 1e-5
 LARGEST_INTEGER_ERROR = 0.45  # before rounding, so that a flat picture keeps its value
 FLOAT32_GAINS = 2.0**-60, 2.0**60
+LEAST_FLOAT32_SIGMA = 0.3  # below it, a corner's weight nears underflow, yet may be the only one
 HEADROOM = 4  # for the sum of two samples, less twice a third
 FIXED_SCALE = 64  # of a byte in fixed point, so that the sum of two still fits in an int16
 FIXED_ERROR = 1 / 64  # of a tap there, at most: from its weight, and from rounding its product
@@ -35,6 +36,7 @@ class ConvolveJob(NamedTuple):
     border: Border
     alpha: bool = False
     linear: bool = False
+    omits_nan: bool = False
     volume_planes: int = 1
     original: Raster | None = None  # if the source holds the sums of an earlier kernel
     is_last: bool = True  # or the target is for such sums
@@ -62,11 +64,13 @@ def gaussian(
     job: ConvolveJob, sigmas: tuple[float, ...], sharpening: Sharpening | None = None
 ) -> None:
     shows_rounding = job.target_type.kind == "f" and job.target.sample_bytes > 2
-    form = SumForm.DIFFERENCES if shows_rounding else SumForm.FOLDED
+    # Differences would lose the small sums that are left among NaNs.
+    form = SumForm.DIFFERENCES if shows_rounding and not job.omits_nan else SumForm.FOLDED
     across = taps.gaussian(sigmas[0], form, is_vertical=False)
     down = taps.gaussian(sigmas[1], form, is_vertical=True)
+    needs_double = job.omits_nan and any(0 < sigma < LEAST_FLOAT32_SIGMA for sigma in sigmas)
     if len(sigmas) == 3 and (deep := taps.gaussian(sigmas[2], form, is_vertical=True)).count:
-        _gaussian_of_volumes(job, (across, down), deep)
+        _gaussian_of_volumes(job, (across, down), deep, needs_double)
         return
     if not (across.count or down.count) and job.source_type == job.target_type:
         _copy(job)
@@ -83,12 +87,15 @@ def gaussian(
     # The small weights come first, so most additions round a sum of under half the total.
     roundings = (across.roundings + down.roundings) / 2
     weight = abs(sharpening.amount) + 1 if sharpening else 1
-    run_passes(job, passes, _in_floats(job, _work_bytes(job, roundings, weight)), sharpening)
+    work_bytes = 8 if needs_double else _work_bytes(job, roundings, weight)
+    run_passes(job, passes, _in_floats(job, work_bytes), sharpening)
 
 
-def _gaussian_of_volumes(job: ConvolveJob, flat: tuple[Taps, Taps], deep: Taps) -> None:
+def _gaussian_of_volumes(
+    job: ConvolveJob, flat: tuple[Taps, Taps], deep: Taps, needs_double: bool
+) -> None:
     roundings = sum(each.roundings for each in (*flat, deep)) / 2
-    arithmetic = _in_floats(job, _work_bytes(job, roundings, 1))
+    arithmetic = _in_floats(job, 8 if needs_double else _work_bytes(job, roundings, 1))
     first, rest = _in_two_kernels(job, arithmetic.work_bytes)
     run_passes(first, flat, arithmetic)
     for part in rest:
@@ -97,7 +104,9 @@ def _gaussian_of_volumes(job: ConvolveJob, flat: tuple[Taps, Taps], deep: Taps) 
 
 def _in_two_kernels(job: ConvolveJob, work_bytes: int) -> tuple[ConvolveJob, Iterator[ConvolveJob]]:
     """A job for each plane, and jobs for the depth, which then runs down their pictures."""
-    sums = scratch_like(job.source, job.source.size, np.dtype(f"f{work_bytes}"))
+    (width, height), channels = job.source.size, job.source.channels << job.omits_nan
+    rows = np.empty((job.source.planes, height, width * channels), f"f{work_bytes}")
+    sums = writable_raster(rows, channels, channels)
     rasters: Any = sums, job.target, job.source
     return job._replace(target=sums, is_last=False), (
         job._replace(source=source, target=target, original=original)

@@ -3,11 +3,12 @@
 from imgops._core import arguments
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
+from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
 from . import _filtering
-from ._filtering import Mask, NanPolicy, WindowSize
+from ._filtering import Mask, WindowSize
 from ._footprints import ShapeName
 from ._morphology import black_tophat, closing, opening, white_tophat
 from ._stacks import stack_median

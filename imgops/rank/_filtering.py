@@ -1,12 +1,12 @@
 """The arguments that the rank filters and the morphology share, checked and ready to run."""
 
 from collections.abc import Sequence
-from typing import Generic, Literal, get_args
+from typing import Generic
 
 import numpy as np
 from PIL import Image
 
-from imgops._core import arguments, borders, pictures, sample_types
+from imgops._core import borders, nans, pictures, sample_types
 from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.pictures import AnyPicture
@@ -20,9 +20,7 @@ from .kernels.job import RankJob
 WindowSize = int | tuple[int, ...]
 # A mask is not any ArrayLike, which would let every string through.
 Mask = Array | Image.Image | Sequence[Sequence[float]] | Sequence[Sequence[Sequence[float]]]
-NanPolicy = Literal["propagate", "omit"]
 
-NAN_POLICIES = get_args(NanPolicy)
 TYPES = sample_types.named(
     "bool uint8 int8 uint16 int16 uint32 int32 uint64 int64 float16 float32 float64"
 )
@@ -48,7 +46,7 @@ class Ranker(Generic[AnyPicture]):
         nan: str,
         layout: str | None,
     ) -> None:
-        self.omit_nan = arguments.choice("nan", nan, NAN_POLICIES) == "omit"
+        self.omit_nan = nans.omits(nan)
         self.source: pictures.Source[AnyPicture] = pictures.read(
             image, layout, TYPES, keep_bilevel=True
         )

@@ -2,10 +2,11 @@
 
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
+from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
-from ._filtering import Mask, NanPolicy, Ranker, WindowSize, with_plain_bools
+from ._filtering import Mask, Ranker, WindowSize, with_plain_bools
 from ._footprints import ShapeName
 
 

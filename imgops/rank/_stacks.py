@@ -5,14 +5,15 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imgops._core import arguments, arrays, borders, sample_types
+from imgops._core import arguments, arrays, borders, nans, sample_types
 from imgops._core.kernels import tiles
+from imgops._core.nans import NanPolicy
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for
 
 from . import _footprints, _plan, kernels
 from ._blocks import blocks
-from ._filtering import NAN_POLICIES, TYPES, NanPolicy, with_plain_bools
+from ._filtering import TYPES, with_plain_bools
 from .kernels.job import RankJob
 
 FEWEST_LANES = 64  # medians side by side; for fewer, a vector of windows is mostly empty
@@ -55,7 +56,7 @@ def stack_median(
     if not array.ndim:
         raise ValueError("array must have at least one axis, but it is a single number")
     axis = arguments.integer("axis", axis, -array.ndim, array.ndim - 1)
-    omits = arguments.choice("nan", nan, NAN_POLICIES) == "omit" and dtype.kind == "f"
+    omits = nans.omits(nan) and dtype.kind == "f"
     frames = np.moveaxis(array, axis, 0)
     if not len(frames):
         raise ValueError(

@@ -2,11 +2,12 @@
 
 from functools import lru_cache
 
-from imgops._core import arguments, averaging, pictures
+from imgops._core import arguments, averaging, nans, pictures
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.kernels.raster import Raster
 from imgops._core.layouts import Layout
+from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for_bytes
@@ -31,6 +32,7 @@ def resize(
     antialias: bool = True,
     box: tuple[float, float, float, float] | None = None,
     reducing_gap: float | None = None,
+    nan: NanPolicy = "propagate",
     alpha: bool | None = None,
     linear: bool = False,
     layout: Layout | None = None,
@@ -59,6 +61,9 @@ def resize(
     reducing_gap : float, optional
         If given, the picture is first shrunk by averaging whole blocks of pixels, but stays at
         least this many times as large as `size`.
+    nan : {"propagate", "omit"}, default "propagate"
+        With "propagate", a NaN spreads to every result that gives it a weight. With "omit", only
+        the other samples are weighed, and a result is NaN where they have under half of its weight.
     alpha : bool, optional
         If True, the last channel is alpha, and colours are premultiplied by it while they are
         resampled. The default is True for LA and RGBA Images, and False for everything else.
@@ -88,6 +93,7 @@ def resize(
     size = arguments.integer_pair("size", size, _LONGEST_SIDE, or_one=False)
     filter = _filter_number(filter)
     antialias, linear = arguments.flag("antialias", antialias), arguments.flag("linear", linear)
+    omits_nan = nans.omits(nan)
     if alpha is not None:
         alpha = arguments.flag("alpha", alpha)
     if reducing_gap is not None:
@@ -137,6 +143,7 @@ def resize(
             antialias=antialias,
             alpha=alpha,
             linear=linear,
+            omits_nan=omits_nan and nans.are_in(source),
         )
     return result.finish()
 

@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from imgops._core import arguments, pictures, sample_types
+from imgops._core import arguments, averaging, nans, pictures, sample_types
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
+from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture, Source
 from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for
@@ -25,13 +26,15 @@ def downsample(
     factor: int | tuple[int, int] = 2,
     *,
     method: Literal["mean", "sum"] = "mean",
+    nan: NanPolicy = "propagate",
+    alpha: bool | None = None,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
     """Shrink a picture by averaging or summing blocks of pixels, which is also called binning.
 
-    Rows and columns that do not fill a block are dropped. Alpha is binned like any other channel.
+    Rows and columns that do not fill a block are dropped.
 
     Parameters
     ----------
@@ -42,9 +45,15 @@ def downsample(
     method : {"mean", "sum"}, default "mean"
         Whether each block is averaged or summed. An integer mean is rounded exactly, with ties to
         even, so rounding does not bias the total of a faint signal.
+    nan : {"propagate", "omit"}, default "propagate"
+        With "propagate", a NaN in a block makes the result NaN. With "omit", only the other samples
+        are averaged or summed, and the result is NaN only where the block has none.
+    alpha : bool, optional
+        If True, the last channel is alpha, and a mean weights the colours by it. The default is
+        True for the mean of an LA or RGBA Image, and False for everything else.
     dtype : dtype, optional
         The type of the result. The default is the type of `image`, except that a sum of integers
-        gets the narrowest type that cannot overflow.
+        gets the narrowest type that cannot overflow, and a sum of float16 gets float32.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; a stack of frames is "NHW".
     out : array, optional
@@ -66,7 +75,11 @@ def downsample(
     """
     across, down = arguments.integer_pair("factor", factor, MOST_CELLS, or_one=True)
     averages = arguments.choice("method", method, ("mean", "sum")) == "mean"
-    source = pictures.read(image, layout, _TYPES)
+    omits_nan, interleave = nans.omits(nan), alpha is not None and arguments.flag("alpha", alpha)
+    if interleave and not averages:
+        raise ValueError("alpha=True needs method='mean', because a sum is not weighted")
+    source = pictures.read(image, layout, _TYPES, interleave=interleave)
+    alpha = averages and averaging.premultiplies(source, alpha)
     (width, height), cells = source.size, across * down
     if cells > MOST_CELLS or 0 < width < across or 0 < height < down:
         accepted = f"a block of at most {MOST_CELLS:,} pixels that fits in {width} x {height}"
@@ -78,13 +91,14 @@ def downsample(
     result = source.new_result(out, (width // across, height // down), result_type)
     if result.raster.nbytes:
         threads, rasters = threads_for(source.raster.nbytes / 3), (source.raster, result.raster)
-        tiles.run(threads, kernels.bins.Bins, *rasters, across, down, averages)
+        options = averages, alpha, omits_nan and nans.are_in(source)
+        tiles.run(threads, kernels.bins.Bins, *rasters, across, down, *options)
     return result.finish()
 
 
 def _type_of_sums(source: Source[object], cells: int) -> DType:
     if source.dtype.kind == "f":
-        return source.dtype
+        return np.promote_types(source.dtype, "f4")
     limits = np.iinfo(source.dtype)
     dtype = np.min_scalar_type(cells * (limits.min or limits.max))
     fits_mode_i = source.mode and dtype == "u4" and cells * limits.max < 2**31

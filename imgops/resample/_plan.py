@@ -94,6 +94,7 @@ def in_floats(
     antialias: bool,
     alpha: bool,
     linear: bool,
+    omits_nan: bool,
 ) -> None:
     """Resize any type with one rounding, at the end."""
     tallest = _most_taps(down, filter, antialias)
@@ -107,7 +108,8 @@ def in_floats(
     )
     format, work_bytes = (WeightFormat.FLOAT64, 8) if needs_double else (WeightFormat.FLOAT32, 4)
     # The vertical pass is the cheaper, so it takes the larger picture if its rows fit in memory.
-    ring_bytes = tallest * across.box_length * across.factor * source.channels * work_bytes
+    pixel_bytes = source.channels * work_bytes << omits_nan
+    ring_bytes = tallest * across.box_length * across.factor * pixel_bytes
     vertical_first = down.outputs < down.box_length * down.factor and (
         across.outputs >= across.box_length
         or ring_bytes <= LARGEST_RING_BYTES
@@ -122,6 +124,7 @@ def in_floats(
         linear=linear,
         premultiply=alpha,
         unpremultiply=alpha,
+        omits_nan=omits_nan,
     )
 
 
@@ -160,6 +163,7 @@ def run_passes(
     premultiply: bool = False,
     unpremultiply: bool = False,
     as_pillow: tuple[bool, bytearray] | None = None,
+    omits_nan: bool = False,
 ) -> None:
     across, down = tables
     tiles.run(
@@ -174,4 +178,5 @@ def run_passes(
         premultiply,
         unpremultiply,
         as_pillow,
+        omits_nan,
     )

@@ -140,8 +140,8 @@ cdef class Correlation(RealKernel):
                 self.ring.shape[1],
                 start + self.reach * self.pixel_bytes if self.across is None else 0,
                 self.window,
-                Upcoming(&reads[0], self.source.sample_bytes),
-                Upcoming(&writes[0], self.target.sample_bytes),
+                Upcoming(&reads[0], self.source.pixel_bytes // self.channels),
+                Upcoming(&writes[0], self.target.pixel_bytes // self.channels),
                 work,
             )
             for i in range(count):
@@ -205,6 +205,8 @@ cdef class Correlation(RealKernel):
             cast_row(self, tile, y, values)
         elif self.store_mode == AS_PILLOW:
             store_integers(row, self.target, values, <work_t>1, True)
+        elif self.omits_nan:
+            write_quotients(self, tile, y, values)
         elif self.sharpens:
             self.sharpen(tile, y, values)
             write_row(self, tile, y, values, <work_t>1)
@@ -217,7 +219,7 @@ cdef class Correlation(RealKernel):
         """Turn the blurred values into the result."""
         cdef real_t[::1] own = view_as[real_t](self.padded)
         cdef real_t gain = self.gain, amount = self.amount, threshold = self.threshold, difference
-        cdef real_t limit = FLT_MAX if real_t is float else DBL_MAX
+        cdef real_t limit = FLT_MAX if real_t is float else DBL_MAX, result
         cdef Py_ssize_t i, x, last = self.channels - 1
         widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
         if self.has_alpha:
@@ -226,11 +228,11 @@ cdef class Correlation(RealKernel):
             gain = 1
         for i in range(values.shape[0]):
             difference = own[i] - values[i] * gain
-            values[i] = (
-                saturated(<real_t>(own[i] + amount * difference), values[i], limit)
-                if magnitude(difference) > threshold
-                else own[i]
-            )
+            result = own[i] + amount * difference
+            if not magnitude(result) <= limit:
+                result = sharpened_in_quarters(own[i], values[i], gain, amount)
+            result = saturated(result, values[i], limit)
+            values[i] = result if magnitude(difference) > threshold else own[i]
 
     cdef inline void copy_edges(self, Tile tile, Py_ssize_t y, uint8_t[::1] row) noexcept nogil:
         cdef const uint8_t[::1] own = self.source.row(tile.plane, y, tile.left, tile.width)
@@ -256,13 +258,21 @@ cdef inline void divide(
         row[i] = <uint16_t>(<uint32_t>dividend * reciprocal >> 16) >> 7
 
 
+cdef inline real_t sharpened_in_quarters(
+    real_t own, real_t blurred, real_t gain, real_t amount
+) noexcept nogil:
+    """Near the type's limit, the difference can overflow where the result does not."""
+    cdef real_t quarter = 0.25, whole = 4
+    return (own * quarter + amount * (own * quarter - blurred * (gain * quarter))) * whole
+
+
 cdef inline void unpremultiply_pixel(
     real_t[::1] blurred, const real_t[::1] own, Py_ssize_t at, Py_ssize_t last
 ) noexcept nogil:
     """Unpremultiply a pixel. Its alpha, and a colour that is hidden, then differ by nothing."""
     cdef Py_ssize_t i
-    cdef real_t weight = blurred[at + last]
+    cdef real_t weight = blurred[at + last], limit = FLT_MAX if real_t is float else DBL_MAX
     cdef bint shows = own[at + last] != 0 and weight != 0
     for i in range(at, at + last):
-        blurred[i] = blurred[i] / weight if shows else own[i]
+        blurred[i] = saturated(blurred[i] / weight, blurred[i], limit) if shows else own[i]
     blurred[at + last] = own[at + last]

@@ -109,6 +109,9 @@ cdef class RealMean(RealKernel):
         if not self.is_last:
             copy(self.target.writable_row(tile.plane, y, tile.left, tile.width), bytes_of(means))
             return
+        if self.omits_nan:
+            write_quotients(self, tile, y, means)
+            return
         if (self.target.sample_bytes == 8 or self.cells > MOST_TIE_CELLS) and not self.has_alpha:
             self.divide_exactly(tile, y, cells)
             gain = 1

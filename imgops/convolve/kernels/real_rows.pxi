@@ -16,6 +16,7 @@ from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
 from imgops._core.kernels.views cimport borrow, const_view_as, copy, view_as
+from imgops._core.kernels.weighted_pairs cimport divide_pairs, make_pairs
 from imgops.convolve.kernels.weighted_sums cimport work_t
 
 
@@ -24,23 +25,25 @@ cdef class RealKernel(Kernel):
     """Its sums start from samples times `scale`, a power of two that suits their range.
 
     A volume takes two kernels. The first leaves its sums as they are, for the second to go on with.
+    To omit NaN it sums pairs (weighted_pairs.pxd), and so has twice the picture's `channels`.
     """
 
     cdef Raster source, original
     cdef bint is_first, is_last
     cdef WritableRaster target
     cdef Border border
-    cdef bint has_alpha, linear
+    cdef bint has_alpha, linear, omits_nan
     cdef double scale
     cdef Py_ssize_t channels, work_bytes
-    cdef uint8_t[::1] light, spare, fill_pixel
+    cdef uint8_t[::1] light, spare, unpaired, fill_pixel
 
     cdef void describe(self, job, Py_ssize_t work_bytes):
         cdef (BorderMode, uint64_t) border = job.border
         self.source, self.target, self.border = job.source, job.target, Border(border[0], border[1])
         self.has_alpha, self.linear, self.is_last = job.alpha, job.linear, job.is_last
         self.is_first, self.original = job.original is None, job.original or job.source
-        self.channels, self.work_bytes = self.source.channels, work_bytes
+        self.omits_nan, self.work_bytes = job.omits_nan, work_bytes
+        self.channels = self.original.channels * (1 + self.omits_nan)
 
     cdef void prepare_rows(self, Py_ssize_t widest, double scale):
         cdef Py_ssize_t i, size = self.original.sample_bytes
@@ -49,8 +52,10 @@ cdef class RealKernel(Kernel):
         self.scale = scale
         self.light = allocate[uint8_t](self, max(levels, 1) * self.work_bytes)
         self.spare = allocate[uint8_t](self, widest * self.work_bytes)
+        if self.omits_nan:
+            self.unpaired = allocate[uint8_t](self, widest * self.channels // 2 * self.work_bytes)
         self.fill_pixel = allocate[uint8_t](self, self.channels * self.work_bytes)
-        for i in range(self.channels):
+        for i in range(self.original.channels):
             memcpy(&fill[i * size], &self.border.fill, size)
         if self.work_bytes == 2:
             convert(self, view_as[int16_t](self.fill_pixel), fill)
@@ -78,7 +83,10 @@ cdef inline void convert_to_floats(
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef real_t scale = kernel.scale
-    cdef const real_t[::1] reals = borrow(&values[0], values.shape[0])
+    cdef real_t[::1] room = borrow(&values[0], values.shape[0])
+    if kernel.omits_nan:
+        room = borrow(<real_t*>&kernel.unpaired[0], values.shape[0] // 2)
+    cdef const real_t[::1] reals = borrow(&room[0], room.shape[0])
     if (
         scale != 1
         and kernel.original.kind == FLOAT
@@ -88,13 +96,14 @@ cdef inline void convert_to_floats(
         reals = const_view_as[real_t](samples)
     else:
         to_floats(
-            values, view_as[real_t](kernel.spare), samples, kernel.original, kernel.linear,
+            room, view_as[real_t](kernel.spare), samples, kernel.original, kernel.linear,
             view_as[real_t](kernel.light), kernel.has_alpha,
         )
-        if scale == 1:
-            return
-    for i in range(values.shape[0]):
-        values[i] = reals[i] * scale
+    if kernel.omits_nan:
+        make_pairs(values, reals, scale, kernel.original.channels, kernel.has_alpha)
+    elif scale != 1:
+        for i in range(values.shape[0]):
+            values[i] = reals[i] * scale
 
 
 cdef inline void read_row(
@@ -140,6 +149,14 @@ cdef inline void write_row(
             values[i] = values[i] if values[i] == values[i] else 0
     cdef uint8_t[::1] samples = kernel.target.writable_row(tile.plane, y, tile.left, tile.width)
     store_reals(samples, kernel.target, values, gain)
+
+
+cdef void write_quotients(
+    RealKernel kernel, Tile tile, Py_ssize_t y, const real_t[::1] pairs
+) noexcept nogil:
+    cdef real_t[::1] values = view_as[real_t](kernel.unpaired)[:pairs.shape[0] // 2]
+    divide_pairs(values, pairs, <real_t>0, <real_t>1, kernel.original.channels, kernel.has_alpha)
+    write_row(kernel, tile, y, values, restore_row(kernel, values, <real_t>1))
 
 
 cdef inline void cast_row(

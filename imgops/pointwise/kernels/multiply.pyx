@@ -7,12 +7,13 @@ the rest are widened, multiplied and narrowed a piece at a time.
 cimport cython
 from libc.stdint cimport uintptr_t
 
+from imgops._core.kernels.alpha_copy cimport copy_alpha
 from imgops._core.kernels.convert cimport highest, lowest, narrow, wide_t, widen
 from imgops._core.kernels.raster cimport FLOAT, SIGNED, UNSIGNED, Raster, SampleKind, WritableRaster
 from imgops._core.kernels.repeat cimport Repeater, repeat_pixels, repeater
 from imgops._core.kernels.simd cimport prepare_table
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
-from imgops._core.kernels.views cimport borrow, bytes_of, whole_pixel_t, whole_pixels
+from imgops._core.kernels.views cimport borrow, bytes_of, whole_pixels
 
 include "products.pxi"
 
@@ -140,7 +141,7 @@ cdef class Multiply(Kernel):
                     ]
                 self.multiply(results, samples, factors)
                 if self.keep_alpha:
-                    restore_alpha(view_as[uint32_t](results), whole_pixels(samples))
+                    copy_alpha(view_as[uint32_t](results), whole_pixels(samples))
                 x += pixels
 
     cdef inline Py_ssize_t next_piece(
@@ -252,9 +253,3 @@ cdef void any_widened(
         if kernel.target.kind != FLOAT:
             round_to_integers(values, kernel.how)
     narrow(out, kernel.target, values)
-
-
-cdef inline void restore_alpha(uint32_t[::1] out, const whole_pixel_t[::1] a) noexcept nogil:
-    cdef Py_ssize_t x
-    for x in range(out.shape[0]):
-        out[x] = out[x] & 0x00FFFFFFU | a[x] & 0xFF000000U

@@ -20,4 +20,5 @@ class Separable(Kernel):
         premultiply: bool,
         unpremultiply: bool,
         as_pillow: tuple[bool, bytearray] | None = None,
+        omits_nan: bool = False,
     ) -> None: ...

@@ -15,6 +15,7 @@ from imgops._core.kernels.float_rows cimport (
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div, round_up
 from imgops._core.kernels.views cimport borrow, const_borrow, view_as
+from imgops._core.kernels.weighted_pairs cimport divide_pairs, make_pairs
 
 from .picks cimport pick
 from .pillow_rounding cimport cannot_overflow, round_as_stored
@@ -30,6 +31,9 @@ cdef enum:
     MOST_UPCOMING = 8  # source rows to prefetch
 
 
+# Of an output's weight, if NaN is omitted. Exactly half must pass, however it has been rounded.
+cdef double LEAST_SHARE = 0.5 - 1e-5
+
 ACROSS_FORMAT = (  # in fixed point
     ALIGNED_PAIRS if GROUP_TAPS == 2 else DIGIT_QUADS if GROUP_VECTORS == 1 else SPLIT_QUADS
 )
@@ -41,24 +45,25 @@ cdef class Separable(Kernel):
 
     In fixed point, alpha is premultiplied as Pillow does it, and `linear` is not available.
     `as_pillow` is for Pillow's deep modes: whether 16 bits wrap, and a flag that is cleared if the
-    result may not be Pillow's.
+    result may not be Pillow's. To omit NaN, the passes take pairs (weighted_pairs.pxd).
     """
 
     cdef Raster source
     cdef WritableRaster target
     cdef WeightTable across, down
-    cdef bint vertical_first, linear, premultiplies, unpremultiplies
+    cdef bint vertical_first, linear, premultiplies, unpremultiplies, omits_nan
     cdef bint converts_source, converts_target
     cdef bint as_pillow, wraps
     cdef uint8_t[::1] matches_pillow
     cdef bint copies_source  # to convert it or to pack it
     cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
+    cdef Py_ssize_t channels, bands  # of such a pixel
     cdef Strip strip
     cdef uint8_t[:, ::1] strip_rows  # source pixels wide
     cdef uint8_t[:, ::1] staged  # target pixels wide: rows on their way out, then one for waste
     cdef uint8_t[:, ::1] ring
     cdef const uint8_t** ring_list  # twice over, so that any run of rows is contiguous
-    cdef uint8_t[::1] spare, packed
+    cdef uint8_t[::1] spare, packed, unpaired
     cdef uint8_t[::1] light  # each level of a sample in linear light, if that is worth listing
 
     def __init__(
@@ -72,6 +77,7 @@ cdef class Separable(Kernel):
         bint premultiply,
         bint unpremultiply,
         as_pillow=None,
+        bint omits_nan=False,
     ):
         if as_pillow is not None:
             self.as_pillow, (self.wraps, self.matches_pillow) = True, as_pillow
@@ -79,13 +85,16 @@ cdef class Separable(Kernel):
         self.vertical_first, self.linear = vertical_first, linear
         self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
         self.work_bytes = 8 if down.format >= FLOAT64 else 4 if down.format == FLOAT32 else 1
-        self.pixel_bytes = source.channels * self.work_bytes
+        self.omits_nan = omits_nan
+        self.channels, self.bands = source.channels << omits_nan, source.bands << omits_nan
+        self.pixel_bytes = self.channels * self.work_bytes
         self.converts_target = self.work_bytes > 1 or unpremultiply
         cdef bint strip_premultiplies = (
             premultiply and self.work_bytes == 1 and not vertical_first and source.bands == 4
         )
         self.converts_source = (
             linear
+            or omits_nan
             or (premultiply and not strip_premultiplies)
             or self.work_bytes != source.sample_bytes
             or (self.work_bytes > 1 and source.kind != FLOAT)
@@ -117,13 +126,13 @@ cdef class Separable(Kernel):
         return min(round_up(ceil_div(width, panels), NARROWEST_PANEL), width)
 
     cdef inline int strip_height(self) noexcept nogil:
-        return strip_height(self.source.channels, self.work_bytes)
+        return strip_height(self.channels, self.work_bytes)
 
     cdef void allocate_buffers(self, Py_ssize_t panel):
         cdef Py_ssize_t i, widest = 0, rows = self.strip_height()
         for i in range(ceil_div(self.target.width, panel)):
             widest = max(widest, self.pixels_read(i * panel, panel))
-        self.strip = Strip(self, self.across, self.source.channels, self.work_bytes)
+        self.strip = Strip(self, self.across, self.channels, self.work_bytes)
         self.strip_rows = self.allocate_pixels(
             rows, widest * (self.vertical_first or self.copies_source)
         )
@@ -136,6 +145,8 @@ cdef class Separable(Kernel):
         for i in range(self.ring.shape[0]):
             self.ring_list[i] = self.ring_list[i + self.ring.shape[0]] = &self.ring[i, 0]
         self.spare = allocate[uint8_t](self, max(widest, panel) * self.work_bytes)
+        if self.omits_nan:
+            self.unpaired = allocate[uint8_t](self, max(widest, panel) * self.pixel_bytes // 2)
         cdef bint packs = self.across.run > 0
         self.packed = allocate[uint8_t](self, widest * self.source.pixel_bytes * packs)
 
@@ -181,7 +192,7 @@ cdef class Separable(Kernel):
                         )
                     else:
                         self.strip.sources[i] = self.strip.sources[0]
-                horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
+                horizontal_pass(self.strip, self.channels, self.bands, work)
                 for i in range(rows):
                     self.end_pass(self.strip.targets[i], tile.width, work)
                 ready += rows
@@ -220,7 +231,7 @@ cdef class Separable(Kernel):
             for i in range(wanted, rows):
                 self.strip.sources[i] = self.strip.sources[0]
                 self.strip.targets[i] = &self.staged[rows, 0]
-            horizontal_pass(self.strip, self.source.channels, self.source.bands, work)
+            horizontal_pass(self.strip, self.channels, self.bands, work)
             for i in range(wanted):
                 self.finish_row(tile, top + i, i, work)
             top += rows
@@ -270,7 +281,7 @@ cdef class Separable(Kernel):
             listed_rows(&self.ring_list[slot], count, width * self.pixel_bytes),
             row_of(self.down.weights, y),
             listed_rows(upcoming, upcoming_count, width * self.source.pixel_bytes),
-            self.source.sample_bytes,
+            self.source.sample_bytes >> self.omits_nan,
             self.watch,
             work,
         )
@@ -332,6 +343,13 @@ cdef class Separable(Kernel):
         if work_t is uint8_t:
             unpremultiply_bytes(samples, staged)
         else:
+            if self.omits_nan:
+                divide_pairs(
+                    view_as[work_t](self.unpaired[:staged.shape[0] // 2]), view_as[work_t](staged),
+                    <work_t>LEAST_SHARE, <work_t>(1 / gain), self.source.channels,
+                    self.unpremultiplies,
+                )
+                staged, gain = self.unpaired[:staged.shape[0] // 2], 1
             gain = restore_colours(
                 view_as[work_t](staged), view_as[work_t](self.spare), gain,
                 self.source, self.target, self.linear, self.unpremultiplies,
@@ -342,15 +360,24 @@ cdef class Separable(Kernel):
 cdef void convert_row(
     Separable kernel, uint8_t[::1] room, const uint8_t[::1] samples, work_t _
 ) noexcept nogil:
+    cdef Py_ssize_t length = kernel.strip.source_width * kernel.pixel_bytes
+    cdef uint8_t[::1] floats = room[:length]
     if work_t is uint8_t:
         premultiply_bytes(room, samples)
     else:
+        if kernel.omits_nan:
+            floats = kernel.unpaired[:length // 2]
         to_floats(
-            view_as[work_t](room[:kernel.strip.source_width * kernel.pixel_bytes]),
+            view_as[work_t](floats),
             view_as[work_t](kernel.spare),
             samples, kernel.source, kernel.linear, view_as[work_t](kernel.light),
             kernel.premultiplies,
         )
+        if kernel.omits_nan:
+            make_pairs(
+                view_as[work_t](room), view_as[work_t](floats), <work_t>1, kernel.source.channels,
+                kernel.premultiplies,
+            )
     if work_t is double and kernel.as_pillow and kernel.source.sample_bytes == 4:
         if not cannot_overflow(view_as[double](room)[:kernel.strip.source_width], kernel.source):
             kernel.matches_pillow[0] = False
