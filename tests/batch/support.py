@@ -82,6 +82,15 @@ def tree(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
+def pictures(folder):
+    """Return the same without a job's records."""
+    return {
+        name: data
+        for name, data in tree(folder).items()
+        if not name.endswith(("-record", ".journal"))
+    }
+
+
 def python(*arguments, **options):
     """Start Python with this imgops and these tests, wherever the working directory is."""
     path = [

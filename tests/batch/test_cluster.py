@@ -16,7 +16,7 @@ from distributed import Client
 from PIL import Image
 
 from imgops import batch
-from tests.batch.support import fill, finish, python, tree, wait_until
+from tests.batch.support import fill, finish, pictures, python, tree, wait_until
 
 # Holds each file on its worker until the file `go` exists.
 HELD = """
@@ -91,7 +91,7 @@ def test_a_cluster_branches_and_updates_as_a_local_run_does(command, scheduler):
     assert "12 written" in command(f"{steps} --scheduler {scheduler}").err
     next(Path("out").rglob("*.png")).unlink()
     assert "1 written, 11 skipped" in command(f"{steps} --scheduler {scheduler}").err
-    assert tree("out") == tree("local")
+    assert pictures("out") == pictures("local")
 
 
 @pytest.mark.parametrize("in_place", [False, True])

@@ -126,9 +126,9 @@ def test_loops_of_links_end(command):
 
 
 def test_two_inputs_for_one_output_stop_the_job(command):
-    for name in ("0.png", "a.png", "a.jpg"):
-        photo((8, 8)).save(f"in/{name}")
-    assert "in/a.jpg and in/a.png" in command("--format webp", code=2).err
+    for name in ("in/0.png", "in/a.png", "a.png"):
+        photo((8, 8)).save(name)
+    assert "in/a.png and a.png" in command("--format webp", files="in a.png -o out", code=2).err
     assert not Path("out").exists()
 
 

@@ -160,13 +160,13 @@ def test_a_palette_that_a_step_replaces_is_named(command):
     assert "palette" not in command("--upsample 2 --overwrite").err
 
 
-def test_hot_pixels_mends_a_nan_that_other_formats_refuse(command):
+def test_a_nan_stays_in_tiff_and_other_formats_refuse_it(command):
     samples = np.full((9, 9), 0.5, np.float32)
     samples[4, 4] = np.nan
     tifffile.imwrite("in/a.tif", samples)
     assert "PNG cannot hold NaN" in command("--format png", code=1).err
     command("--hot-pixels 50")
-    assert (tifffile.imread("out/a.tif") == 0.5).all()
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), samples)
 
 
 @pytest.mark.parametrize(

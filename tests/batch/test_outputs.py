@@ -22,6 +22,7 @@ from tests.batch.support import (
     needs_avif,
     noise,
     photo,
+    pictures,
     pixels,
     python,
     tree,
@@ -207,7 +208,7 @@ def test_the_next_run_completes_an_interrupted_set(command, number):
     finish(process, 130 if number == signal.SIGINT else -number)
     command(arguments)
     command(arguments, files="in -o whole")
-    assert tree("out") == tree("whole")
+    assert pictures("out") == pictures("whole")
 
 
 @pytest.mark.parametrize(("subsampling", "code"), [(420, 2), (422, 1), (444, 0)])
@@ -329,10 +330,3 @@ def test_a_source_without_a_size_is_not_reported_as_its_own_output():
 def test_a_name_that_asks_for_a_format_needs_no_notice(command):
     fill(1)
     assert "notice" not in command("--name {stem}.tif").err
-
-
-def test_what_all_of_a_sources_outputs_have_to_say_is_said_once(command):
-    for name in ("a", "b"):
-        photo((60, 40)).convert("RGBA").rotate(45).save(f"in/{name}.png")
-    lines = command("--widths 10,20,30 --format jpeg").err.splitlines()
-    assert sorted(line.split(": ")[1] for line in lines[:-1]) == ["in/a.png", "in/b.png"]

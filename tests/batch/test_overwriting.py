@@ -13,7 +13,18 @@ from PIL import Image
 
 import imgops
 from imgops import batch
-from tests.batch.support import ROOT, fill, finish, noise, pixels, python, raw_png, tree, write_png
+from tests.batch.support import (
+    ROOT,
+    fill,
+    finish,
+    noise,
+    pictures,
+    pixels,
+    python,
+    raw_png,
+    tree,
+    write_png,
+)
 
 # Sends itself a signal just after the fourth file has been replaced.
 SIGNALLED = """
@@ -24,7 +35,7 @@ number, renames, rename = int(sys.argv.pop(1)), itertools.count(), pathlib.Path.
 
 def rename_then_signal(staged, target):
     rename(staged, target)
-    if next(renames) == 3:
+    if target.suffix == ".png" and next(renames) == 3:
         os.kill(os.getpid(), number)
 
 pathlib.Path.replace = rename_then_signal
@@ -39,7 +50,7 @@ def test_an_interrupted_job_lists_exactly_the_files_that_it_changed(number):
     arguments = ["in", "--in-place", "--multiply", "2", "--json"]
     output, _ = finish(python("-c", SIGNALLED, str(int(number)), *arguments), code=130)
     listed = {Path(json.loads(line)["source"]).name for line in output.splitlines()}
-    assert listed == {name for name, data in tree("in").items() if data != before.get(name)}
+    assert listed == {name for name, data in pictures("in").items() if data != before.get(name)}
     assert len(listed) == 4
 
 

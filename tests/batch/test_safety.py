@@ -11,7 +11,18 @@ import pytest
 import tifffile
 from PIL import Image
 
-from tests.batch.support import fill, finish, load, noise, photo, pixels, python, raw_png, tree
+from tests.batch.support import (
+    fill,
+    finish,
+    load,
+    noise,
+    photo,
+    pictures,
+    pixels,
+    python,
+    raw_png,
+    tree,
+)
 
 MODES = {"folder": ["-o", "out", "--overwrite"], "in place": ["--in-place"]}
 
@@ -23,7 +34,7 @@ from imgops import batch
 number, renames, rename = int(sys.argv.pop(1)), itertools.count(), pathlib.Path.replace
 
 def signal_then_rename(staged, target):
-    if next(renames) == 3:
+    if target.suffix == ".png" and next(renames) == 3:
         os.kill(os.getpid(), number)
     rename(staged, target)
 
@@ -118,7 +129,7 @@ def test_a_stopped_job_leaves_only_whole_files(command, mode, number):
     is_killed = number == signal.SIGKILL
     finish(python("-c", SIGNALLED, str(int(number)), "in", *MODES[mode]), -9 if is_killed else 130)
 
-    found = tree("out" if mode == "folder" else "in")
+    found = pictures("out" if mode == "folder" else "in")
     visible = {name: data for name, data in found.items() if not name.startswith(".")}
     assert (visible != found) == is_killed
     done = 3 if is_killed else 4  # a gentler signal waits for the rename, and for its report

@@ -82,7 +82,7 @@ def run_command(line):
             except SystemExit as exit:
                 code = exit.code
         pictures = {}
-        for path in sorted(Path().rglob("*.*")):
+        for path in sorted(Path().rglob("[!.]*.*")):
             with Image.open(path) as image:
                 pictures[str(path)] = f"{image.format} {image.mode} {image.width}x{image.height}"
     lines = printed.getvalue().splitlines()

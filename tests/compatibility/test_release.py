@@ -8,6 +8,7 @@ import pytest
 from .record import RELEASE, parameters, resolve, run_command
 
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
+NEW_DEFAULTS = {"metadata": "'safe'"}  # each has its upgrade step in CHANGELOG.md
 
 
 def released(section):
@@ -23,7 +24,7 @@ def test_every_call_still_binds_alike(path, before):
     now = {name: (kind, default) for name, kind, default in parameters(resolve(path)) or []}
     for position, (name, kind, default) in enumerate(before or []):
         assert now[name][0] in (kind, "POSITIONAL_OR_KEYWORD"), name
-        assert default in (None, now[name][1]), name
+        assert NEW_DEFAULTS.get(name, default) in (None, now[name][1]), name
         assert kind not in POSITIONAL or list(now)[position] == name
     added = now.keys() - {name for name, _, _ in before or []}
     assert all(now[name][1] is not None for name in added), "a new argument needs a default"

@@ -3,7 +3,6 @@
 import hashlib
 import pickle
 import sys
-import sysconfig
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -107,7 +106,7 @@ def _is_library(file: str | None) -> bool:
     """A library's name stands for its code. Its globals are caches, which would vary."""
     if file is None or file.startswith("<frozen"):
         return True
-    homes = [Path(sysconfig.get_path("stdlib")), Path(imgops.__file__).parent]
+    homes = [Path(pickle.__file__).parent, Path(imgops.__file__).parent]
     path = Path(file)
     is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return is_installed or any(map(path.is_relative_to, homes))

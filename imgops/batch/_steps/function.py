@@ -41,8 +41,8 @@ class CustomStep(BaseStep):
             raise
         except Exception as error:
             raise ValueError(_failure(error, picture)) from error
-        if getattr(result, "dtype", None) == np.bool_ and np.shape(result)[2:] not in ((), (1,)):
-            raise ValueError(f"a step returned bools of shape {np.shape(result)}, not (H, W)")
+        if isinstance(result, np.ndarray) and result.dtype == bool and result.shape[2:] > (1,):
+            raise ValueError(f"a step returned bools of shape {result.shape}, not (H, W)")
         return as_picture(result, like=picture)
 
     def process(self, document: Document, context: Context) -> Document:
