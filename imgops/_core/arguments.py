@@ -30,6 +30,8 @@ def is_integer(value: Any) -> bool:
 
 
 def integer(name: str, value: Any, lowest: int, highest: float = math.inf) -> int:
+    if type(value) is int and lowest <= value <= highest:
+        return value
     if is_integer(value) and lowest <= value <= highest:
         return operator.index(value)
     error = ValueError if is_integer(value) else TypeError
@@ -60,7 +62,7 @@ def sequence(name: str, value: Any, length: int, accepted: str) -> tuple[Any, ..
 
 def number(name: str, value: Any, lowest: float = -math.inf, highest: float = math.inf) -> float:
     """A finite real number."""
-    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_real = isinstance(value, (float, int, numbers.Real)) and not isinstance(value, bool)
     plain = value.item() if isinstance(value, np.generic) else value
     if is_real and lowest <= plain <= highest and abs(plain) < 2**1023:
         return float(plain)

@@ -1,9 +1,11 @@
 """Arrays in and out: hand them to kernels in place where possible, and otherwise as a copy."""
 
+import sys
+from collections.abc import Iterator
 from math import prod
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import layouts, sample_types
 from .kernels import watch
@@ -14,10 +16,17 @@ from .sample_types import Array, DType, Types
 Grid = tuple[int, int, int, int]  # planes, height, width, channels
 
 _BYTE = np.dtype(np.uint8)
+_MOST_AXES = 64  # NumPy's limit, which it reports for a list that contains itself
 _LONGEST_COPY_BYTES = 16 << 20  # NumPy cannot be interrupted within one
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
+    if type(value) is not np.ndarray and _has_masked_values(value):
+        raise ValueError(
+            f"{name} has masked values, and imgops does not read masks; pass {name}.filled(value)"
+            f" or, to leave them out of a picture, {name}.astype(float).filled(numpy.nan) with"
+            " nan='omit'"
+        )
     try:
         array = np.asarray(value)
     except ValueError as error:
@@ -27,11 +36,19 @@ def as_array(name: str, value: ArrayLike) -> Array:
     return array
 
 
+def _has_masked_values(value: object, depth: int = 0) -> bool:
+    """In a masked array, or in lists of them. None can exist until `numpy.ma` has been imported."""
+    if isinstance(value, (list, tuple)):
+        may_hold_arrays = value and not isinstance(value[0], (int, float)) and depth < _MOST_AXES
+        return bool(may_hold_arrays) and any(_has_masked_values(each, depth + 1) for each in value)
+    masked_array = getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())
+    return isinstance(value, masked_array) and bool(np.count_nonzero(np.ma.getmask(value)))
+
+
 def _rows(array: Array, grid: Grid) -> Array:
     """Rows of native, aligned, adjacent samples: a view if the array has them."""
     if array.nbytes > _LONGEST_COPY_BYTES and not _has_plain_rows(array, grid[2] * grid[3]):
-        array, scattered = np.empty(array.shape, array.dtype.newbyteorder("=")), array
-        _copy(array, scattered)
+        array = converted(array, array.dtype.newbyteorder("="))
     rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
     dtype = rows.dtype
     if rows.strides[2] == dtype.itemsize and dtype.isnative and rows.flags.aligned:
@@ -46,15 +63,32 @@ def _has_plain_rows(array: Array, samples: int) -> bool:
     return row.flags.c_contiguous and array.dtype.isnative and array.flags.aligned
 
 
+def pieces(*arrays: Array, most_bytes: int = _LONGEST_COPY_BYTES) -> Iterator[tuple[Array, ...]]:
+    """Halve arrays until NumPy is quick with each piece, and look for an interrupt in between.
+
+    The first array's axes are cut. The others start with the same axes, and may have more.
+    """
+    if arrays[0].size <= 1 or max(array.nbytes for array in arrays) <= most_bytes:
+        yield arrays
+        return
+    axis = next(axis for axis, length in enumerate(arrays[0].shape) if length > 1)
+    for halves in zip(*(np.array_split(array, 2, axis) for array in arrays), strict=True):
+        watch.check()
+        yield from pieces(*halves, most_bytes=most_bytes)
+
+
 def _copy(target: Array, source: Array) -> None:
-    """Halve a large copy until the pieces are quick, so that it can be interrupted."""
-    if target.nbytes <= _LONGEST_COPY_BYTES or target.size == 1:
+    if target.nbytes <= _LONGEST_COPY_BYTES:
         target[...] = source
         return
-    axis = next(axis for axis, length in enumerate(target.shape) if length > 1)
-    for pieces in zip(*(np.array_split(array, 2, axis) for array in (target, source)), strict=True):
-        watch.check()
-        _copy(*pieces)
+    for piece, values in pieces(target, source):
+        piece[...] = values
+
+
+def converted(array: Array, dtype: DTypeLike) -> Array:
+    """A contiguous copy, as `astype` would make it if it could be interrupted."""
+    _copy(result := np.empty(array.shape, dtype), array)
+    return result
 
 
 def raster_of(array: Array, grid: Grid, bands: int | None = None) -> Raster:
@@ -83,6 +117,8 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
         return np.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if type(out) is not np.ndarray and _has_masked_values(out):
+        raise ValueError("out has masked values, which would hide results; pass out.data instead")
     if out.shape != shape:
         raise ValueError(f"out has shape {out.shape}, but the result has shape {shape}")
     if out.dtype.newbyteorder("=") != dtype:

@@ -1,11 +1,9 @@
-"""What the operations that average pixels share: their types, `alpha` and `linear`."""
+"""What the operations that average pixels share: `alpha` and `linear`."""
 
 from PIL import Image
 
 from . import sample_types
 from .pictures import Source
-
-TYPES = sample_types.named("uint8 uint16 int16 int32 float16 float32 float64")
 
 _SRGB_TYPES = sample_types.named("uint8 uint16 float16 float32 float64")
 _NOT_SRGB_MODES = ("La", "RGBa", "CMYK", "YCbCr", "HSV", "LAB")

@@ -6,10 +6,13 @@ from PIL import Image
 
 from . import arguments
 from .arrays import ArraySource
-from .images import ImageSource, in_colours
-from .kernels.raster import Raster
+from .images import ALPHA_MODES, ImageSource, in_colours
+from .kernels import tiles
+from .kernels.alpha_copy import AlphaCopy
+from .kernels.raster import Raster, WritableRaster
 from .results import AnyPicture_co, ResultBuffer
 from .sample_types import Array, DType, Types
+from .threads import threads_for_bytes
 
 AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Image.Image | Array)
 
@@ -51,6 +54,12 @@ def read(
     if keep_bilevel and (picture.mode, source.mode) == ("1", "L"):
         source.mode = "1"
     return source
+
+
+def keep_alpha(source: Source[object], target: WritableRaster) -> None:
+    """For results that are differences, in which an opaque Image's alpha would come out as 0."""
+    if source.mode in ALPHA_MODES:
+        tiles.run(threads_for_bytes(2 * target.nbytes), AlphaCopy, source.raster, target)
 
 
 def check_image_layout(layout: str | None) -> None:

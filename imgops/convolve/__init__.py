@@ -5,7 +5,16 @@ from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgops._core import arguments, averaging, borders, nans, pictures, sample_types, volumes
+from imgops._core import (
+    arguments,
+    averaging,
+    borders,
+    nans,
+    pictures,
+    sample_types,
+    volumes,
+    widening,
+)
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
@@ -37,7 +46,7 @@ def gaussian_filter(
     Parameters
     ----------
     image : Image or array
-        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be integers or floats.
     sigma : float, (across, down), or for a volume (across, down, deep)
         The standard deviation of the Gaussian in pixels, from 0 (no blur) to 250.
     border : {"replicate", "reflect", "mirror", "wrap", "constant"}, default "replicate"
@@ -113,7 +122,7 @@ def mean_filter(
     Parameters
     ----------
     image : Image or array
-        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
         The size of the window, up to 2001 on each side. If a side is even, ``side // 2`` of its
         cells come before the centre.
@@ -158,12 +167,12 @@ def correlate(
 ) -> AnyPicture:
     """Replace each sample by a weighted sum of its window.
 
-    Alpha is filtered like any other channel.
+    An Image keeps its alpha. Every channel of an array is filtered.
 
     Parameters
     ----------
     image : Image or array
-        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be integers or floats.
     weights : 2-D array, or a tuple of two 1-D arrays
         The weights are indexed as ``[row, column]``, and are not mirrored. Each side may be up to
         101 long, and ``side // 2`` of its cells come before the centre. A tuple of two arrays gives
@@ -186,7 +195,16 @@ def correlate(
     [[0, -160, -160, 0]]
     """
     windows, source = _arguments.windows(weights), _read(image, layout, alpha=False)
-    return _filter(source, _plan.correlate, windows, border=border, fill=fill, dtype=dtype, out=out)
+    return _filter(
+        source,
+        _plan.correlate,
+        windows,
+        border=border,
+        fill=fill,
+        keeps_alpha=True,
+        dtype=dtype,
+        out=out,
+    )
 
 
 def sharpen(
@@ -205,7 +223,7 @@ def sharpen(
     Parameters
     ----------
     image : Image or array
-        The picture to filter. Its samples may be uint8, uint16, int16, int32 or floats.
+        The picture to filter. Its samples may be integers or floats.
     sigma : float or (across, down), default 1.0
         The standard deviation of the blur in pixels, from 0 to 250. It sets the size of the details
         that are brought out.
@@ -234,12 +252,21 @@ def sharpen(
         _arguments.amount(amount),
         arguments.number("threshold", threshold, 0),
     )
-    return _filter(source, _plan.gaussian, sigmas, mask, border=border, alpha=alpha, out=out)
+    return _filter(
+        source,
+        _plan.gaussian,
+        sigmas,
+        mask,
+        border=border,
+        alpha=alpha,
+        keeps_alpha=bool(alpha),
+        out=out,
+    )
 
 
 def _read(image: AnyPicture, layout: str | None, alpha: bool | None) -> Source[AnyPicture]:
     interleave = alpha is not None and arguments.flag("alpha", alpha)
-    return pictures.read(image, layout, averaging.TYPES, interleave=interleave)
+    return pictures.read(image, layout, widening.TYPES, interleave=interleave)
 
 
 def _filter(
@@ -250,6 +277,7 @@ def _filter(
     fill: float = 0,
     omits_nan: bool = False,
     alpha: bool | None = False,
+    keeps_alpha: bool = False,
     linear: bool = False,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -258,10 +286,23 @@ def _filter(
     alpha = averaging.premultiplies(source, alpha)
     if linear:
         averaging.check_srgb(source)
-    result_type = source.dtype if dtype is None else sample_types.chosen(dtype, averaging.TYPES)
+    result_type = source.dtype if dtype is None else sample_types.chosen(dtype, widening.TYPES)
     result = source.new_result(out, None, result_type)
-    if source.raster.nbytes:
-        omits_nan = omits_nan and nans.are_in(source, fill if border == "constant" else 0)
-        options = source.dtype, result_type, padding, bool(alpha), linear, omits_nan
-        run(_plan.ConvolveJob(source.raster, result.raster, *options, source.depth or 1), *details)
+    pixels, source_type = source.raster, source.dtype
+    if not pixels.nbytes:
+        return result.finish()
+    if source_type in widening.WIDER:
+        pixels, padding = (
+            widening.raster(pixels, source_type),
+            widening.border(padding, source_type),
+        )
+        source_type = widening.WIDER[source_type]
+    if result_type in widening.WIDER:
+        result = widening.WideResult(result, result_type, alpha and not keeps_alpha)
+        result_type = widening.WIDER[result_type]
+    omits_nan = omits_nan and nans.are_in(source, fill if border == "constant" else 0)
+    options = source_type, result_type, padding, bool(alpha), linear, omits_nan, source.depth or 1
+    run(_plan.ConvolveJob(pixels, result.raster, *options), *details)
+    if keeps_alpha and not alpha:  # or the kernel has seen to it
+        pictures.keep_alpha(source, result.raster)
     return result.finish()

@@ -76,7 +76,7 @@ def gaussian(
         _copy(job)
         return
     passes = (across, down) if across.count and down.count else (down if down.count else across,)
-    is_plain = job.source_type == job.target_type == "u1" and not (job.alpha or job.linear)
+    is_plain = job.source_type.char == job.target_type.char == "B" and not (job.alpha or job.linear)
     fixed_error = (across.count + down.count + 2) * FIXED_ERROR
     if is_plain and not sharpening and fixed_error <= LARGEST_INTEGER_ERROR:
         divisor = FIXED_SCALE - 1  # which is odd, so no tie biases the rounding

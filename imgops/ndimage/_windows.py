@@ -31,12 +31,12 @@ class Arrangement(NamedTuple):
     window: Array  # as DHW, and centred
 
     def of(self, array: Array) -> Array:
-        return array.transpose(self.order).reshape(self.shape)
+        return np.asarray(array).transpose(self.order).reshape(self.shape)
 
     @contextmanager
     def buffer_for(self, output: Array, dtype: DType) -> Iterator[Array]:
         """Where to put results of this type: in the output itself, if it is arranged so."""
-        arranged = output.transpose(self.order)
+        arranged = np.asarray(output).transpose(self.order)  # SciPy ignores a mask
         if arranged.flags.c_contiguous and output.dtype == dtype:
             yield arranged.reshape(self.shape)
         else:

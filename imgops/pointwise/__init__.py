@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from PIL import Image
 
-from imgops._core import arguments, arrays, pictures, sample_types
+from imgops._core import arguments, arrays, pictures, sample_types, widening
 from imgops._core.arrays import as_array, raster_of
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
@@ -15,7 +15,6 @@ from imgops._core.sample_types import Array, DType
 from imgops._core.threads import threads_for_bytes
 
 from . import _plan, kernels
-from ._factors import TYPES
 
 __all__ = ["from_half", "multiply", "to_half"]
 
@@ -42,7 +41,7 @@ def multiply(
     Parameters
     ----------
     a : Image or array
-        The picture to multiply. Its samples may be uint8, int8, uint16, int16, int32 or floats.
+        The picture to multiply. Its samples may be integers or floats.
     b : number, array or Image
         The factor. It may be one number, a number for each channel (1-D), a number for each pixel
         (2-D), or a picture whose dimensions are each 1 or the same as in `a`. The alpha of an Image
@@ -87,7 +86,9 @@ def multiply(
         pictures.check_image_layout(layout)
         operands = _plan.image_operands(a, b, result_type, out)
     else:
-        operands = _plan.array_operands(as_array("a", a), b, result_type, layout, out)
+        operands = _plan.array_operands(
+            as_array("a", a), b, result_type, layout, out, rounding, wrap
+        )
     scale = operands.natural_scale if scale is None else scale
     result = operands.result
     _plan.run(
@@ -104,8 +105,12 @@ def multiply(
 
 def _result_type(dtype: DTypeLike | None, out: object) -> DType | None:
     if dtype is None:
-        return sample_types.check("out", out.dtype, TYPES) if isinstance(out, np.ndarray) else None
-    return sample_types.chosen(dtype, TYPES)
+        return (
+            sample_types.check("out", out.dtype, widening.TYPES)
+            if isinstance(out, np.ndarray)
+            else None
+        )
+    return sample_types.chosen(dtype, widening.TYPES)
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:

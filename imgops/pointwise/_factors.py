@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from imgops._core import arguments, layouts, sample_types
-from imgops._core.arrays import Grid, as_array
+from imgops._core.arrays import Grid, as_array, converted, pieces
 from imgops._core.images import in_colours
 from imgops._core.sample_types import Array, DType
 
@@ -40,7 +40,7 @@ def _read(b: object, a_type: DType, result_type: DType) -> tuple[Array, float]:
         raise TypeError(arguments.refusal("b", "a number, an array or an Image", b))
     factors = as_array("b", b)  # type: ignore[arg-type]
     if factors.dtype == bool:
-        return factors.astype(np.uint8), 1.0
+        return converted(factors, np.uint8), 1.0
     is_plain = not factors.ndim or isinstance(b, Sequence)
     if factors.dtype.kind in "ui" and (is_plain or factors.dtype.newbyteorder("=") not in TYPES):
         return _narrowest(factors, a_type, np.dtype(np.int32)), 1.0
@@ -58,11 +58,12 @@ _read_number = lru_cache(maxsize=16, typed=True)(_read)
 
 def _narrowest(factors: Array, *candidates: DType) -> Array:
     """Equal types have the fastest loops, so take the first type that loses nothing."""
-    wide = factors.astype(np.float64)
+    wide = converted(factors, np.float64)
     with np.errstate(all="ignore"):
         for dtype in candidates:
-            if np.array_equal(converted := wide.astype(dtype), wide):
-                return converted
+            narrow = converted(wide, dtype)
+            if all(np.array_equal(piece, exact) for piece, exact in pieces(narrow, wide)):
+                return narrow
     return wide
 
 

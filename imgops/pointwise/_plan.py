@@ -1,10 +1,12 @@
 """Bring multiply's operands, of either kind, to the three rasters that its kernel takes."""
 
+from functools import partial
 from typing import Generic, NamedTuple
 
+import numpy as np
 from PIL import Image
 
-from imgops._core import arrays, sample_types
+from imgops._core import arrays, sample_types, widening
 from imgops._core.arrays import raster_of
 from imgops._core.images import ALPHA_MODES, ImageSource, in_colours
 from imgops._core.kernels import tiles
@@ -42,10 +44,18 @@ def run(
 
 
 def array_operands(
-    a: Array, b: object, dtype: DType | None, layout: str | None, out: Array | None
+    a: Array,
+    b: object,
+    dtype: DType | None,
+    layout: str | None,
+    out: Array | None,
+    rounding: str,
+    wrap: bool,
 ) -> Operands[Array]:
-    a_type = sample_types.check("a", a.dtype, TYPES)
+    a_type = sample_types.check("a", a.dtype, widening.TYPES)
     dtype = a_type if dtype is None else dtype
+    if a_type not in TYPES:
+        a, a_type = widening.array("a", a, widening.LARGEST_WHOLE), widening.FLOAT64
     factors, scale = _factors.read(b, a_type, dtype)
     if layout is not None or isinstance(b, Image.Image) or factors.shape not in ((), a.shape):
         factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
@@ -56,7 +66,27 @@ def array_operands(
         # Each sample is read before it is written, so `out` may be exactly `a`.
         at_risk = (factors,) if out is a else (a, factors)
         result = arrays.result_in(arrays.output(out, a.shape, dtype), grid, at_risk)
+    if dtype not in TYPES and a.size:
+        to_whole = partial(_whole, dtype=dtype, rounding=rounding, wrap=wrap)
+        result = widening.WideResult(result, dtype, to_whole=to_whole)
     return Operands(raster_of(a, grid), raster_of(factors, factor_grid), result, scale)
+
+
+def _whole(products: Array, dtype: DType, rounding: str, wrap: bool) -> Array:
+    """Round float64 products, and perhaps wrap them, for a type that the kernel cannot store."""
+    rounded: Array = np.trunc(products) if rounding == "zero" else np.rint(products)
+    if rounding == "half_up":
+        with np.errstate(invalid="ignore"):
+            rounded += products - rounded == 0.5
+    if not wrap:
+        return rounded
+    rounded[~np.isfinite(rounded)] = 0
+    if abs(rounded).max() >= widening.LARGEST_WHOLE:
+        raise ValueError(
+            f"cannot wrap a product of {widening.LARGEST_WHOLE:,} or more to {dtype}, because"
+            " float64 has lost its low bits; use overflow='saturate', or a float dtype"
+        )
+    return rounded.astype(np.int64).astype(dtype)
 
 
 def image_operands(

@@ -6,7 +6,7 @@ from typing import Generic
 import numpy as np
 from PIL import Image
 
-from imgops._core import borders, nans, pictures, sample_types
+from imgops._core import arrays, borders, nans, pictures, sample_types
 from imgops._core.kernels import tiles
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.pictures import AnyPicture
@@ -29,7 +29,7 @@ TYPES = sample_types.named(
 def with_plain_bools(image: AnyPicture) -> AnyPicture:
     """For arithmetic on them, since any non-zero byte may stand for True."""
     if isinstance(image, np.ndarray) and image.dtype == bool:
-        return np.asarray(image.view(np.uint8) != 0)
+        return arrays.converted(arrays.as_array("image", image).view(np.uint8), bool)
     return image
 
 
@@ -73,6 +73,8 @@ class Ranker(Generic[AnyPicture]):
             )
             threads = threads_for_bytes(3 * pixels.nbytes)
             tiles.run(threads, kernels.residue.Residue, pixels, result.raster, closes, subtracts)
+            if subtracts:
+                pictures.keep_alpha(self.source, result.raster)
         return result.finish()
 
     def _run(self, source: Raster, target: WritableRaster, window: Footprint, rank: int) -> None:

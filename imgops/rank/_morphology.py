@@ -93,6 +93,8 @@ def white_tophat(
 ) -> AnyPicture:
     """Keep only small bright details, by subtracting the picture's opening (its background).
 
+    An Image keeps its alpha.
+
     Parameters
     ----------
     image : Image or array
@@ -128,7 +130,7 @@ def black_tophat(
 ) -> AnyPicture:
     """Keep only small dark details, by subtracting the picture from its closing.
 
-    The details are bright in the result.
+    The details are bright in the result. An Image keeps its alpha.
 
     Parameters
     ----------

@@ -16,6 +16,7 @@ from ._blocks import blocks
 from ._filtering import TYPES, with_plain_bools
 from .kernels.job import RankJob
 
+LONGEST_SORT_BYTES = 1 << 20  # NumPy cannot be interrupted within one
 FEWEST_LANES = 64  # medians side by side; for fewer, a vector of windows is mostly empty
 
 
@@ -24,7 +25,7 @@ def stack_median(
 ) -> Array:
     """Compute the median along one axis, as `numpy.median` does.
 
-    If the axis has an even length, the two middle values are averaged.
+    If the axis has an even length, the two middle values are averaged, without overflow.
 
     Parameters
     ----------
@@ -57,21 +58,24 @@ def stack_median(
         raise ValueError("array must have at least one axis, but it is a single number")
     axis = arguments.integer("axis", axis, -array.ndim, array.ndim - 1)
     omits = nans.omits(nan) and dtype.kind == "f"
-    frames = np.moveaxis(array, axis, 0)
+    at = axis % array.ndim
+    frames = array.transpose(at, *range(at), *range(at + 1, array.ndim))
     if not len(frames):
         raise ValueError(
             f"cannot take a median along axis {axis}, which is empty in shape {array.shape}"
         )
     result = arrays.output(out, frames.shape[1:], dtype if dtype.kind == "f" else np.dtype(float))
     with np.errstate(all="ignore"):
-        lower, upper = _middles(frames, omits)
-        if lower is upper:
-            result[...] = lower
-        elif dtype.kind != "f":
-            np.multiply(np.add(lower, upper, result, dtype=float), 0.5, result)
-        else:
-            means = np.mean([lower, upper], 0)
-            result[...] = np.where(lower == upper, lower, means) if omits else means
+        middles = _middles(frames, omits)
+        for medians, lower, upper in arrays.pieces(np.asarray(result), *middles):
+            if middles[0] is middles[1]:
+                medians[...] = lower
+            elif dtype.kind != "f":
+                np.multiply(np.add(lower, upper, medians, dtype=float), 0.5, medians)
+            else:
+                means = np.mean([lower, upper], 0)
+                means = np.where(np.isinf(means), lower / 2 + upper / 2, means)
+                medians[...] = np.where(lower == upper, lower, means) if omits else means
     return result
 
 
@@ -82,6 +86,8 @@ def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
     # With an even count of cells, the two ranks stay the middle ones however many are NaN.
     cells = count + count % 2 * omits
     window = _footprints.named("box", 1, 1, cells)
+    if not frames[0].flags.c_contiguous:  # `reshape` may copy, and could not be interrupted
+        frames = arrays.converted(frames, frames.dtype)
     source = arrays.ArraySource(frames.reshape(count, 1, lanes), "DHW", TYPES)
     border = borders.resolve("constant", math.nan if omits else 0, source)
     found = []
@@ -97,10 +103,16 @@ def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
 
 
 def _middles_by_sorting(frames: Array, omits: bool) -> tuple[Array, Array]:
-    ordered = np.sort(frames, 0)  # with NaN last
-    numbers = np.count_nonzero(ordered == ordered, 0, keepdims=True)
-    lower, upper = (
-        np.take_along_axis(ordered, np.where(omits | (numbers == len(frames)), rank, -1), 0)[0, ...]
-        for rank in ((numbers - 1) // 2, numbers // 2)
+    count, middles = len(frames), np.empty((2, *frames.shape[1:]), frames.dtype.newbyteorder("="))
+    lower, upper, lanes = (
+        middles[0, ...],
+        middles[1, ...],
+        frames.transpose(*range(1, frames.ndim), 0),
     )
-    return lower, lower if len(frames) % 2 and not omits else upper
+    for *found, values in arrays.pieces(lower, upper, lanes, most_bytes=LONGEST_SORT_BYTES):
+        ordered = np.sort(values)  # with NaN last
+        numbers = np.count_nonzero(ordered == ordered, -1, keepdims=True)
+        for middle, rank in zip(found, ((numbers - 1) // 2, numbers // 2), strict=True):
+            places = np.where(omits | (numbers == count), rank, -1)
+            middle[...] = np.take_along_axis(ordered, places, -1)[..., 0]
+    return lower, lower if count % 2 and not omits else upper

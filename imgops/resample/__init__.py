@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from imgops._core import arguments, averaging, nans, pictures
+from imgops._core import arguments, averaging, nans, pictures, widening
 from imgops._core.kernels import tiles
 from imgops._core.kernels.identity import Identity
 from imgops._core.kernels.raster import Raster
@@ -46,8 +46,8 @@ def resize(
     Parameters
     ----------
     image : Image or array
-        The picture to resize. Its samples may be uint8, uint16, int16, int32 or floats. The filters
-        "nearest" and "nearest_floor" take any type.
+        The picture to resize. Its samples may be integers or floats. The filters "nearest" and
+        "nearest_floor" take any type.
     size : (width, height)
         The size of the result, in pixels.
     filter : str or int, default "bicubic"
@@ -100,7 +100,7 @@ def resize(
         reducing_gap = arguments.number("reducing_gap", reducing_gap, 1)
 
     picks = not support(filter)
-    types = None if picks else averaging.TYPES
+    types = None if picks else widening.TYPES
     source = pictures.read(image, layout, types, interleave=bool(alpha) and not picks)
     pixels: Raster = source.raster
     if not pixels.nbytes:
@@ -110,7 +110,7 @@ def resize(
     alpha = not picks and averaging.premultiplies(source, alpha)
     if linear and not picks:
         averaging.check_srgb(source)
-    is_plain = source.dtype == "u1" and not (alpha or linear)
+    is_plain = source.dtype.char == "B" and not (alpha or linear)
     in_fixed_point = is_plain and (antialias or not has_negative_lobes(filter))
     if picks:
         like_pillow = source.dtype.itemsize == 1
@@ -133,13 +133,20 @@ def resize(
     elif in_fixed_point:
         _plan.in_fixed_point(pixels, target, across, down, filter, antialias=antialias)
     else:
+        dtype = source.dtype
+        if dtype in widening.WIDER:
+            pixels, result = (
+                widening.raster(pixels, dtype),
+                widening.WideResult(result, dtype, alpha),
+            )
+            dtype = widening.WIDER[dtype]
         _plan.in_floats(
             pixels,
-            target,
+            result.raster,
             across,
             down,
             filter,
-            source.dtype,
+            dtype,
             antialias=antialias,
             alpha=alpha,
             linear=linear,

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from imgops._core import arguments, averaging, nans, pictures, sample_types
+from imgops._core import arguments, averaging, nans, pictures, sample_types, widening
 from imgops._core.kernels import tiles
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
@@ -15,10 +15,8 @@ from imgops._core.threads import threads_for
 
 from . import kernels
 
-MOST_CELLS = 1 << 20  # a sum of 32 bits, and a mean's distance from a tie, then fit in float64
-
-_TYPES = sample_types.named("uint8 int8 uint16 int16 uint32 int32 float16 float32 float64")
-_RESULT_TYPES = _TYPES | sample_types.named("uint64 int64")
+LARGEST_SUM = 1 << 52  # a sum, and its mean's distance from a tie, then fit in float64
+MOST_CELLS = LARGEST_SUM >> 32
 
 
 def downsample(
@@ -39,7 +37,7 @@ def downsample(
     Parameters
     ----------
     image : Image or array
-        The picture to bin. Its samples may be integers of 8 to 32 bits, or floats.
+        The picture to bin. Its samples may be integers or floats.
     factor : int or (across, down), default 2
         The size of a block. It must fit in the picture, and have at most 1,048,576 pixels.
     method : {"mean", "sum"}, default "mean"
@@ -78,19 +76,22 @@ def downsample(
     omits_nan, interleave = nans.omits(nan), alpha is not None and arguments.flag("alpha", alpha)
     if interleave and not averages:
         raise ValueError("alpha=True needs method='mean', because a sum is not weighted")
-    source = pictures.read(image, layout, _TYPES, interleave=interleave)
+    source = pictures.read(image, layout, widening.TYPES, interleave=interleave)
     alpha = averages and averaging.premultiplies(source, alpha)
-    (width, height), cells = source.size, across * down
+    pixels, cells = source.raster, across * down
+    width, height = pixels.size if pixels.nbytes else source.size
     if cells > MOST_CELLS or 0 < width < across or 0 < height < down:
         accepted = f"a block of at most {MOST_CELLS:,} pixels that fits in {width} x {height}"
         raise ValueError(arguments.refusal("factor", accepted, factor))
     if dtype is not None:
-        result_type = sample_types.chosen(dtype, _RESULT_TYPES)
+        result_type = sample_types.chosen(dtype, widening.TYPES)
     else:
         result_type = source.dtype if averages else _type_of_sums(source, cells)
     result = source.new_result(out, (width // across, height // down), result_type)
     if result.raster.nbytes:
-        threads, rasters = threads_for(source.raster.nbytes / 3), (source.raster, result.raster)
+        if pixels.sample_bytes == 8 and source.dtype.kind != "f":
+            pixels = widening.raster(pixels, source.dtype, LARGEST_SUM // cells)
+        threads, rasters = threads_for(pixels.nbytes / 3), (pixels, result.raster)
         options = averages, alpha, omits_nan and nans.are_in(source)
         tiles.run(threads, kernels.bins.Bins, *rasters, across, down, *options)
     return result.finish()
@@ -99,6 +100,8 @@ def downsample(
 def _type_of_sums(source: Source[object], cells: int) -> DType:
     if source.dtype.kind == "f":
         return np.promote_types(source.dtype, "f4")
+    if source.dtype.itemsize == 8:
+        return source.dtype
     limits = np.iinfo(source.dtype)
     dtype = np.min_scalar_type(cells * (limits.min or limits.max))
     fits_mode_i = source.mode and dtype == "u4" and cells * limits.max < 2**31

@@ -3,11 +3,10 @@ import pytest
 from PIL import Image
 
 import imgops
-from imgops._core.averaging import TYPES
 
 from ..rank.reference import PAD_MODES
 from ..support.buffers import assert_gives, assert_same_bits, call_padded
-from ..support.samples import VECTOR_WIDTHS, noise, noise_image, photo, pick
+from ..support.samples import AVERAGED_TYPES, VECTOR_WIDTHS, noise, noise_image, photo, pick
 from . import reference
 from .reference import assert_close, largest
 
@@ -17,7 +16,7 @@ BLURS = {
     "sharpen": lambda image, **options: imgops.sharpen(image, 1.5, **options),
 }
 each_blur = pytest.mark.parametrize("blur", BLURS.values(), ids=BLURS)
-each_type = pytest.mark.parametrize("dtype", TYPES, ids=str)
+each_type = pytest.mark.parametrize("dtype", AVERAGED_TYPES, ids=str)
 
 
 def pictures(rng, dtype):
@@ -56,7 +55,7 @@ def test_correlate(every_build, rng, dtype):
             weights, whole = (weights[0], weights[:, 0]), np.outer(weights[:, 0], weights[0])
         else:
             whole = weights
-        like = np.empty(image.shape, pick(rng, [dtype, dtype, *TYPES]))
+        like = np.empty(image.shape, pick(rng, [dtype, dtype, *AVERAGED_TYPES]))
         options = {"expected": like, "dtype": like.dtype, **edge}
         actual = call_padded(imgops.correlate, image, weights, **options)
         scale = largest(image, 77) * np.abs(whole).sum()
@@ -219,3 +218,16 @@ def test_a_bad_sigma(function, sigma):
 def test_bad_weights(weights):
     with pytest.raises((ValueError, TypeError), match=r"^weights"):
         imgops.correlate(np.zeros((0, 0), "u1"), weights)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+@pytest.mark.parametrize("amount", [0, 0.01, -1, 3])
+def test_sharpening_near_a_floats_limit(isa, rng, dtype, amount):
+    largest = float(np.finfo(dtype).max)
+    signs = rng.choice([-1.0, 1.0], (9, 40, 2), p=(0.1, 0.9))
+    exact = signs + amount * (signs - reference.gaussian(signs, (1, 1)))
+    image = (signs * largest).astype(dtype)
+    actual = imgops.sharpen(image, 1, amount)
+    reference.assert_close((actual / largest).astype(dtype), exact.clip(-1, 1), 1 + 2 * abs(amount))
+    image[..., 1] = rng.random((9, 40))
+    assert np.isfinite(imgops.sharpen(image, 1, amount, alpha=True)).all()

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import imgops
-from imgops._core.averaging import TYPES
 
 from ..rank.reference import PAD_MODES
 from ..support.buffers import assert_same_bits, call_padded
-from ..support.samples import noise, pick
+from ..support.samples import AVERAGED_TYPES, noise, pick
 from .reference import assert_close, largest
 
-each_type = pytest.mark.parametrize("dtype", TYPES, ids=str)
+each_type = pytest.mark.parametrize("dtype", AVERAGED_TYPES, ids=str)
 
 
 def along_each_axis(volume, lines, border, fill):

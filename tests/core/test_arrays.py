@@ -87,7 +87,7 @@ def test_a_wrong_out_is_left_alone(operation, array):
     read_only = np.broadcast_to(right, right.shape)
     for out, error in [
         (right[1:], ValueError),
-        (right.astype("i8"), TypeError),
+        (right.astype("c8"), TypeError),
         (read_only, ValueError),
         ([], TypeError),
     ]:

@@ -92,7 +92,7 @@ BAD_CALLS = [
     (lambda: multiply(GREY, 2, scale=np.inf), ValueError, "scale"),
     (lambda: multiply(GREY, 2, rounding="up"), ValueError, "rounding.*'half_up'"),
     (lambda: multiply(GREY, 2, overflow="clip"), ValueError, "overflow.*'saturate'"),
-    (lambda: multiply(GREY, 2, dtype="i8"), TypeError, "dtype.*float64"),
+    (lambda: multiply(GREY, 2, dtype="c8"), TypeError, "dtype.*float64"),
     (lambda: multiply(IMAGE, 2, dtype="f4"), TypeError, "dtype.*uint8.*RGB"),
     (
         lambda: multiply(GREY, 2, dtype="u2", out=GREY),

@@ -34,7 +34,7 @@ def test_an_image_gives_what_its_samples_give(isa, rng, name, mode):
     before, result = image.tobytes(), OPERATIONS[name](image)
     weighted = name in AVERAGES and mode in ("LA", "RGBA")
     expected = OPERATIONS[name](samples(image), **({"alpha": True} if weighted else {}))
-    if name == "multiply" and mode in ("LA", "La", "RGBA", "RGBa"):
+    if name in ("multiply", "correlate") and mode in ("LA", "La", "RGBA", "RGBa"):
         expected[..., -1] = samples(image)[..., -1]
     np.testing.assert_array_equal(samples(result), expected)
     assert (result.mode, result.info, image.tobytes()) == (mode, image.info, before)
@@ -160,3 +160,28 @@ def test_the_main_job_equals_pillow(mode, size):
             ImageFilter.MedianFilter(side)
         )
         assert imgops.median_filter(image, side).crop(column) == expected.crop(column)
+
+
+@pytest.mark.parametrize("mode", ["LA", "La", "RGBA", "RGBa"])
+@pytest.mark.parametrize(
+    "difference",
+    [
+        imgops.white_tophat,
+        imgops.black_tophat,
+        lambda image: imgops.correlate(image, [[-1, 0, 1]]),
+        lambda image: imgops.correlate(image, ([0.25, 0.25], [1]), border="constant"),
+    ],
+)
+def test_a_difference_keeps_the_alpha(every_build, rng, mode, difference):
+    image = noise_image(rng, mode, (37, 9))
+    *colours, alpha = image.split()
+    expected = Image.merge(mode, [*map(difference, colours), alpha])
+    assert difference(image).tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_an_opaque_image_stays_opaque(rng, mode, name):
+    image = noise_image(rng, mode, (37, 9))
+    image.putalpha(255)
+    assert OPERATIONS[name](image).getextrema()[-1] == (255, 255)

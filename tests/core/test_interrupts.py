@@ -248,3 +248,23 @@ def test_the_copy_of_a_large_scattered_array_can_be_stopped(kernels_run, rng):
         stop.set()
         assert isinstance(pool.submit(imgops.upsample, image).exception(), KeyboardInterrupt)
     assert not kernels_run
+
+
+# These spend their time in NumPy, before any kernel or instead of one.
+NUMPY_CALLS = {
+    "a median of many frames": lambda: imgops.stack_median(ones((3000, 40, 40), "u2")),
+    "a median of few lanes": lambda: imgops.stack_median(ones((1 << 18, 9))),
+    "a median of scattered frames": lambda: imgops.stack_median(ones((3, 3000, 3000))[..., ::-1]),
+    "bools": lambda: imgops.white_tophat(ones((5000, 5000), "?")),
+    "widening": lambda: imgops.mean_filter(ones((2000, 2000), "i8")),
+    "factors": lambda: imgops.multiply(ones((2000, 2000)), ones((2000, 2000), "i8")),
+}
+
+
+@pytest.mark.parametrize("name", NUMPY_CALLS)
+def test_long_work_in_numpy_can_be_stopped(kernels_run, name):
+    stop = threading.Event()
+    stop.set()
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(1, stop)) as pool:
+        assert isinstance(pool.submit(NUMPY_CALLS[name]).exception(), KeyboardInterrupt)
+    assert not kernels_run

@@ -211,3 +211,17 @@ def test_stack_median_into_its_own_frames_and_of_nothing(rng):
     assert imgops.stack_median(np.zeros((3, 0))).shape == (0,)
     with pytest.raises(ValueError, match="along axis 1, which is empty"):
         imgops.stack_median(np.zeros((3, 0)), 1)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8"])
+def test_stack_median_near_a_floats_limit(dtype):
+    largest = np.finfo(dtype).max
+    frames = np.array([[largest, np.inf], [largest, 1]], dtype)
+    assert imgops.stack_median(frames).tolist() == [largest, np.inf]
+
+
+def test_stack_median_of_more_frames_than_one_sort_takes(rng):
+    frames = noise(rng, (2602, 9, 31), "f4")
+    frames[rng.random(frames.shape) < 1e-4] = np.nan
+    np.testing.assert_array_equal(imgops.stack_median(frames), np.median(frames, 0))
+    np.testing.assert_array_equal(imgops.stack_median(frames, nan="omit"), np.nanmedian(frames, 0))

@@ -3,11 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import imgops
-from imgops._core.averaging import TYPES
 
 from ..support.buffers import assert_same_bits
 from ..support.circumstances import choose, circumstances, generators, shapes, sides
-from ..support.samples import awkward, noise
+from ..support.samples import AVERAGED_TYPES, awkward, noise
 from . import reference
 
 
@@ -22,7 +21,7 @@ def boxes(draw, shape):
 
 @given(circumstances, generators, shapes, st.tuples(sides, st.integers(1, 40)), st.data())
 def test_resize(when, rng, shape, size, data):
-    image = noise(rng, shape, choose(data, TYPES))
+    image = noise(rng, shape, choose(data, AVERAGED_TYPES))
     filter, box = choose(data, reference.FILTERS), data.draw(boxes(shape))
     options = {"box": box, "antialias": data.draw(st.booleans())}
     like = np.empty((size[1], size[0], shape[2]), image.dtype)

@@ -3,11 +3,11 @@ import pytest
 from PIL import Image
 
 import imgops
-from imgops._core.averaging import _SRGB_TYPES, TYPES
+from imgops._core.averaging import _SRGB_TYPES
 from imgops.resample import _plan
 
 from ..support.buffers import assert_gives, assert_same_bits, call_padded
-from ..support.samples import VECTOR_WIDTHS, awkward, noise, pick, random_box
+from ..support.samples import AVERAGED_TYPES, VECTOR_WIDTHS, awkward, noise, pick, random_box
 from . import reference
 from .reference import assert_close
 
@@ -56,7 +56,7 @@ def test_bytes_equal_pillow_13(every_build, rng):
 
 
 @pytest.mark.parametrize("antialias", [True, False])
-@pytest.mark.parametrize("dtype", list(TYPES), ids=str)
+@pytest.mark.parametrize("dtype", list(AVERAGED_TYPES), ids=str)
 def test_every_type_is_close_to_float64(every_build, rng, dtype, antialias):
     if dtype == "u1" and antialias:
         pytest.skip("these bytes are Pillow's, rounded between the passes")
@@ -161,7 +161,7 @@ def test_nearest_copies_any_type(every_build, rng, dtype):
         assert_gives(image[rows][:, columns], imgops.resize, image, size, "nearest_floor")
 
 
-@pytest.mark.parametrize("dtype", list(TYPES), ids=str)
+@pytest.mark.parametrize("dtype", list(AVERAGED_TYPES), ids=str)
 def test_the_same_size_is_a_copy(rng, dtype):
     image = awkward(rng, (9, 7, 4), dtype)
     assert_same_bits(imgops.resize(image, (7, 9), "mks2021", alpha=True), image)

@@ -12,6 +12,8 @@ BYTE_MODES = ("L", "LA", "La", "RGB", "RGBA", "RGBa", "RGBX", "CMYK", "YCbCr", "
 MAPPED_MODES = ("L", "RGBA", "RGBX", "CMYK", "I;16", "I;16B")
 DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
 ALL_MODES = ("1", "P", "PA", *BYTE_MODES, *DEEP_MODES)
+# Those that the kernels of the blurs and the resize take without widening.
+AVERAGED_TYPES = tuple(map(np.dtype, ("u1", "u2", "i2", "i4", "f2", "f4", "f8")))
 VECTOR_WIDTHS = (1, 2, 3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129)
 
 
