@@ -220,6 +220,7 @@ cdef class Correlation(RealKernel):
         cdef real_t[::1] own = view_as[real_t](self.padded)
         cdef real_t gain = self.gain, amount = self.amount, threshold = self.threshold, difference
         cdef real_t limit = FLT_MAX if real_t is float else DBL_MAX, result
+        cdef real_t quarter = 0.25  # a whole difference can overflow where the result does not
         cdef Py_ssize_t i, x, last = self.channels - 1
         widen(own, self.source.row(tile.plane, y, tile.left, tile.width), self.source)
         if self.has_alpha:
@@ -227,12 +228,9 @@ cdef class Correlation(RealKernel):
                 unpremultiply_pixel(values, own, x * self.channels, last)
             gain = 1
         for i in range(values.shape[0]):
-            difference = own[i] - values[i] * gain
-            result = own[i] + amount * difference
-            if not magnitude(result) <= limit:
-                result = sharpened_in_quarters(own[i], values[i], gain, amount)
-            result = saturated(result, values[i], limit)
-            values[i] = result if magnitude(difference) > threshold else own[i]
+            difference = own[i] * quarter - values[i] * (gain * quarter)
+            result = saturated((own[i] * quarter + amount * difference) / quarter, values[i], limit)
+            values[i] = result if magnitude(difference) > threshold * quarter else own[i]
 
     cdef inline void copy_edges(self, Tile tile, Py_ssize_t y, uint8_t[::1] row) noexcept nogil:
         cdef const uint8_t[::1] own = self.source.row(tile.plane, y, tile.left, tile.width)
@@ -256,14 +254,6 @@ cdef inline void divide(
         total = sums[i] + bias
         dividend = min(max(total, <int16_t>0), largest) * spread
         row[i] = <uint16_t>(<uint32_t>dividend * reciprocal >> 16) >> 7
-
-
-cdef inline real_t sharpened_in_quarters(
-    real_t own, real_t blurred, real_t gain, real_t amount
-) noexcept nogil:
-    """Near the type's limit, the difference can overflow where the result does not."""
-    cdef real_t quarter = 0.25, whole = 4
-    return (own * quarter + amount * (own * quarter - blurred * (gain * quarter))) * whole
 
 
 cdef inline void unpremultiply_pixel(

@@ -101,7 +101,7 @@ cdef class Bins(Kernel):
         elif self.omits_nan:
             for i in range(values.shape[0]):
                 values[i] = quotient(sums[2 * i], divisor if sums[2 * i + 1] else 0, <double>0)
-        elif self.source.sample_bytes == 8:
+        elif self.source.sample_bytes == 8 and divisor < 1:  # which can overflow
             for i in range(values.shape[0]):
                 values[i] = quotient(sums[i], divisor, <double>0)
         else:
