@@ -91,6 +91,14 @@ def test_the_largest_windows_on_a_picture_of_several_panels(rng, dtype, border):
                 assert_same_bits(means, reference.rounded_mean(image, size, **edge))
 
 
+@pytest.mark.parametrize("channels", [1, 2, 3])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_wide_and_low_means(isa, rng, dtype, channels):
+    image = noise(rng, (5, 150, channels), dtype)
+    for size in ((16, 2), (17, 1), (17, 15), (32, 8), (33, 7), (33, 8), (65, 3), (256, 1)):
+        assert_gives(reference.rounded_mean(image, size), imgops.mean_filter, image, size)
+
+
 def test_the_largest_mean_of_the_largest_samples_is_exact(isa, rng):
     image = rng.integers(65533, 65536, (3, 4), "u2")
     expected = reference.rounded_mean(image, (2000, 2001), "wrap")

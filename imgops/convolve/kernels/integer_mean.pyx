@@ -30,7 +30,7 @@ ctypedef fused total_t:
 
 cdef enum:
     PANEL_BYTES = 8192  # a panel's few rows of sums then stay in the first cache
-    STRIDE = 16  # pixels between the terms of a prefix sum, so that each adds whole vectors
+    STRIDE = 16  # pixels between the terms of a prefix sum, or twice that for the smallest pixels
 
 
 @cython.final
@@ -152,20 +152,26 @@ cdef class IntegerMean(Kernel):
 
     cdef void sum_across(self, total_t* target, total_t* row, Py_ssize_t length) noexcept nogil:
         """The target may be the row, if the window is wide."""
-        cdef Py_ssize_t i, channels = self.channels, lag = STRIDE * channels
+        cdef Py_ssize_t i, channels = self.channels
+        # Each vector of prefixes is made from an earlier one, which it must not overlap.
+        cdef bint doubles = STRIDE * channels * <int>sizeof(total_t) < VECTOR_BYTES
+        cdef Py_ssize_t stride = STRIDE << doubles, lag = stride * channels
         cdef Py_ssize_t reach = self.width * channels
         cdef total_t[::1] prefixes = view_as[total_t](self.prefixes)
         cdef total_t[::1] fours = view_as[total_t](self.spare)
         cdef total_t[::1] totals = borrow(target, fours.shape[0])
         cdef total_t[::1] columns = borrow(row, fours.shape[0])
-        if self.width <= STRIDE:
+        if self.width <= stride:
             sum_runs(totals, fours, columns, self.width, channels, length)
             return
         prefixes[:channels] = 0
         for i in range(channels, lag):
             prefixes[i] = prefixes[i - channels] + columns[i - channels]
         add_runs(fours, columns, columns, channels, channels, 3, length + reach - 4 * channels)
-        add_runs(prefixes[lag:], prefixes, fours, 0, 4 * channels, 4, length + reach - lag)
+        if doubles:
+            add_runs(prefixes[lag:], prefixes, fours, 0, 4 * channels, 8, length + reach - lag)
+        else:
+            add_runs(prefixes[lag:], prefixes, fours, 0, 4 * channels, 4, length + reach - lag)
         for i in range(length):
             totals[i] = prefixes[i + reach] - prefixes[i]
 
