@@ -64,12 +64,15 @@ class Importance(IntEnum):
 class ExtraKey(Enum):
     """The extras that some code looks for."""
 
+    GEOTIFF = auto()
     HDR_DISPLAY = auto()
     JPEG_SEGMENT = auto()
     OME = auto()
     PHOTOSHOP = auto()
     PNG_CHUNK = auto()
     RAW_PROFILE = auto()  # a colour profile that cannot be applied to the samples
+    STRUCTURE = auto()  # it stands for what the document's structure holds
+    TIFF_TAGS = auto()
     WEBP_CHUNK = auto()
 
 

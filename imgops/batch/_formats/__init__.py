@@ -64,7 +64,7 @@ FORMATS = (
     ),
     Format(
         "TIFF",
-        (".tif", ".tiff"),
+        (".tif", ".tiff", ".stk"),
         rb"II[*+]\0|MM\0[*+]",
         _all_of("GRAY CMYK alpha palette any_type white_is_zero pages profile exif dpi iptc"),
         ("lossless", "colors"),
