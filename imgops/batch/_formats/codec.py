@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol, TypeAlias
 
 from imgops.batch._document import Document, Draft, Notify, Survey
 from imgops.batch._document.pictures import Size
@@ -57,6 +57,10 @@ def require_pixels(survey: Survey) -> None:
         raise damaged("it has no pixels")
 
 
+# For the name of a file beside the source: that of its result beside this output, if it gets one.
+OutputOf: TypeAlias = Callable[[str], str | None]
+
+
 class Writing(NamedTuple):
     """What a writer is told besides the document."""
 
@@ -65,6 +69,7 @@ class Writing(NamedTuple):
     coded: Any = None  # a reader's, to be copied in place of the frames' pictures
     keeps_quality: bool = False  # code it as well as the source was, which has the same format
     is_unedited: bool = False  # nobody asked to change the pixels
+    output_of: OutputOf | None = None
 
     @property
     def chroma(self) -> str | None:

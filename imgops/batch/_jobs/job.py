@@ -11,6 +11,7 @@ from typing import TypeAlias
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Step
 from imgops.batch._jobs import engines, staging
+from imgops.batch._jobs.neighbours import Inputs
 from imgops.batch._jobs.outputs import Outputs
 from imgops.batch._jobs.plan import File, Plan, Target
 from imgops.batch._jobs.result import Result
@@ -52,7 +53,8 @@ class Job:
             [*map(_path, given)], side_inputs, self._output, recipes, options, is_piped
         )
         piped = sys.stdin.buffer.read() if is_piped and not options["dry_run"] else None
-        self._converter = Converter(recipes, options, staging.Stage(), piped)
+        found_in = Inputs.of(given, options)
+        self._converter = Converter(recipes, options, staging.Stage(), piped, inputs=found_in)
         self._outputs = Outputs(self._plan, recipes, options, self._converter.stage)
         self.passed_over = self._plan.passed_over
         is_like_a_file = self._output and (

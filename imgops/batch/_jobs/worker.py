@@ -4,12 +4,14 @@ import io
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from imgops.batch import _formats, _terms
 from imgops.batch._document import Remark
 from imgops.batch._errors import explain
+from imgops.batch._jobs.neighbours import Inputs
 from imgops.batch._jobs.staging import Stage
 from imgops.batch._options import STANDARD_STREAM, Options
 from imgops.batch._pipeline import Pipeline, Written
@@ -33,6 +35,7 @@ class Converter:
     stage: Stage
     piped: bytes | None = None  # the one source, if it came from standard input
     flags: _terms.Flags = field(default_factory=_terms.current)
+    inputs: Inputs = field(default_factory=Inputs)
 
     def __call__(self, source: Path, targets: Mapping[Branch, Path]) -> dict[Branch, Outcome]:
         to_disk = self.options["to"] != STANDARD_STREAM
@@ -40,29 +43,34 @@ class Converter:
         try:
             with _terms.using(self.flags), self._opened(source) as file:
                 pipeline = Pipeline(file, self.recipes, targets, self.options, to_disk)
-                return {each: self._outcome(pipeline, each, targets[each]) for each in targets}
+                return {
+                    branch: self._outcome(pipeline, branch, source, target)
+                    for branch, target in targets.items()
+                }
         except Exception as error:
             return dict.fromkeys(targets, explain(error))
 
     def _opened(self, source: Path) -> BinaryIO:
         return _formats.opened(source) if self.piped is None else io.BytesIO(self.piped)
 
-    def _outcome(self, pipeline: Pipeline, branch: Branch, target: Path) -> Outcome:
+    def _outcome(self, pipeline: Pipeline, branch: Branch, source: Path, target: Path) -> Outcome:
         try:
-            return self._staged(pipeline, branch, target)
+            return self._staged(pipeline, branch, source, target)
         except Exception as error:
             return explain(error)
 
-    def _staged(self, pipeline: Pipeline, branch: Branch, target: Path) -> Staged:
+    def _staged(self, pipeline: Pipeline, branch: Branch, source: Path, target: Path) -> Staged:
         # In place, a misnamed file stays what it is: going by the name could cost depth or alpha.
         by_name = None if self.options["in_place"] else _formats.for_suffix(target.suffix)
         format = branch.format or by_name or pipeline.format
         is_piped = self.options["to"] == STANDARD_STREAM
+        output_of = partial(self.inputs.output_of, source, target)
+        write = partial(pipeline.write, branch, format, output_of=output_of)
         if pipeline.is_streamed and not is_piped:
             with self._new_file(target) as file:
-                return Staged(Path(file.name), self._harmless(pipeline.write(branch, format, file)))
+                return Staged(Path(file.name), self._harmless(write(file)))
         # Anything else is made in memory first, so that a file that fails makes no folder.
-        written = self._harmless(pipeline.write(branch, format, held := io.BytesIO()))
+        written = self._harmless(write(held := io.BytesIO()))
         if is_piped:
             return Staged(held.getvalue(), written)
         with self._new_file(target) as file:

@@ -10,6 +10,7 @@ from typing import BinaryIO, NamedTuple
 from imgops.batch._document import Document, Draft, Remark
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
+from imgops.batch._formats.codec import OutputOf
 from imgops.batch._limits import require_within
 from imgops.batch._options import Options, format_by_name
 from imgops.batch._pipeline import account, fitting, loading, reuse
@@ -51,7 +52,9 @@ class Pipeline:
         self._loaded = _Stage(content, notices)
         self._done: dict[Branch, _Stage] = {}
 
-    def write(self, branch: Branch, format: Format, file: BinaryIO) -> Written:
+    def write(
+        self, branch: Branch, format: Format, file: BinaryIO, output_of: OutputOf | None = None
+    ) -> Written:
         """`file` is empty, and can be read back."""
         options, notices = self._options, list[str]()
         stages = self._stages(branch)
@@ -68,7 +71,7 @@ class Pipeline:
             writing = reuse.decide(
                 self._original, edited, fitted, only_moved, format, options, notices.append
             )
-            codec.write(file, fitted, writing)
+            codec.write(file, fitted, writing._replace(output_of=output_of))
             length = file.seek(0, io.SEEK_END)
             found = account.read_back(file, codec)
         notices += account.losses(fitted, bits, found, format, writing)
