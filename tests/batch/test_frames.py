@@ -161,7 +161,7 @@ def test_tags_and_calibration_that_cannot_be_kept_are_named(command):
     tifffile.imwrite("in/a.tif", noise(8, 8), extratags=[(33550, "d", 3, (1, 1, 0))])
     tifffile.imwrite("in/b.tif", noise(8, 8), imagej=True, resolution=(4, 4))
     errors = command("--format png").err
-    assert "a.tif: TIFF tags not kept: ModelPixelScaleTag" in errors
+    assert "a.tif: its place on the map not kept in PNG" in errors
     assert "b.tif: pixel size not kept in PNG" in errors
 
 

@@ -1,6 +1,10 @@
 """The TIFF files of scanners, microscopes and editors."""
 
+import gc
 import io
+import struct
+import tracemalloc
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +14,8 @@ import tifffile
 from PIL import Image, ImageOps
 from PIL.ExifTags import Base
 
+from imgops import batch
+from imgops.batch._formats.tiff import Reader, reader, writer
 from tests.batch.specimens import write_stk
 from tests.batch.support import load, noise, photo, pixels
 
@@ -22,14 +28,14 @@ def test_every_plane_of_a_metamorph_stack_is_kept(command):
 
 
 @pytest.mark.parametrize(
-    ("inner", "code", "message"),
-    [((8, 8), 1, "pictures in SubIFDs"), ((3, 7), 1, "SubIFDs"), ((4, 4), 0, "previews not kept")],
+    ("inner", "flag", "code", "message"),
+    [((8, 8), 0, 1, "in SubIFDs"), ((4, 4), 0, 1, "in SubIFDs"), ((3, 7), 1, 0, "previews not")],
 )
 @pytest.mark.parametrize("shaped", [None, {}], ids=["page", "stack"])
-def test_subifds_go_only_if_they_are_previews(command, shaped, inner, code, message):
+def test_subifds_go_only_if_they_are_previews(command, shaped, inner, flag, code, message):
     with tifffile.TiffWriter("in/a.tif") as tiff:
         tiff.write(noise(8, 8), subifds=1, metadata=shaped)
-        tiff.write(noise(*inner, seed=1), metadata=shaped)
+        tiff.write(noise(*inner, seed=1), subfiletype=flag, metadata=shaped)
     assert message in command("--median 3", code=code).err
 
 
@@ -136,7 +142,7 @@ def test_a_description_and_an_artist_are_kept(command, shaped, byteorder, bigtif
 
 
 @pytest.mark.parametrize("is_ome_first", [False, True])
-def test_a_tiff_that_is_both_ome_and_imagej_names_the_one_that_goes(command, is_ome_first):
+def test_a_tiff_that_is_both_ome_and_imagej_keeps_both(command, is_ome_first):
     stack, ome = noise(2, 6, 8), tifffile.OmeXml()
     ome.addimage(stack.dtype, stack.shape, (2, 1, 1, 6, 8, 1), axes="ZYX")
     texts = ["ImageJ=1.54\nimages=2\nslices=2\n", ome.tostring(declaration=True)]
@@ -147,8 +153,7 @@ def test_a_tiff_that_is_both_ome_and_imagej_names_the_one_that_goes(command, is_
     errors = command("--multiply 1").err
     with tifffile.TiffFile("out/a.tif") as tiff:
         np.testing.assert_array_equal(tiff.asarray(), stack)
-        assert tiff.is_ome or "OME-XML not kept" in errors
-        assert tiff.is_imagej or "ImageJ's settings not kept" in errors
+        assert (tiff.is_ome, tiff.is_imagej, "notice" in errors) == (True, True, False)
 
 
 def test_blank_tiles_that_were_left_out_on_purpose_are_zeros(command):
@@ -190,3 +195,194 @@ def test_cmyk_with_alpha_or_depth_goes_only_to_tiff(command, format, dtype, extr
     with tifffile.TiffFile("out/a.tif") as tiff:
         np.testing.assert_array_equal(tiff.asarray(), samples)
         assert len(extra) == sum(map(bool, tiff.pages.first.extrasamples))
+
+
+def in_memory(samples, **options):
+    tifffile.imwrite(file := io.BytesIO(), samples, **options)
+    return file.getvalue()
+
+
+def by_hand(data, tags, pages=1):
+    """Like pages whose tags are single numbers. They share `data`, which starts at 8."""
+    data += bytes(len(data) % 2)
+    entries = (struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in sorted(tags))
+    table = struct.pack("<H", len(tags)) + b"".join(entries)
+    starts = [8 + len(data) + page * (len(table) + 4) for page in range(pages)]
+    first, *links = (start.to_bytes(4, "little") for start in (*starts, 0))
+    return b"II*\0" + first + data + b"".join(table + link for link in links)
+
+
+def test_a_metamorph_stack_in_a_folder_is_found_and_its_tags_are_named(command):
+    write_stk("in/a.stk", planes := noise(5, 6, 8, dtype=np.uint16))
+    assert "TIFF tags not kept: UIC1tag, UIC2tag" in command("--multiply 1").err
+    np.testing.assert_array_equal(tifffile.imread("out/a.stk"), planes)
+
+
+def test_a_thumbnail_before_the_picture_goes(command):
+    with tifffile.TiffWriter("in/a.tif") as tiff:
+        tiff.write(noise(3, 3), subfiletype=1, metadata=None)
+        tiff.write(noise(8, 9), metadata=None)
+    command("--format png")
+    np.testing.assert_array_equal(pixels("out/a.png"), noise(8, 9))
+
+
+def test_a_pyramid_is_not_flattened_in_place(command):
+    with tifffile.TiffWriter("in/a.tif") as tiff:
+        tiff.write(noise(2, 1000), metadata=None)
+        tiff.write(noise(1, 500), subfiletype=1, metadata=None)
+    assert "left untouched" in command("--median 3", files="in --in-place", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("channels", "photometric", "dtype"),
+    [((3,), "rgb", "u1"), ((), "minisblack", "i2"), ((5,), "minisblack", "u2")],
+)
+def test_a_mask_page_follows_the_picture_and_stays_a_mask(command, channels, photometric, dtype):
+    samples, mask = noise(8, 12, *channels, dtype=dtype), np.tri(8, 12, dtype=bool)
+    with tifffile.TiffWriter("in/a.tif") as tiff:
+        planar = "contig" if channels else None
+        tiff.write(samples, photometric=photometric, planarconfig=planar, metadata=None)
+        tiff.write(mask, photometric="mask", subfiletype=4, metadata=None)
+    assert "notice" not in command("--multiply 1 --flip vertical").err
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert [page.is_mask for page in tiff.pages] == [False, True]
+        np.testing.assert_equal(
+            [page.asarray() for page in tiff.pages], [samples[::-1], mask[::-1]]
+        )
+    command("--top-hat 3 --resize 50% --overwrite")
+    assert tifffile.imread("out/a.tif", key=1)[[3, 0], [0, 5]].tolist() == [True, False]
+    if photometric == "rgb":
+        command("--format png")
+        np.testing.assert_array_equal(pixels("out/a.png"), np.dstack([samples, 255 * mask]))
+
+
+def test_ycbcr_in_planes_of_jpeg(command):
+    planes = np.moveaxis(np.asarray(Image.new("RGB", (16, 16), "teal").convert("YCbCr")), 2, 0)
+    coding = {"compression": "jpeg", "planarconfig": "separate", "subsampling": (1, 1)}
+    tifffile.imwrite("in/a.tif", planes, photometric="ycbcr", **coding)
+    command("--format png")
+    assert pixels("out/a.png")[5, 5].tolist() == pytest.approx((0, 128, 128), abs=4)
+
+
+@pytest.mark.parametrize("marker", [b"\xff\xd8", b"\xff\xda"], ids=["whole", "only the scan"])
+def test_old_style_jpeg(marker):
+    Image.new("RGB", (16, 16), "teal").save(file := io.BytesIO(), "JPEG", subsampling=0)
+    coded = file.getvalue()
+    start, header = coded.index(marker), coded.index(b"\xff\xda")
+    tags = {256: 16, 257: 16, 258: 8, 259: 6, 262: 6, 273: 8 + start, 277: 3, 278: 16}
+    tags |= {279: len(coded) - start, 512: 1, 513: 8, 514: header}
+    result = batch.convert(by_hand(coded, tags), format="png")
+    assert pixels(io.BytesIO(result.data))[5, 5].tolist() == pytest.approx((0, 128, 128), abs=4)
+
+
+def test_a_jpeg_strip_cannot_be_larger_than_its_page():
+    Image.new("L", (2000, 2000)).save(file := io.BytesIO(), "JPEG")
+    tags = {256: 8, 257: 8, 258: 8, 259: 7, 262: 1, 273: 8, 278: 8, 279: file.tell()}
+    with pytest.raises(batch.DamagedError, match="larger than the whole"):
+        batch.convert(by_hand(file.getvalue(), tags))
+
+
+@pytest.mark.parametrize(
+    ("tile", "planes", "pages"), [(1, 30_000, 1), (1, 2**31, 1), (2048, 1, 20)]
+)
+def test_tiny_planes_and_the_tiles_of_every_page_count_against_the_limit(tile, planes, pages):
+    coded = zlib.compress(bytes(30_000))
+    tags = {256: 1, 257: 1, 258: 8, 259: 8, 262: 1, 322: tile, 323: tile, 324: 8, 325: len(coded)}
+    with pytest.raises(batch.TooLargeError):
+        batch.convert(
+            by_hand(coded, tags | {32997: planes, 32998: planes}, pages), max_pixels=10**7
+        )
+
+
+def test_planning_does_not_list_the_planes_that_a_file_only_claims():
+    tags = {256: 1, 257: 1, 258: 8, 259: 8, 262: 1, 322: 1, 323: 1, 324: 8, 325: 4}
+    with pytest.raises(batch.TooLargeError):
+        Reader.peek(io.BytesIO(by_hand(bytes(4), tags | {32997: 2**32 - 1, 32998: 2**32 - 1})))
+
+
+@pytest.mark.parametrize("shape", [(130, 2048, 2048), (50, 512, 512, 3)])
+def test_a_stack_that_streams_holds_one_page(shape):
+    tifffile.imwrite("in/a.tif", shape=shape, dtype="u1")
+    with Path("in/a.tif").open("rb") as file:
+        found = Reader(file)
+        assert (found.pixels, found.held_pixels) == (np.prod(shape[:3]), np.prod(shape[1:3]))
+
+
+def test_a_stack_that_png_cannot_hold_is_refused_after_one_page(command, monkeypatch):
+    tifffile.imwrite("in/a.tif", noise(9, 8, 8))
+    monkeypatch.setattr(reader, "MOST_BYTES_HELD", 0)
+    decode, decoded = reader.decoding.pictures, []
+    monkeypatch.setattr(reader.decoding, "pictures", lambda *a: decoded.append(a) or decode(*a))
+    assert "cannot hold its 9 pages" in command("--format png", code=1).err
+    assert len(decoded) == 1
+
+
+def test_the_read_back_finds_a_strip_that_is_cut():
+    written = batch.convert(in_memory(noise(40, 40))).data
+    with pytest.raises(batch.DamagedError):
+        Reader.peek(io.BytesIO(written[:-1]))
+
+
+def test_no_cycle_keeps_a_file_in_memory():
+    source = in_memory(noise(700, 700, dtype=np.uint16))
+    batch.convert(source)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        batch.convert(bytearray(source))
+        assert tracemalloc.get_traced_memory()[0] < len(source) / 4
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}, {"compression": "zlib"}])
+def test_a_stack_too_large_for_a_classic_tiff(monkeypatch, options):
+    monkeypatch.setattr(writer, "CLASSIC_BYTES", 0)
+    result = batch.convert(in_memory(stack := noise(5, 6, 8), **options))
+    with tifffile.TiffFile(io.BytesIO(result.data)) as tiff:
+        assert tiff.is_bigtiff != tiff.is_imagej
+        np.testing.assert_array_equal(tiff.asarray(), stack)
+
+
+def test_twelve_bits_still_count_as_twelve_and_no_value_is_cut():
+    samples = np.tile(np.uint16([0, 0, 0, 4095, 4095, 4095]), (4, 1))
+    result = batch.convert(in_memory(samples, bitspersample=12), [batch.Resize("200%")])
+    assert result.notices == ()
+    assert tifffile.imread(io.BytesIO(result.data)).max() > 4095
+    document = Reader(io.BytesIO(result.data)).load(print)
+    assert document.frames[0].metadata.significant_bits == 12
+
+
+def test_a_stale_max_sample_value_is_ignored():
+    source = in_memory(np.full((2, 2), 60_000, "u2"), extratags=[(281, "H", 1, 4095)])
+    assert Reader(io.BytesIO(source)).load(print).frames[0].metadata.significant_bits is None
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+def test_private_tags_without_offsets_are_kept_on_each_page(command, byteorder):
+    def private(page):
+        return {34682: f"[Beam]\nHV={page}", 65000: (0.5, page), 65001: 7, 65002: 10**9}
+
+    with tifffile.TiffWriter("in/a.tif", byteorder=byteorder) as tiff:
+        for page in range(2):
+            kinds = zip(private(page).items(), "sdHI", (0, 2, 1, 1), strict=True)
+            extra = [(tag, kind, count, value) for (tag, value), kind, count in kinds]
+            tiff.write(noise(8, 8), extratags=extra, metadata=None)
+    assert "notice" not in command("--median 3", files="in --in-place").err
+    with tifffile.TiffFile("in/a.tif") as tiff:
+        found = [(page.tags[34682].value, page.tags[65000].value) for page in tiff.pages]
+    assert found == [({"Beam": {"HV": page}}, (0.5, page)) for page in range(2)]
+    assert "as it was taken" in command("--bin 2").err
+    assert "notice" not in command("--metadata web --overwrite").err
+    assert b"Beam" not in Path("out/a.tif").read_bytes()
+
+
+def test_private_tags_that_may_hold_offsets_stop_a_job_in_place(command):
+    extra = [(65000, "B", 6, b"\1\0\0\0\2\0"), (65001, "I", 1, 0), (65002, "s", 0, "safe")]
+    tifffile.imwrite(path := Path("in/a.tif"), noise(8, 8), extratags=extra)
+    with tifffile.TiffFile(path, mode="r+b") as tiff:
+        tiff.pages.first.tags[65001].overwrite(tiff.filehandle.size)
+    path.write_bytes(before := path.read_bytes() + b"a block of the maker's")
+    errors = command("--median 3", files="in --in-place", code=1).err
+    assert ("not kept: 65000, 65001)" in errors, path.read_bytes()) == (True, before)

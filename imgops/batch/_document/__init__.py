@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from imgops.batch._document.frames import Frame, Frames
-from imgops.batch._document.metadata import ExtraKey, Metadata
+from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import Size, turned_size
 
 Notify: TypeAlias = Callable[[str], None]  # tells the user what an output could not keep
@@ -44,6 +44,15 @@ class Structure(Protocol):
     def stacks(self) -> list[list[int]]:
         """Return the indices of each run of frames that lie behind each other."""
 
+    def only(self, index: int) -> "Structure":
+        """Return that of a file with just this frame."""
+
+    def shown(self, index: int, frame: Frame) -> Frame:
+        """Return the frame as a viewer shows it."""
+
+    def is_kept_in(self, written: Any) -> bool:
+        """Tell whether an output's structure has these axes, and is true of its own pictures."""
+
 
 @dataclass(frozen=True)
 class Document:
@@ -65,15 +74,27 @@ class Document:
     def stacks(self) -> list[list[int]]:
         return self.structure.stacks() if self.structure else [self.main_frames()]
 
-    def reduced_to(self, frame: Frame) -> "Document":
-        """Return a still of one picture. What describes the whole stack is untrue of it."""
-        of_stack = [each for each in self.frames[0].metadata.extras if each.key == ExtraKey.OME]
-        extras = tuple(
-            each._replace(data=None, loss=each.loss or f"{each.name} not kept with a single frame")
-            for each in (*frame.metadata.extras, *of_stack)
-        )
+    def reduced_to(self, index: int) -> "Document":
+        """Return a still of one picture, with what stays true of it."""
+        frame, structure = self.frames[index], self.structure and self.structure.only(index)
+        extras = frame.metadata.extras
+        if not structure:
+            extras = tuple(
+                each._replace(
+                    data=None, loss=each.loss or f"{each.name} not kept with a single frame"
+                )
+                for each in extras
+            )
         still = Frame(frame.picture, replace(frame.metadata, extras=extras))
-        return replace(self, frames=Frames([still]), animation=None, structure=None)
+        return replace(self, frames=Frames([still]), animation=None, structure=structure)
+
+    def as_shown(self) -> "Document":
+        """Lay any colour table over the values, for a format that holds only pictures."""
+        if not (structure := self.structure):
+            return self
+        frames = self.frames
+        shown = frames.derived(len(frames), lambda index: structure.shown(index, frames[index]))
+        return replace(self, frames=shown)
 
 
 class Draft(NamedTuple):
@@ -93,6 +114,7 @@ class Survey(NamedTuple):
     animation: Animation | None = None
     bits: int = 8  # of a sample; fewer count as 8
     pages: Sequence[Size] = ()  # the upright size of each main picture, if they may differ
+    structure: Structure | None = None
 
     def upright_size(self, frame: int = 0) -> Size:
         if frame < len(self.pages):

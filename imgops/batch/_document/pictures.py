@@ -102,6 +102,13 @@ def cmyk_image(inks: Array) -> Image.Image:
     return Image.frombytes("CMYK", size_of(inks), inks.tobytes())
 
 
+def with_palette(indices: Array, colours: Array) -> Image.Image:
+    """`colours` is (N, 3), of 8 bits."""
+    image = Image.fromarray(indices.astype(np.uint8, copy=False))
+    image.putpalette(colours.astype(np.uint8).tobytes())
+    return image
+
+
 def cropped(image: Image.Image, box: tuple[int, int, int, int]) -> Image.Image:
     """Unlike `Image.crop`, this does not obey Pillow's limit, which the whole process shares."""
     left, top, right, bottom = box
@@ -144,10 +151,14 @@ def unpremultiplied(samples: Array) -> Array:
     return np.dstack([straight.astype(samples.dtype), alpha])
 
 
-def negative(picture: Picture) -> Picture:
+def negative(picture: Picture, bits: int | None = None) -> Picture:
+    """`bits` are the significant ones, if the samples do not fill their type."""
     samples = np.atleast_3d(np.array(expand_palette(picture)))
     colours = samples[..., :-1] if has_alpha(picture) else samples
-    colours[:] = 1 - colours if colours.dtype.kind == "f" else ~colours
+    if bits:
+        colours[:] = 2**bits - 1 - np.minimum(colours, 2**bits - 1)
+    else:
+        colours[:] = 1 - colours if colours.dtype.kind == "f" else ~colours
     return as_picture(samples, like=picture)
 
 

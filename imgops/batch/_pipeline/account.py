@@ -13,7 +13,7 @@ from PIL.ExifTags import GPSTAGS, IFD, TAGS
 
 from imgops.batch._document import Document, Remark, Survey, colour
 from imgops.batch._document.exif import CODING_TAGS, MAIN, MAKER_NOTE, Exif
-from imgops.batch._document.metadata import Metadata, Resolution
+from imgops.batch._document.metadata import Extra, ExtraKey, Metadata, Resolution
 from imgops.batch._errors import DamagedError, UnsupportedError
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import Codec, Writing
@@ -43,6 +43,9 @@ def losses(
         notices.append(Remark("repeated frames merged, and their delays added up"))
     elif found != expected:
         raise UnsupportedError(f"the {format.name} would hold {found} of its {expected} pictures")
+    structure = written.structure and document.structure
+    if structure and not structure.is_kept_in(written.structure):
+        raise UnsupportedError(f"the {format.name} would not describe its planes as they are")
     if meant and not written.animation and found > 1:
         notices.append(f"frames written as pages: {format.name} holds no delays")
     if meant and written.animation and meant.plays != written.animation.plays:
@@ -54,8 +57,7 @@ def losses(
     for wanted, got in {(id(a), id(b)): (a, b) for a, b in pairs}.values():
         notices += [f"{name} not kept in {format.name}" for name in _missing(wanted, got)]
         notices += _changes(wanted.exif, got.exif, format)
-        names = {extra.name for extra in got.extras}
-        for extra in (extra for extra in wanted.extras if extra.name not in names):
+        for extra in (each for each in wanted.extras if not _is_kept(each, got, bool(structure))):
             notices.append(extra.loss or f"{extra.name} not kept in {format.name}")
     return notices
 
@@ -66,6 +68,13 @@ def bits_of(document: Document) -> int:
     return min(held, document.coding.bits or held)
 
 
+def _is_kept(extra: Extra, got: Metadata, has_structure: bool) -> bool:
+    if extra.key == ExtraKey.STRUCTURE:
+        return has_structure
+    is_applied = extra.key == ExtraKey.RAW_PROFILE and extra.data == got.profile
+    return is_applied or any(each.name == extra.name for each in got.extras)
+
+
 def _missing(wanted: Metadata, got: Metadata) -> Iterator[str]:
     if wanted.profile and got.profile != wanted.profile:
         yield "the colour profile"
@@ -73,8 +82,11 @@ def _missing(wanted: Metadata, got: Metadata) -> Iterator[str]:
         yield "the wide-gamut or HDR colour tag"
     if wanted.png_colour != got.png_colour and not (wanted.profile or wanted.cicp):
         yield from _unlike_srgb(wanted.png_colour)
-    if wanted.resolution and not _agree(wanted.resolution, got.resolution):
-        yield "resolution" if wanted.resolution.dpi else "pixel size"
+    resolution = wanted.resolution
+    if resolution and not resolution.is_placeholder and not _agree(resolution, got.resolution):
+        yield "resolution" if resolution.dpi else "pixel size"
+    if wanted.no_data is not None and got.no_data is None:
+        yield "the no-data value"
     if wanted.xmp.strip(b"\0") not in got.xmp:
         yield "XMP"
     if wanted.iptc not in got.iptc:

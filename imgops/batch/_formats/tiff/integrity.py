@@ -1,6 +1,7 @@
 """Making sure that a TIFF's pixels are all there, since tifffile only logs what it lacks."""
 
 import math
+import struct
 from contextlib import AbstractContextManager
 from typing import Any, BinaryIO
 
@@ -18,10 +19,12 @@ _VITAL_TAGS = {*exif.CODING_TAGS, Base.ImageDescription} - {Base.XResolution, Ba
 # Their decoders notice a stream that is cut, so only a page's size can still be wrong.
 _CHECKSUMMED = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.LZMA, COMPRESSION.ZSTD}
 _BYTE_STREAMS = {*_CHECKSUMMED, COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS}
+_JPEG_FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
 # tifffile passes on whatever the tags hold, such as text or a list where a number should be.
 _COUNTS = (
     *("imagewidth", "imagelength", "imagedepth", "samplesperpixel", "rowsperstrip"),
     *("tilewidth", "tilelength", "tiledepth", "compression", "photometric", "fillorder"),
+    "subfiletype",
 )
 
 
@@ -34,7 +37,7 @@ def require_sound_tags(page: Any) -> None:
     """Our own code can then use a page's numbers without a doubt."""
     lists = page.dataoffsets, page.databytecounts, page.extrasamples, page.subsampling or ()
     if not (
-        all(_are_counts(each) for each in (*lists, [getattr(page, name) for name in _COUNTS]))
+        all(are_counts(each) for each in (*lists, [getattr(page, name) for name in _COUNTS]))
         and 0 not in (page.imagewidth, page.imagelength, len(page.dataoffsets))
         and 0 not in (page.subsampling or ())
         and page.samplesperpixel < 1 << 16
@@ -42,7 +45,7 @@ def require_sound_tags(page: Any) -> None:
         raise damaged("the tags of a page are corrupt")
 
 
-def _are_counts(values: Any) -> bool:
+def are_counts(values: Any) -> bool:
     return isinstance(values, (tuple, list)) and all(
         isinstance(each, (int, np.integer)) and each >= 0 for each in values
     )
@@ -67,32 +70,51 @@ def count_pages(file: BinaryIO) -> int:
     return len(seen)
 
 
-def require_every_segment(page: Any, file: BinaryIO) -> None:
-    """A segment is a strip or a tile."""
-    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-        name = getattr(page.compression, "name", page.compression)
-        raise UnsupportedError(f"TIFF with the compression {name} is not supported")
+def segments_of(page: Any) -> list[tuple[int, int, int]]:
+    """Return the index, offset and length of each strip or tile. All must lie in the file."""
     with reading():
         chunked, is_contiguous = page.chunked, page.is_contiguous
     count, size = math.prod(chunked), page.parent.filehandle.size
     if min(len(page.dataoffsets), len(page.databytecounts)) < count:
         raise damaged("a page lacks some of its strips or tiles")
-    segments = zip(range(count), page.dataoffsets, page.databytecounts, strict=False)
-    for index, offset, length in segments:
-        if not (offset or length):
-            continue  # left blank on purpose, as GDAL does
-        if is_contiguous:  # tifffile goes by the page's size then, since lengths may be wrong
-            length = 0 if index else page.nbytes
-        if offset < exif.HEADER_BYTES or offset + length > size:
-            raise damaged()
-        is_inner = page.compression in _CHECKSUMMED and length and 0 < index < count - 1
-        if not (is_contiguous or is_inner):
+    segments = [*zip(range(count), page.dataoffsets, page.databytecounts, strict=False)]
+    if is_contiguous:  # tifffile goes by the page's size then, since lengths may be wrong
+        segments = [(0, page.dataoffsets[0], page.nbytes)]
+    # The others were left blank on purpose, as GDAL does.
+    segments = [each for each in segments if each[1] or each[2]]
+    if any(offset < exif.HEADER_BYTES or offset + length > size for _, offset, length in segments):
+        raise damaged()
+    return segments
+
+
+def require_every_segment(page: Any, file: BinaryIO) -> None:
+    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise UnsupportedError(f"TIFF with the compression {name} is not supported")
+    segments = segments_of(page)
+    ends = 0, math.prod(page.chunked) - 1
+    for index, offset, length in () if page.is_contiguous else segments:
+        if index in ends or not (page.compression in _CHECKSUMMED and length):
             file.seek(offset)
             if not _fills(page, index, file.read(length)):
                 raise damaged("a part of its picture is missing")
 
 
+def _require_jpeg_within(page: Any, data: bytes) -> None:
+    """Its decoder allocates what the segment's own header says, which no limit has counted."""
+    at = 2
+    while data[at : at + 1] == b"\xff" and at + 9 <= len(data) and data[at + 1] != 0xDA:
+        marker, length, height, width = struct.unpack_from(">xBHxHH", data, at)
+        if marker in _JPEG_FRAMES:
+            room = max(page.imagewidth * page.imagelength, page.tilewidth * page.tilelength)
+            if width * height > 2 * room + (1 << 16):
+                raise damaged("a part of its picture is larger than the whole")
+        at += 1 if marker == 0xFF else 2 + length
+
+
 def _fills(page: Any, index: int, data: bytes) -> bool:
+    if page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG) and data[:2] == b"\xff\xd8":
+        _require_jpeg_within(page, data)
     if page.compression == COMPRESSION.JPEG:
         return b"\xff\xd9" in data
     if not data or page.compression not in _BYTE_STREAMS:

@@ -1,58 +1,69 @@
-"""How a TIFF file's pages form stacks, and how their samples become a flat list of frames."""
+"""How the samples of a page, or of a stack of like pages, become a flat list of frames."""
 
 import math
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from imgops.batch._document.pictures import is_proportional
+from imgops.batch._document.pictures import Array, Size
 from imgops.batch._errors import UnsupportedError, damaged
-from imgops.batch._formats.tiff import integrity
+from imgops.batch._formats.tiff.imagej import Settings
+from imgops.batch._formats.tiff.pages import COLOUR_SAMPLES
 
-_COLOUR_SAMPLES = {
-    PHOTOMETRIC.MINISWHITE: 1,
-    PHOTOMETRIC.MINISBLACK: 1,
-    PHOTOMETRIC.PALETTE: 1,
-    PHOTOMETRIC.RGB: 3,
-    PHOTOMETRIC.YCBCR: 3,
-    PHOTOMETRIC.SEPARATED: 4,
-}
-
-Kind = Literal["page", "imagej", "shaped"]
+Kind = Literal["page", "imagej", "scanimage", "shaped"]  # the last is tifffile's own
 
 
 @dataclass(frozen=True)
 class Series:
-    """One page, or a stack of like pages."""
-
     kind: Kind = "page"
     shape: tuple[int, ...] = ()  # of the stack, without the picture's own axes
     axes: str = ""
+    picture_axes: str = "YX"
+    sample_axis: str = ""  # its name, if the file has one; "S" means colours
+    size: Size = (0, 0)
+    samples: int = 1  # in a pixel
+    dtype: Any = None
+    bits: int = 0
+    is_data: bool = False  # its values are measurements, however they are shown
     # The samples that make a picture come first. Each of the others becomes a grey frame.
     planes: int = 1
-    plane_tags: dict[str, Any] = field(default_factory=dict)  # if none of them make a picture
-    channel_kinds: tuple[int, ...] = ()  # ExtraSamples, for those that follow a picture
+    photometric: int | None = None  # as stored, if none of them make a picture
+    extra_samples: tuple[int, ...] = ()  # the kinds of those that are no picture's colour or alpha
     is_planar: bool = False
     is_compressed: bool = True
-    is_deep: bool = False
     was_inverted: bool = False
-    properties: dict[str, Any] = field(default_factory=dict)  # ImageJ's, or tifffile's
-    colormap: Any = None  # ImageJ's display table; the samples are measurements, not indices
+    has_mask: bool = False  # in a page of its own, and in the frames as their alpha
+    has_own_tags: bool = False  # its later pages do
+    table: Array | None = None  # (3, N) colours that are laid over data
+    is_indexed: bool = False  # the table has a colour for each value, not for a display range
+    imagej: Settings | None = None
+    properties: dict[str, Any] = field(default_factory=dict)  # tifffile's
+    header: bytes = b""  # ScanImage's
+
+    @property
+    def page_count(self) -> int:
+        return math.prod(self.shape)
 
     @property
     def frame_count(self) -> int:
-        return math.prod(self.shape) * self.planes
+        return self.page_count * self.planes
+
+    @property
+    def is_offset(self) -> bool:
+        """ImageJ stores int16 as uint16, with a curve that takes 32768 off."""
+        is_plain = self.dtype == np.uint16 and self.samples == 1 and not self.is_indexed
+        return bool(is_plain and self.imagej and self.imagej.is_signed)
 
 
 class Part(NamedTuple):
-    """What is decoded at once."""
+    """A series, and where its samples are."""
 
     pages: list[Any]
     series: Series
-    run: Any  # tifffile's series, if the planes follow the first without pages of their own
+    run: Any = None  # tifffile's series, if the planes follow the first without pages of their own
+    mask: Any = None
 
     @property
     def page(self) -> Any:
@@ -60,140 +71,126 @@ class Part(NamedTuple):
         return self.pages[0]
 
     @property
-    def has_zero_as_white(self) -> bool:
-        return self.page.photometric == PHOTOMETRIC.MINISWHITE and not self.series.plane_tags
-
-    @property
-    def holds_measurements(self) -> bool:
-        return self.series.kind != "page" or self.page.is_ome or self.page.dtype.kind in "if"
+    def is_by_rows(self) -> bool:
+        """tifffile gives each row a page if the last axis is not one that it takes for colours."""
+        return bool(self.series.samples != self.page.samplesperpixel)
 
 
-def parts_of(tiff: Any, pages: list[Any]) -> tuple[list[Part], bool]:
-    """Account for every page. Also tell whether some are previews, which are left out."""
-    first = pages[0]
-    if first.is_reduced and first.subifds:
-        raise UnsupportedError("its main picture is camera raw data, which is not supported")
-    with integrity.reading():
-        nested = [(page, inner.aspage()) for page in pages for inner in page.pages or ()]
-    for page in (*pages, *(inner for _, inner in nested)):
-        integrity.require_sound_tags(page)
-    if not all(_is_preview(inner, page, needs_flag=False) for page, inner in nested):
-        raise UnsupportedError("it has pictures in SubIFDs, which cannot be kept")
-    for page in pages:
-        _require_supported(page)
-    if stacks := _stacks(tiff, pages):
-        return stacks, bool(nested)
-    kept = [page for page in pages if first.is_reduced or not _is_preview(page, first)]
-    return [_part([page], page) for page in kept], bool(nested) or len(kept) < len(pages)
-
-
-def _stacks(tiff: Any, pages: list[Any]) -> list[Part]:
-    """Return none unless they explain every page, which they may not after tiffcp."""
-    first = pages[0]
-    kind: Kind = "page"
-    described: list[dict[str, Any]]
-    if tiff.is_stk:
-        described = [{}]
-    elif tiff.is_imagej:
-        with integrity.reading():
-            kind, described = "imagej", [tiff.imagej_metadata]
-        if not isinstance(planes := described[0].get("images", 1), (int, float)):
-            raise damaged("its ImageJ description is corrupt")
-        is_extract = planes > len(pages) and _was_rewritten(pages)
-        if planes < len(pages) or is_extract or (first.is_ome and planes == len(pages)):
-            return []
-        if sum(stack.size for stack in _series(tiff)) < planes * first.size:
-            raise damaged("the ImageJ stack is truncated")
-    elif tiff.is_shaped and all(stack.kind == "shaped" for stack in _series(tiff)):
-        with integrity.reading():
-            kind, described = "shaped", tiff.shaped_metadata
-    else:
-        return []
-    parts, remaining = [], iter(pages)
-    for stack, properties in zip(_series(tiff), described, strict=False):
-        if stack.keyframe.is_subifd:
-            continue
-        count = stack.size // stack.keyframe.size
-        is_run = stack.is_truncated and (kind != "shaped" or properties.get("truncated"))
-        count = 1 if is_run and count != len(pages) else count
-        members = list(islice(remaining, count))
-        if len(members) < count and not _was_rewritten(pages):
-            raise damaged("some pages of a stack are missing")
-        if len(members) < count or len({(page.shaped, page.dtype) for page in members}) != 1:
-            return []
-        parts.append(_part(members, stack, kind, properties))
-    if next(remaining, None) is None:
-        return parts
-    if any(part.run is not None for part in parts):
-        raise UnsupportedError("it has both pages and planes without pages, which cannot be kept")
-    return []
-
-
-def _series(tiff: Any) -> list[Any]:
-    with integrity.reading():
-        return list(tiff.series)
-
-
-def _was_rewritten(pages: list[Any]) -> bool:
-    """Tell pages that libtiff took from a stack, description and all, from a stack that is cut.
-
-    It puts each page's tags after its samples, so a whole file ends with the last page's tags.
-    """
-    last, size = pages[-1], pages[-1].parent.filehandle.size
-    end = max(tag.valueoffset + max(tag.valuebytecount, 8) for tag in last.tags)
-    return all(page.offset > page.dataoffsets[0] for page in pages) and size <= end + 16
-
-
-def _is_preview(page: Any, of: Any, needs_flag: bool = True) -> bool:
-    size, full = (page.imagewidth, page.imagelength), (of.imagewidth, of.imagelength)
-    is_copy = page.is_reduced or (not needs_flag and is_proportional(full, size))
-    return bool(is_copy and math.prod(size) < math.prod(full))
-
-
-def _require_supported(page: Any) -> None:
-    if page.photometric not in _COLOUR_SAMPLES:
-        name = getattr(page.photometric, "name", page.photometric)
-        raise UnsupportedError(f"TIFF in the colour space {name} is not supported")
-    if page.size == 0 or page.samplesperpixel < _COLOUR_SAMPLES[page.photometric]:
-        raise damaged("a page lacks its pixels, or some of their colours")
-    if page.dtype is None or (page.bitspersample == 1 and page.samplesperpixel > 1):
-        raise UnsupportedError(f"its kind of {page.bitspersample}-bit sample is not supported")
-
-
-def _part(pages: list[Any], source: Any, kind: Kind = "page", properties: Any = None) -> Part:
+def part_of(pages: list[Any], source: Any, known: Series, mask: Any = None) -> Part:
+    """`source` is tifffile's series or page, and `known` is what the file's description gave."""
     page = pages[0]
-    count = source.size // (page.imagewidth * page.imagelength * page.samplesperpixel)
-    prefixes = (source.shape[:length] for length in range(len(source.shape)))
-    shape = next((prefix for prefix in prefixes if math.prod(prefix) == count), (count,))
-    in_picture = _samples_in_picture(page)
-    channels = page.samplesperpixel - (in_picture or 1)
-    kinds = (EXTRASAMPLE.UNSPECIFIED,) * channels + page.extrasamples
-    series = Series(
-        kind,
-        shape,
-        source.axes[: len(shape)],
-        planes=1 + channels,
-        plane_tags={}
-        if in_picture
-        else {"photometric": page.photometric, "extrasamples": page.extrasamples},
-        channel_kinds=kinds[len(kinds) - channels :],
+    is_palette = page.photometric == PHOTOMETRIC.PALETTE
+    is_data = known.is_data or page.dtype.kind in "if" or (is_palette and page.dtype.itemsize > 1)
+    series = replace(
+        _with_axes(known, source, page),
+        dtype=page.dtype,
+        bits=page.bitspersample if isinstance(page.bitspersample, int) else 8,
+        is_data=is_data,
         is_planar=page.shaped[0] > 1,
         is_compressed=page.compression != COMPRESSION.NONE,
-        is_deep=page.dtype.itemsize > 1,
-        properties=properties or {},
-        colormap=page.colormap if kind == "imagej" else None,
+        was_inverted=page.photometric == PHOTOMETRIC.MINISWHITE and not is_data,
+        has_mask=mask is not None,
+        table=colour_table(page) if is_palette and is_data else _display_table(page, known),
+        is_indexed=is_palette and is_data,
     )
-    part = Part(pages, series, source if source.size > len(pages) * page.size else None)
-    was_inverted = part.has_zero_as_white and not part.holds_measurements
-    return part._replace(series=replace(series, was_inverted=was_inverted))
+    run = source if source.size > len(pages) * page.size else None
+    return Part(pages, _with_planes(series, page, mask is not None), run, mask)
 
 
-def _samples_in_picture(page: Any) -> int:
-    """Count the colours and the alpha, or return 0 if the samples are only separate planes."""
-    colours = _COLOUR_SAMPLES[page.photometric]
+def _with_axes(series: Series, source: Any, page: Any) -> Series:
+    separate, _, height, width, contiguous = page.shaped
+    shape, axes, samples = tuple(source.shape), source.axes, separate * contiguous
+    inner: tuple[int, ...] = (samples, height, width) if separate > 1 else (height, width, samples)
+    if (
+        samples == 1
+        and shape[-2:] == (height, width)
+        and (shape[-3:], axes[-3:-1]) != (inner, "YX")
+    ):
+        inner = height, width
+    if shape[-len(inner) :] != inner:
+        count = source.size // (height * width * samples)
+        stack = (count,) * (count > 1)
+        return replace(
+            series, shape=stack, axes="Q" * len(stack), size=(width, height), samples=samples
+        )
+    if samples == 1 and {*axes[-3:-1]} == {"X", "Y"} and series.kind == "shaped":  # by rows
+        height, width, samples = inner = shape[-3:]
+    outer, own = axes[: -len(inner)], axes[-len(inner) :]
+    if {"X", "Y"} & {*outer}:
+        raise UnsupportedError(f"a stack with the axes {axes} is not supported")
+    picture_axes, sample_axis = (own[1:], own[0]) if separate > 1 else (own[:2], own[2:])
+    # tifffile stores any four planes as RGBA, and deep ones are hardly ever that.
+    is_guess = series.kind == "shaped" and "axes" not in series.properties
+    if (
+        is_guess
+        and separate == 4
+        and page.dtype != np.uint8
+        and page.photometric == PHOTOMETRIC.RGB
+    ):
+        sample_axis = "Q" if any(page.extrasamples) else sample_axis
+    return replace(
+        series,
+        shape=shape[: len(outer)],
+        axes=outer,
+        picture_axes=picture_axes,
+        sample_axis=sample_axis,
+        size=(width, height),
+        samples=samples,
+    )
+
+
+def _with_planes(series: Series, page: Any, has_mask: bool) -> Series:
+    colours = COLOUR_SAMPLES[page.photometric]
+    extra = series.samples - colours
+    kinds = ((EXTRASAMPLE.UNSPECIFIED,) * extra + page.extrasamples)[len(page.extrasamples) :]
+    is_implied = extra == 1 and not (page.extrasamples or has_mask)
+    has_alpha = bool(extra and kinds[0]) or (is_implied and (colours > 1 or not series.is_data))
     if page.photometric == PHOTOMETRIC.SEPARATED:
-        return colours if page.dtype == np.uint8 else 0
-    extra = page.samplesperpixel - colours
-    is_named = page.extrasamples[0] != EXTRASAMPLE.UNSPECIFIED if page.extrasamples else extra == 1
-    has_alpha = bool(extra and is_named)
-    return colours + has_alpha if colours > 1 or extra == has_alpha else 0
+        has_alpha, is_picture = False, page.dtype == np.uint8
+    else:
+        is_picture = colours > 1 or extra == has_alpha
+    is_rgb = (series.sample_axis, series.samples, series.is_planar) == ("C", 3, False)
+    are_channels = series.samples > 1 and series.sample_axis not in "S" and not is_rgb
+    if is_picture and (not are_channels or page.photometric == PHOTOMETRIC.YCBCR):
+        return replace(series, planes=1 + extra - has_alpha, extra_samples=kinds[has_alpha:])
+    return replace(
+        series,
+        planes=series.samples,
+        photometric=page.photometric,
+        extra_samples=kinds,
+        was_inverted=False,
+    )
+
+
+def colour_table(page: Any) -> Array:
+    """Return 16-bit colours for every value of the samples' type."""
+    table = _stored_table(page)
+    if table is None:
+        raise damaged("its palette is missing")
+    if page.dtype.kind not in "ub" or page.dtype.itemsize > 2:
+        raise damaged("its palette does not fit its samples")
+    length = 256**page.dtype.itemsize
+    if table.shape[1] >= length:
+        return table[:, :length]
+    return np.pad(table, ((0, 0), (0, length - table.shape[1])))
+
+
+def _display_table(page: Any, series: Series) -> Array | None:
+    table = _stored_table(page) if series.imagej else None
+    return table if table is not None and table.shape[1] == 256 else None
+
+
+def _stored_table(page: Any) -> Array | None:
+    table = page.colormap
+    if not isinstance(table, np.ndarray) or table.ndim != 2 or not table.size:
+        return None
+    table = table.astype(np.uint16, copy=False)
+    # Some writers store 8-bit entries where the standard has 16.
+    return table if table.max() > 255 or table.shape[1] > 256 else table * np.uint16(257)
+
+
+def table_for(series: Series, dtype: Any) -> Array | None:
+    """Return a colour for each value of this type, if the table gives that."""
+    if series.table is not None and dtype == np.uint8:
+        return series.table[:, :: 1 if series.table.shape[1] == 256 else 257]
+    return series.table if series.is_indexed and dtype == series.dtype == np.uint16 else None
