@@ -45,6 +45,8 @@ def fit(document: Document, format: Format, options: Options, notify: Notify) ->
             picture = as_uint16(picture, format.name, notify)
         return replace(frame, picture=picture, metadata=last[1])
 
+    if "any_type" not in format.holds:
+        document = document.as_shown()
     document = _fit_frame_count(document, format, notify)
     if not format.streams:
         document = replace(document, frames=Frames(document.frames))
