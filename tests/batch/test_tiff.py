@@ -294,6 +294,13 @@ def test_tiny_planes_and_the_tiles_of_every_page_count_against_the_limit(tile, p
         )
 
 
+def test_pages_that_share_a_large_tag_cannot_fill_the_memory():
+    tags = {256: 1, 257: 1, 258: 8, 262: 1, 273: 8, 279: 1, 65000: 8}
+    single, large = (struct.pack("<HHI", 65000, 4, count) for count in (1, 250_000))
+    with pytest.raises(batch.TooLargeError, match="tags of its pages"):
+        batch.convert(by_hand(bytes(10**6), tags, 1000).replace(single, large))
+
+
 def test_planning_does_not_list_the_planes_that_a_file_only_claims():
     tags = {256: 1, 257: 1, 258: 8, 259: 8, 262: 1, 322: 1, 323: 1, 324: 8, 325: 4}
     with pytest.raises(batch.TooLargeError):
@@ -352,6 +359,13 @@ def test_twelve_bits_still_count_as_twelve_and_no_value_is_cut():
     assert tifffile.imread(io.BytesIO(result.data)).max() > 4095
     document = Reader(io.BytesIO(result.data)).load(print)
     assert document.frames[0].metadata.significant_bits == 12
+
+
+def test_four_bit_data_keeps_its_values_and_its_look(command):
+    tifffile.imwrite("in/a.tif", values := noise(4, 6) >> 4, bitspersample=4)
+    assert "unscaled" in command("--format tiff,png").err
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif"), values)
+    np.testing.assert_array_equal(pixels("out/a.png"), 17 * values)
 
 
 def test_a_stale_max_sample_value_is_ignored():

@@ -1,5 +1,6 @@
 """Making sure that a TIFF's pixels are all there, since tifffile only logs what it lacks."""
 
+import io
 import math
 import struct
 from contextlib import AbstractContextManager
@@ -11,7 +12,7 @@ from PIL.ExifTags import Base
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from imgops.batch._document import exif
-from imgops.batch._errors import UnsupportedError, damaged
+from imgops.batch._errors import TooLargeError, UnsupportedError, damaged
 from imgops.batch._formats import checks
 
 # Without one of these, the rest would be read wrongly.
@@ -19,6 +20,7 @@ _VITAL_TAGS = {*exif.CODING_TAGS, Base.ImageDescription} - {Base.XResolution, Ba
 # Their decoders notice a stream that is cut, so only a page's size can still be wrong.
 _CHECKSUMMED = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.LZMA, COMPRESSION.ZSTD}
 _BYTE_STREAMS = {*_CHECKSUMMED, COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS}
+_SPARE_TAG_BYTES = 256 << 20
 _JPEG_FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
 # tifffile passes on whatever the tags hold, such as text or a list where a number should be.
 _COUNTS = (
@@ -57,7 +59,7 @@ def count_pages(file: BinaryIO) -> int:
     header = file.read(16)
     order, is_big = "<" if header.startswith(b"II") else ">", b"+" in header[2:4]
     (offset,) = checks.unpack_from(order + ("8xQ" if is_big else "4xI"), header)
-    seen = set()
+    seen, allowance = set(), _SPARE_TAG_BYTES + 16 * file.seek(0, io.SEEK_END)
     while offset:
         if offset in seen:
             raise damaged("its pages form a loop")
@@ -65,6 +67,9 @@ def count_pages(file: BinaryIO) -> int:
         directory = exif.read_directory(file, offset, order, is_big)
         if _VITAL_TAGS.intersection(directory.unreadable):
             raise damaged("the tags of a page are cut or corrupt")
+        allowance -= sum(len(field.data) for field in directory.fields.values())
+        if allowance < 0:  # pages may share a value in the file, but each reads its own copy
+            raise TooLargeError("the tags of its pages would take too much memory")
         offset = directory.next_offset
     file.seek(0)
     return len(seen)

@@ -51,6 +51,11 @@ class Series:
         return self.page_count * self.planes
 
     @property
+    def is_narrow(self) -> bool:
+        """Data of a few bits keeps its values, where a picture is scaled to fill 8."""
+        return self.is_data and self.bits in range(2, 8) and not self.is_indexed
+
+    @property
     def is_offset(self) -> bool:
         """ImageJ stores int16 as uint16, with a curve that takes 32768 off."""
         is_plain = self.dtype == np.uint16 and self.samples == 1 and not self.is_indexed

@@ -77,11 +77,11 @@ class TiffStructure:
 
     def shown(self, index: int, frame: Frame) -> Frame:
         series = self.series[bisect_right(self.starts, index) - 1]
-        is_narrow = series.is_data and series.bits in range(2, 8) and not series.is_indexed
-        if not (is_narrow or (series.table is not None and colour_space(frame.picture) == "GRAY")):
+        has_table = series.table is not None and colour_space(frame.picture) == "GRAY"
+        if not (has_table or series.is_narrow):
             return frame
         values, alpha = split_alpha(frame.picture)
-        if is_narrow:
+        if series.is_narrow:
             values = imgops.multiply(values, 255 / (2**series.bits - 1))
             return replace(frame, picture=join_alpha(values, alpha, frame.picture))
         table = table_for(series, values.dtype)

@@ -81,6 +81,8 @@ class _Writer:
         first, order = self._frames[start], self._order
         if series.was_inverted:
             self._writing.notify(Remark("stored with 0 as black, where the input had 0 as white"))
+        if series.is_narrow:
+            self._writing.notify(Remark(f"{series.bits}-bit values stored unscaled in 8 bits"))
         colours = encoding.colours_of(first, series, self._writing.notify)
         is_compressed = series.is_compressed and not series.imagej
         size, later, kinds = size_of(first.picture), [], set()
