@@ -16,6 +16,7 @@ from PIL.ExifTags import Base
 
 from imgops import batch
 from imgops.batch._formats.tiff import Reader, reader, writer
+from tests.batch.profiles import wide_gamut
 from tests.batch.specimens import write_stk
 from tests.batch.support import load, noise, photo, pixels
 
@@ -366,6 +367,15 @@ def test_four_bit_data_keeps_its_values_and_its_look(command):
     assert "unscaled" in command("--format tiff,png").err
     np.testing.assert_array_equal(tifffile.imread("out/a.tif"), values)
     np.testing.assert_array_equal(pixels("out/a.png"), 17 * values)
+
+
+def test_a_twelve_bit_profile_holds_once_the_values_fill_their_type():
+    profile = wide_gamut()
+    source = in_memory(noise(4, 4, 3, dtype="u2") >> 4, bitspersample=12, iccprofile=profile)
+    document = Reader(io.BytesIO(source)).load(print)
+    assert not document.as_shown().frames[0].metadata.profile
+    filled = document.map(reader._in_sixteen_bits).as_shown()
+    assert filled.frames[0].metadata.profile == profile
 
 
 def test_a_stale_max_sample_value_is_ignored():

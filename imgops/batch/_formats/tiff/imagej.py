@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL.TiffTags import BYTE, LONG
 
-from imgops.batch._document import Notify
+from imgops.batch._document import Notify, Remark
 from imgops.batch._document.exif import Field
 from imgops.batch._document.metadata import Metadata, Reshaping
 from imgops.batch._document.pictures import Array
@@ -82,7 +82,10 @@ class Settings(NamedTuple):
     def following(self, metadata: Metadata, has_new_type: bool, is_offset: bool) -> "Settings":
         """`is_offset` says that the curve only stands for a sign, which the steps have seen."""
         new = self._moved(metadata.reshaping)
-        if has_new_type or metadata.has_new_levels:
+        if has_new_type:
+            remark = Remark("ImageJ's display range dropped: the depth has changed")
+            new = new._dropping(_DISPLAY, remark)
+        elif metadata.has_new_levels:
             new = new._without(_DISPLAY)  # ImageJ then finds the range itself
         if is_offset:
             return new._without(_CURVE) if has_new_type else new
@@ -120,9 +123,10 @@ class Settings(NamedTuple):
         if not self.lines.keys() & _ORIGIN:
             return new
         x, y = (self.number(key, 0) for key in _ORIGIN)
-        if x is None or y is None or not reshaping.to_stored:
-            return new._dropping(_ORIGIN, "ImageJ's origin dropped: its new place is unknown")
-        return new._with(dict(zip(_ORIGIN, geo.moved(x, y, reshaping.to_stored), strict=True)))
+        to_stored = reshaping.to_stored  # ImageJ cannot say that an axis runs another way
+        if x is None or y is None or not to_stored or min(to_stored[0], to_stored[4]) <= 0:
+            return new._dropping(_ORIGIN, "ImageJ's origin dropped: it fits only the old picture")
+        return new._with(dict(zip(_ORIGIN, geo.moved(x, y, to_stored), strict=True)))
 
     def _value(self, key: str) -> str:
         return self.lines.get(key, "").partition("=")[2]

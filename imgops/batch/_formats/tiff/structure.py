@@ -11,6 +11,7 @@ import numpy as np
 
 import imgops
 from imgops.batch._document.frames import Frame
+from imgops.batch._document.metadata import ExtraKey
 from imgops.batch._document.pictures import colour_space, join_alpha, split_alpha, with_palette
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._formats.tiff.ome.model import Ome
@@ -77,6 +78,8 @@ class TiffStructure:
 
     def shown(self, index: int, frame: Frame) -> Frame:
         series = self.series[bisect_right(self.starts, index) - 1]
+        if series.photometric is None and not frame.metadata.significant_bits:
+            frame = _with_profile(frame)
         has_table = series.table is not None and colour_space(frame.picture) == "GRAY"
         if not (has_table or series.is_narrow):
             return frame
@@ -104,6 +107,15 @@ class TiffStructure:
         return len(placed) == len(self.ome.places.keys() & self.sources) and all(
             written.ome.is_true_of(at, series.size, series.dtype) for at, series in placed
         )
+
+
+def _with_profile(frame: Frame) -> Frame:
+    """A 12-bit file's profile holds once its values have been scaled to fill their type."""
+    metadata = frame.metadata
+    for profile in metadata.data_of(ExtraKey.RAW_PROFILE):
+        extras = tuple(each for each in metadata.extras if each.key != ExtraKey.RAW_PROFILE)
+        metadata = replace(metadata, profile=profile, extras=extras)
+    return replace(frame, metadata=metadata)
 
 
 def _is_deep(series: Series) -> bool:
