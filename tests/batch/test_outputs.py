@@ -275,7 +275,7 @@ def test_an_animation_in_few_colours_and_a_still_from_it(command, suffix):
 def test_a_plane_of_a_stack_does_not_claim_to_be_the_stack(command, kind):
     samples = noise(5, 8, 8, dtype="u2")
     tifffile.imwrite("in/a.tif", samples, metadata={"axes": "ZYX"}, **{kind: True})
-    assert "not kept with a single frame" in command("--frame 3").err
+    assert "notice" not in command("--frame 3").err
     np.testing.assert_array_equal(tifffile.imread("out/a.tif"), samples[3], strict=True)
 
 

@@ -74,9 +74,9 @@ class Document:
     def stacks(self) -> list[list[int]]:
         return self.structure.stacks() if self.structure else [self.main_frames()]
 
-    def reduced_to(self, index: int) -> "Document":
-        """Return a still of one picture, with what stays true of it."""
-        frame, structure = self.frames[index], self.structure and self.structure.only(index)
+    def reduced_to(self, frame: Frame, index: int = 0) -> "Document":
+        """Return a still of one picture, which keeps what is true of the frame at `index`."""
+        structure = self.structure and self.structure.only(index)
         extras = frame.metadata.extras
         if not structure:
             extras = tuple(

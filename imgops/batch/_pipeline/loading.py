@@ -54,7 +54,7 @@ def _one_frame(document: Document, number: int) -> Document:
         raise ValueError(f"it has no frame {number}: the last is {len(indices) - 1}")
     if len(document.frames) == 1:
         return document
-    return document.reduced_to(indices[number])
+    return document.reduced_to(document.frames[indices[number]], indices[number])
 
 
 def _upright(frame: Frame) -> Frame:
