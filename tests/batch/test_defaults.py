@@ -199,9 +199,19 @@ def test_an_overlay_is_refused_on_inks_that_come_one_at_a_time():
 
 @pytest.mark.parametrize("format", ["png", "tiff", "heic", "jpeg"])
 @pytest.mark.parametrize("shape", [(1, 3), (3, 1), (1, 3, 3)])
-@pytest.mark.parametrize("step", [batch.Rotate(90), batch.Rotate(270), batch.Flip("vertical")])
+@pytest.mark.parametrize(
+    "step", [batch.Rotate(90), batch.Rotate(270), batch.Flip("vertical"), batch.Crop("1x1")]
+)
 def test_a_deep_picture_of_one_row_or_column_can_be_turned(step, shape, format):
     write_png("a.png", samples := noise(*shape, dtype=np.uint16))
     write_png("turned.png", np.array(step(samples).tolist(), np.uint16))
     result = batch.convert(Path("a.png").read_bytes(), [step], format=format)
     assert result.data == batch.convert(Path("turned.png").read_bytes(), format=format).data
+
+
+def test_deep_inks_can_be_reduced_to_eight_bits():
+    inks = noise(4, 5, 4, dtype=np.uint16)
+    tifffile.imwrite(file := io.BytesIO(), inks, photometric="separated")
+    result = Image.open(io.BytesIO(batch.convert(file.getvalue(), depth=8).data))
+    assert result.mode == "CMYK"
+    np.testing.assert_array_equal(result, np.rint(inks / 257))

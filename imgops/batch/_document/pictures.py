@@ -185,4 +185,6 @@ def turn_upright(picture: Picture, orientation: int) -> Picture:
     method, swap, row_step, column_step = _TURNS[orientation]
     if isinstance(picture, Image.Image):
         return picture.transpose(method)
-    return (picture.swapaxes(0, 1) if swap else picture)[::row_step, ::column_step]
+    turned = (picture.swapaxes(0, 1) if swap else picture)[::row_step, ::column_step]
+    # NumPy calls a single row or column contiguous whatever its strides, and encoders do not.
+    return turned.copy() if 1 in turned.shape[:2] else turned

@@ -41,7 +41,7 @@ def losses(
     expected, found = len(document.frames), len(written.metadata)
     if meant and "animation" in format.holds and found < expected:
         notices.append(Remark("repeated frames merged, and their delays added up"))
-    elif found != expected:
+    elif found != expected and not document.needs_tiff:  # whose inks may now make one picture
         raise UnsupportedError(f"the {format.name} would hold {found} of its {expected} pictures")
     structure = written.structure and document.structure
     if structure and not structure.is_kept_in(written.structure):

@@ -48,7 +48,7 @@ def require_sound_tags(page: Any) -> None:
 
 
 def are_counts(values: Any) -> bool:
-    return isinstance(values, (tuple, list)) and all(
+    return isinstance(values, (tuple, list, bytes)) and all(
         isinstance(each, (int, np.integer)) and each >= 0 for each in values
     )
 
