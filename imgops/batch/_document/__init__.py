@@ -36,6 +36,7 @@ class Coding:
     palette_bits: int | None = None
     jpeg_subsampling: int | None = None  # as Pillow numbers it
     jpeg_tables: Any = None
+    format: str = ""  # its name, if that format's writer treats its own files differently
 
 
 class Structure(Protocol):

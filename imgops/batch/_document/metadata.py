@@ -57,6 +57,7 @@ class Resolution:
 
 
 class Importance(IntEnum):
+    INCIDENTAL = 0  # nobody misses it, so its loss is never named
     METADATA = 1  # a policy may ask for its removal
     CONTENT = 2  # its loss is always named
 
@@ -76,6 +77,14 @@ class ExtraKey(Enum):
     WEBP_CHUNK = auto()
 
 
+class Lifetime(Enum):
+    """For how long an extra's data stays true."""
+
+    SAME_PIXELS = auto()
+    SAME_VIEW = auto()  # until a crop, a turn or a mirror
+    ALWAYS = auto()
+
+
 class Extra(NamedTuple):
     """Any part of a file that has no field of its own. Only its own format can write `data`."""
 
@@ -84,6 +93,7 @@ class Extra(NamedTuple):
     key: ExtraKey | None = None
     data: Any = None
     loss: str = ""  # the notice, if "NAME not kept in FORMAT" will not do
+    lifetime: Lifetime = Lifetime.SAME_PIXELS
 
 
 TRAILING_DATA = Extra("data after the end of the picture", Importance.CONTENT)

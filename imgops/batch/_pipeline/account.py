@@ -57,7 +57,8 @@ def losses(
     for wanted, got in {(id(a), id(b)): (a, b) for a, b in pairs}.values():
         notices += [f"{name} not kept in {format.name}" for name in _missing(wanted, got)]
         notices += _changes(wanted.exif, got.exif, format)
-        for extra in (each for each in wanted.extras if not _is_kept(each, got, bool(structure))):
+        missed = (each for each in wanted.extras if each.importance)
+        for extra in (each for each in missed if not _is_kept(each, got, bool(structure))):
             notices.append(extra.loss or f"{extra.name} not kept in {format.name}")
     return notices
 
