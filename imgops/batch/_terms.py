@@ -25,4 +25,7 @@ def current() -> Flags:
 
 def term(keyword: str) -> str:
     """Turn ``max_pixels`` or ``existing='skip'`` into its flag, or in Python quote it."""
-    return current().get(keyword, f"`{keyword}`")
+    flags, (name, _, value) = current(), keyword.partition("=")
+    if keyword not in flags and name in flags:
+        return flags[name] + " " + value.strip("'")
+    return flags.get(keyword, f"`{keyword}`")
