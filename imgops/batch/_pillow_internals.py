@@ -24,6 +24,11 @@ def avif_decoder(data: bytes, threads: int) -> Any:
     return import_module("PIL._avif").AvifDecoder(data, "auto", threads)
 
 
+def heif_items(image: Any) -> list[dict[str, Any]]:
+    """pillow-heif takes the first item of any media type for XMP, and hides the others."""
+    return [item for item in image._c_image.metadata if item]
+
+
 def jpeg_buffer(nbytes: int) -> dict[str, bytes]:
     """Return the setting that enlarges the JPEG encoder's buffer.
 

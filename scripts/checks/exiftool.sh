@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Have ExifTool read what the command writes. Needs exiftool (Debian: libimage-exiftool-perl).
+# Have ExifTool read what the command writes, and search copies for a location.
+# Needs exiftool (Debian: libimage-exiftool-perl).
 source "$(dirname "$0")/common.sh"
 cd "$root"
 

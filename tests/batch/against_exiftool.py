@@ -2,10 +2,12 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from tests.batch import round_trip
+from imgops import batch
+from tests.batch import places, round_trip
 from tests.batch.round_trip import PRIVATE
 from tests.batch.specimens import camera_tags, exif_block, small_jpeg
 from tests.batch.support import photo
@@ -70,3 +72,39 @@ def test_every_untouched_tag_reads_the_same(command, format, order):
         "SourceFile",
         "ThumbnailImage",
     }
+
+
+def assert_copies_have_credits_and_no_place(source):
+    jobs = [(format, [batch.Resize("50%")]) for format in round_trip.FORMATS] + [(None, [])]
+    results = [batch.run(source, f"{at}", steps, format=f)[0] for at, (f, steps) in enumerate(jobs)]
+    outputs = [result.output for result in results]
+    for tags in exiftool("-a", "-ee", "-location:all", *outputs):
+        assert [name for name, value in tags.items() if value] == ["SourceFile"], tags
+    for path, tags in zip(outputs, exiftool("-a", "-u", "-G4", *outputs), strict=True):
+        assert not places.traces(str(tags).encode()), path
+        has_credits = "Ada Author" in str(tags) and "Ada Rights" in str(tags)
+        assert has_credits or path.suffix == ".bmp", path
+
+
+@pytest.mark.parametrize("way", places.WAYS)
+def test_no_copy_has_a_place(way):
+    source = Path("in/a." + places.WAYS[way].get("format", "jpg").lower())
+    source.write_bytes(places.located(way))
+    if way in ("EXIF", "XMP", "IPTC", "Panasonic", "Nikon", "Samsung", "extended XMP"):
+        assert len(exiftool("-location:all", source)[0]) > 1
+    assert_copies_have_credits_and_no_place(source)
+
+
+@pytest.mark.parametrize("format", ["jpg", "png", "tif", "webp", "avif", "heic", "gif"])
+def test_no_copy_has_a_place_that_exiftool_wrote(format):
+    photo((64, 48)).save("in/a.png")
+    source = batch.run("in", "tagged", [], format=format)[0].output
+    towns = "IPTC:City IPTC:Sub-location IPTC:Province-State IPTC:ContentLocationName XMP:Country"
+    towns += " XMP:Location XMP:LocationCreatedCity XMP-xmpDM:ShotLocation XMP-dwc:DCLocality"
+    angles = "GPS:GPSLatitude GPS:GPSDestLongitude XMP-exif:GPSLongitude XMP-drone-dji:Latitude"
+    tags = [f"-{name}=Timbuktu" for name in towns.split()]
+    tags += [f"-{name}=16.5" for name in angles.split()]
+    tags += ["-XMP:Creator=Ada Author", "-XMP:Rights=Ada Rights"]
+    subprocess.run(["exiftool", "-q", "-overwrite_original", *tags, source], check=True)
+    assert len(exiftool("-location:all", source)[0]) > 5
+    assert_copies_have_credits_and_no_place(source)

@@ -185,3 +185,8 @@ def write_stk(path, planes):
     Path(path).write_bytes(
         b"II*\0" + start.to_bytes(4, "little") + planes.tobytes() + table + details
     )
+
+
+def samsung_trailer(block):
+    listing = b"SEFH" + struct.pack("<II2xHII", 106, 1, 0xA01, len(block), len(block))
+    return block + listing + struct.pack("<I", len(listing)) + b"SEFT"

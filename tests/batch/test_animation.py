@@ -77,11 +77,14 @@ def test_random_frames_come_back_from_a_gif(command, rng, colours, clear_share):
         np.testing.assert_array_equal([f * (f[..., 3:] > 0) for f in frames(path)[0]], expected)
 
 
-@pytest.mark.parametrize(("before", "after"), [(17, 20), (11, 20), (33, 30), (48, 50), (10, 10)])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(17, [20] * 3), (11, [20] * 3), (33, [30, 40, 30]), (50, [50] * 3), (10, [10] * 3)],
+)
 def test_gif_delays_are_rounded_but_not_to_what_browsers_slow_down(command, before, after):
     save("in/a.png", noise(3, 4, 4, 3), duration=before)
-    assert ("delays rounded" in command("--format gif").err) == (before != after)
-    assert frames("out/a.gif")[1] == [after] * 3
+    assert ("delays rounded" in command("--format gif").err) == ([before] * 3 != after)
+    assert frames("out/a.gif")[1] == after
 
 
 def test_apng_patches_are_blended_and_disposed_of():

@@ -139,7 +139,7 @@ def test_a_motion_photo_s_video_is_named_and_no_longer_promised(command, argumen
     assert b"MicroVideo" not in Path("out/a.jpg").read_bytes()
 
 
-def test_extended_xmp_is_named_and_no_longer_promised(command):
+def test_broken_extended_xmp_is_named_and_no_longer_promised(command):
     more = b"http://ns.adobe.com/xmp/extension/\0" + b"0" * 32 + struct.pack(">II", 4, 0) + b"<x/>"
     packet = xmp(f'note:HasExtendedXMP="{"0" * 32}"')
     photo((16, 16)).save("in/a.jpg", xmp=packet, extra=segment(0xE1, more))
@@ -176,13 +176,13 @@ def test_credits_in_broken_xmp_are_not_lost_in_silence(command):
 
 
 def test_photoshop_resources_in_a_png_stay_or_are_named(command):
-    block = resource(0x404, iptc(city=b"London")) + resource(0x40A, b"\1")
+    block = resource(0x404, iptc(author=b"Ada")) + resource(0x7D0, bytes(26))
     text = PngImagePlugin.PngInfo()
     text.add_text("Raw profile type 8bim", f"\n8bim\n{len(block):8}\n{block.hex()}\n")
     photo((8, 8)).save("in/a.png", pnginfo=text)
     assert "notice" not in command("--format png").err
     assert block.hex().encode() in Path("out/a.png").read_bytes().replace(b"\n", b"")
-    assert "Photoshop's paths and settings" in command("--median 3 --overwrite").err
+    assert "Photoshop's paths" in command("--rotate 90 --overwrite").err
 
 
 def test_a_copied_camera_file_s_exif_does_not_move(command):

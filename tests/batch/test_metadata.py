@@ -72,8 +72,8 @@ def test_every_orientation_at_both_depths(command, orientation):
 @pytest.mark.parametrize("format", ["jpg", "png", "webp", "tif", "heic"])
 def test_metadata_survives_each_format_and_the_way_back(command, format):
     camera_photo("in/a.jpg")
-    assert "notice" not in command(f"--format {format}").err
-    command("--format jpg", files="out -o back")
+    assert "notice" not in command(f"--format {format} --metadata keep").err
+    command("--format jpg --metadata keep", files="out -o back")
     for path in (f"out/a.{format}", "back/a.jpg"):
         main, gps, camera, info = tags_of(path)
         assert main[Base.Copyright].encode("latin-1") == COPYRIGHT
@@ -156,7 +156,7 @@ def test_iptc_and_comments_are_kept_and_web_takes_only_the_credit(command):
     body = b"Photoshop 3.0\x008BIM\4\4\0\0" + len(records).to_bytes(4) + records + b"\0"
     segment = b"\xff\xed" + (len(body) + 2).to_bytes(2) + body
     photo((16, 16)).save("in/a.jpg", extra=segment, comment=b"caf\xe9")
-    command("--median 3")
+    command("--median 3 --metadata keep")
     with Image.open("out/a.jpg") as image:
         assert IptcImagePlugin.getiptcinfo(image) == {(2, 116): b"Ada", (2, 90): b"London"}
         assert image.info["comment"] == b"caf\xe9"

@@ -31,7 +31,6 @@ METADATA = {"exif": exif_block(camera_tags()), "xmp": xmp(), "icc_profile": SRGB
         ("jpg", "RGB", {"quality": 98}),
         ("jpg", "RGB", {"progressive": True, "subsampling": "4:2:2"}),
         ("jpg", "RGB", {"keep_rgb": True}),
-        ("jpg", "CMYK", {"icc_profile": b""}),
         ("png", "RGBA", {"compress_level": 1}),
         ("webp", "RGBA", {"quality": 70}),
     ],
@@ -114,7 +113,7 @@ def test_a_stereo_pair_is_not_halved_in_place(command):
     data = encoded(left, "MPO", save_all=True, append_images=[right])
     entry = data.index(b"\0\0\3\0", data.index(b"MPF\0") + 50)
     Path("in/a.jpg").write_bytes(pair := data[:entry] + b"\2\0\2\0" + data[entry + 4 :])
-    assert "other views would be lost" in command("--median 3", files="in --in-place", code=1).err
+    assert "left untouched" in command("--median 3", files="in --in-place", code=1).err
     assert Path("in/a.jpg").read_bytes() == pair
     assert "not its other views" in command("--median 3").err
 

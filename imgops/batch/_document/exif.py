@@ -36,6 +36,7 @@ _PARENTS: dict[int, int] = {IFD.Exif: MAIN, IFD.GPSInfo: MAIN, IFD.Interop: IFD.
 # By TIFF type, in `struct`'s letters. 129 is EXIF 3's UTF-8.
 _LAYOUTS = dict(enumerate(["B", "B", "H", "I", "II", "b", "B", "h", "i", "ii", "f", "d", "I"], 1))
 _LAYOUTS |= {16: "Q", 17: "q", 18: "Q", 129: "B"}
+_PADDING = 0xEA1C  # Windows leaves room for later edits
 _THUMBNAIL_TAGS = (
     (Base.JpegIFOffset, Base.JpegIFByteCount),
     (Base.StripOffsets, Base.StripByteCounts),
@@ -100,7 +101,7 @@ def read_directory(file: BinaryIO, offset: int, order: str, is_big: bool = False
             data = value[:nbytes] if nbytes <= inline else take(start, nbytes)
             directory.fields.setdefault(tag, Field(type, data, start))
         except (KeyError, DamagedError):
-            if tag or type:  # some writers pad the list with zeros
+            if length and (tag or type) and tag != _PADDING:  # or it had nothing to say
                 directory.unreadable.append(tag)
     return directory
 
@@ -111,7 +112,7 @@ class Exif:
     order: str = "<"
     is_damaged: bool = False  # some tags could not be read
     _places: Mapping[int, range] = field(default_factory=dict)  # of the directories
-    _unclaimed: bytes = b""
+    unclaimed: bytes = b""  # the block, with zeros in place of all that is known
 
     def __bool__(self) -> bool:
         return bool(self.fields)
@@ -135,7 +136,7 @@ class Exif:
         rest = np.frombuffer(block, np.uint8).copy()
         for extent in claimed:
             rest[extent.start : extent.stop] = 0
-        return replace(exif, _places=places, _unclaimed=_blank_previews(rest.tobytes()))
+        return replace(exif, _places=places, unclaimed=_blank_previews(rest.tobytes()))
 
     @classmethod
     def of_page(cls, file: BinaryIO, offset: int, order: str, is_big: bool) -> Self:
@@ -163,9 +164,9 @@ class Exif:
                     found = read_directory(file, offset, order, is_big)
                     directories[name] = offset, found
                     fields |= {(name, tag): value for tag, value in found.fields.items()}
-                    is_damaged |= bool(found.unreadable)
+                    is_damaged |= bool(found.unreadable) and name != IFD.Interop
             except ValueError:
-                is_damaged = True
+                is_damaged |= name != IFD.Interop  # editors often break it, and nobody misses it
         if note := fields.get(MAKER_NOTE):
             fields[MAKER_NOTE] = note._replace(data=_blank_previews(note.data))
         return cls(fields, order, is_damaged), directories
@@ -211,8 +212,8 @@ class Exif:
 
         A block that is to stand at `base` in a larger file cannot keep the old offsets.
         """
-        block = bytearray(b"" if base else self._unclaimed.rstrip(b"\0"))
-        limit = 0 if base else max(len(self._unclaimed), 60_000)  # JPEG holds 64 kB
+        block = bytearray(b"" if base else self.unclaimed.rstrip(b"\0"))
+        limit = 0 if base else max(len(self.unclaimed), 60_000)  # JPEG holds 64 kB
         places = {} if base else self._places
         staying = {
             key

@@ -7,9 +7,18 @@ AUTHOR, CREDIT, COPYRIGHT = b"\2\x50", b"\2\x6e", b"\2\x74"  # 2:80, 2:110 and 2
 CHARACTER_SET = b"\1\x5a"
 _PREVIEW = (b"\2\xc8", b"\2\xc9", b"\2\xca")
 
+# In record 2: the content's location, and the city, sublocation, state and country.
+PLACE_NUMBERS = (26, 27, 90, 92, 95, 100, 101)
+_PLACES = [bytes([2, number]) for number in PLACE_NUMBERS]
+# Versions, and the dates that EXIF has too. Programs write them with nothing else to say.
+_FORMALITIES = (CHARACTER_SET, b"\1\0", b"\2\0", b"\2\x37", b"\2\x3c", b"\2\x3e", b"\2\x3f")
+
 _IPTC_RESOURCE = 0x0404
-# Its digest, the resolution and thumbnails would be stale, and are not missed.
-_REDUNDANT_RESOURCES = (_IPTC_RESOURCE, 0x0425, 0x03ED, 0x0409, 0x040C)
+# The resources besides these are previews, copies of EXIF and XMP, and the editor's own settings.
+PATHS = frozenset([0x0401, *range(0x07D0, 0x0BB6), 0x0BB7])  # the last names the one that clips
+STATEMENTS = frozenset([0x03F0, 0x040A, 0x040B])  # a caption, the copyright mark and its address
+MEASUREMENTS = frozenset([0x0432, 0x0438])  # the scale and the counts
+_MISSED = PATHS | MEASUREMENTS
 _RESOURCE = re.compile(rb"8BIM(..)(.)", re.DOTALL)
 
 
@@ -20,6 +29,15 @@ def values(block: bytes, name: bytes) -> list[bytes]:
 
 def only(block: bytes, names: Container[bytes]) -> bytes:
     return b"".join(record for name, _, record in _records(block) if name in names)
+
+
+def without_places(block: bytes) -> bytes:
+    """Whatever cannot be read as records goes too."""
+    return b"".join(record for name, _, record in _records(block) if name not in _PLACES)
+
+
+def says_nothing(block: bytes) -> bool:
+    return all(name in _FORMALITIES or not value.strip() for name, value, _ in _records(block))
 
 
 def without_preview(block: bytes) -> bytes:
@@ -44,7 +62,7 @@ def _records(block: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
         start = body + length
 
 
-def _resources(block: bytes) -> Iterator[tuple[int, bytes, bytes]]:
+def resources(block: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """Yield each Photoshop resource's number, its data, and the whole of it."""
     start = 0
     while match := _RESOURCE.match(block, start):
@@ -56,12 +74,15 @@ def _resources(block: bytes) -> Iterator[tuple[int, bytes, bytes]]:
 
 
 def in_resources(block: bytes) -> bytes:
-    return b"".join(data for number, data, _ in _resources(block) if number == _IPTC_RESOURCE)
+    return b"".join(data for number, data, _ in resources(block) if number == _IPTC_RESOURCE)
 
 
 def other_resources(block: bytes) -> bytes:
+    """Return those, besides IPTC's records, that a person would miss."""
     return b"".join(
-        each for number, _, each in _resources(block) if number not in _REDUNDANT_RESOURCES
+        whole
+        for number, data, whole in resources(block)
+        if number in _MISSED or (number in STATEMENTS and any(data))
     )
 
 

@@ -20,7 +20,7 @@ _CREDITS: dict[Key, tuple[tuple[bytes, ...], bytes]] = {
 
 
 def under(policy: Policy, metadata: Metadata) -> Metadata:
-    """List what stays under "web", so that nothing unknown leaks."""
+    """List what stays under "web", so that nothing unknown leaks. `location` serves "safe"."""
     if policy in ("keep", "safe"):
         return metadata
     extras = tuple(each for each in metadata.extras if each.importance > Importance.METADATA)

@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from PIL.ExifTags import IFD, Base
 
 from imgops.batch._document import Notify, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
-from imgops.batch._document.metadata import Metadata, Reshaping, Resolution
+from imgops.batch._document.metadata import ExtraKey, Lifetime, Metadata, Reshaping, Resolution
 from imgops.batch._document.pictures import Size
 from imgops.batch._document.xmp_packet import EXIF, TIFF, Edit, Name
 
@@ -42,6 +43,12 @@ _PANORAMA_LENGTHS = (
     ("FullPanoWidthPixels", "CroppedAreaImageWidthPixels", "CroppedAreaLeftPixels"),
     ("FullPanoHeightPixels", "CroppedAreaImageHeightPixels", "CroppedAreaTopPixels"),
 )
+# A camera marks the faces that it focused on. Only what a person has added is missed.
+_MISSED_POSITIONS = re.compile(
+    rb":(Name|PersonDisplayName|ImageRegion|CroppedArea\w+|ProjectionType)[=>\s]"
+)
+_XMP_PICTURES = [(_GOOGLE + part).encode() for part in ("image/", "depthmap/")]
+_BLOCKS = (ExtraKey.JPEG_SEGMENT, ExtraKey.PHOTOSHOP, ExtraKey.PNG_CHUNK, ExtraKey.WEBP_CHUNK)
 _SUBJECT = {0x9214: "SubjectArea", 0xA214: "SubjectLocation"}
 _FOCAL_PLANE = (Base.FocalPlaneXResolution, Base.FocalPlaneYResolution)
 # ImageMagick's copies of EXIF tags, and the sizes that it notes for thumbnails.
@@ -57,7 +64,26 @@ def refreshed(metadata: Metadata, size: Size, notify: Notify) -> Metadata:
         text = tuple(each for each in text if not _STALE_TEXT.fullmatch(each.key))
     xmp = metadata.xmp and _refreshed_xmp(metadata, size, notify)
     exif = metadata.exif and _refreshed_exif(metadata, size)
-    return replace(metadata, exif=exif, xmp=xmp, text=text)
+    ended = {
+        Lifetime.SAME_PIXELS: metadata.reshaping != Reshaping(),
+        Lifetime.SAME_VIEW: metadata.reshaping.is_reframed,
+    }
+    extras = tuple(
+        each._replace(data=None) if each.key in _BLOCKS and ended.get(each.lifetime) else each
+        for each in metadata.extras
+    )
+    return replace(metadata, exif=exif, xmp=xmp, text=text, extras=extras)
+
+
+def still_true(metadata: Metadata, key: ExtraKey, has_same_pixels: bool) -> list[Any]:
+    """Return the data of the refreshed extras that a writer may carry."""
+    return [
+        each.data
+        for each in metadata.extras
+        if each.key == key
+        and each.data
+        and (has_same_pixels or each.lifetime != Lifetime.SAME_PIXELS)
+    ]
 
 
 def resolution_tags(resolution: Resolution) -> dict[Key, float]:
@@ -115,10 +141,12 @@ def _refreshed_xmp(metadata: Metadata, size: Size, notify: Notify) -> bytes:
     if packet is None:
         notify("XMP dropped: it is damaged")
         return b""
+    if b":Data" in metadata.xmp and any(space in metadata.xmp for space in _XMP_PICTURES):
+        notify("the depth map or second picture in its XMP not kept")
     if not reshaping.is_reframed:
         return packet
     unplaced = xmp_packet.edited(packet, _XMP_POSITIONS) or b""
-    if unplaced != packet:
+    if len(_MISSED_POSITIONS.findall(unplaced)) < len(_MISSED_POSITIONS.findall(packet)):
         notify("XMP's regions or panorama dropped: the picture was cropped or turned")
     return unplaced
 

@@ -19,6 +19,8 @@ _EMPTY_PACKET = (
     f'<rdf:RDF xmlns:rdf="{_RDF}"><rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>'
     '<?xpacket end="w"?>'
 ).encode()
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+_DEEPEST = 100
 _RIGHTS = ("http://ns.adobe.com/xap/1.0/rights/", "http://creativecommons.org/ns#")
 _CREDITS = {
     ("http://purl.org/dc/elements/1.1/", "rights"),
@@ -108,6 +110,58 @@ def edited(packet: bytes, edits: Mapping[Name, Edit | None]) -> bytes | None:
     return packet if after == before else after
 
 
+def without(packet: bytes, is_unwanted: Callable[[str, str], bool]) -> bytes | None:
+    """Remove properties at any depth, by namespace and name. Returns None if this is not XML."""
+    if (tree := _parse(packet)) is None:
+        return None
+    owners = [tree, *tree.getElementsByTagName("*")]
+    unwanted = [
+        (owner, node)
+        for owner in owners[1:]
+        for node in _children(owner)
+        if node.namespaceURI not in _SYNTAX and is_unwanted(node.namespaceURI or "", node.localName)
+    ]
+    for owner in owners:  # a comment may be a property that was switched off
+        comments = (node for node in owner.childNodes if node.nodeType == node.COMMENT_NODE)
+        unwanted += [(owner, node) for node in comments if "<" in node.data or "=" in node.data]
+    for owner, node in unwanted:
+        _remove(owner, node)
+    return _serialise(tree) if unwanted else packet
+
+
+def abridged(packet: bytes, room: int, name: Name, value: str) -> bytes | None:
+    """Return a packet of one new property, and of as many of the shortest as fit in `room`."""
+    if (tree := _parse(packet)) is None or not any(_properties(tree)):
+        return None
+    fresh = _parse(_EMPTY_PACKET)
+    (description,) = fresh.getElementsByTagNameNS(_RDF, "Description")
+    description.setAttribute("xmlns:xmpNote", name[0])
+    description.setAttribute(f"xmpNote:{name[1]}", value)
+    room -= len(_xml(fresh).encode()) + len("</rdf:Description>")
+    copies = [_copy(node, fresh) for _, node in _properties(tree)]
+    for length, index in sorted((len(_xml(c).encode()), at) for at, c in enumerate(copies)):
+        if (room := room - length) >= 0:
+            description.appendChild(copies[index])
+    return _serialise(fresh)
+
+
+def merged(packet: bytes, more: bytes, pointer: Name) -> bytes | None:
+    """Return a packet with the properties of both, but for `pointer`; or None if one is not XMP."""
+    tree, other = _parse(packet), _parse(more)
+    if tree is None or other is None or not (added := [n for _, n in _properties(other)]):
+        return None
+    repeated = {pointer, *((node.namespaceURI, node.localName) for node in added)}
+    own = [*_properties(tree)]
+    if all((node.namespaceURI, node.localName) in repeated for _, node in own):
+        return more
+    for owner, node in own:
+        if (node.namespaceURI, node.localName) in repeated:
+            _remove(owner, node)
+    for node in added:
+        own[0][0].appendChild(_copy(node, tree))
+    return _serialise(tree)
+
+
 def _apply(edit: Edit | None, owner: Any, node: Any) -> None:
     text = node if _is_attribute(node) else node.firstChild
     try:
@@ -123,14 +177,39 @@ def _parse(packet: bytes) -> Any:
     from xml.dom import minidom
 
     try:
-        return minidom.parseString(packet.strip(b"\0 \t\r\n"))
+        tree = minidom.parseString(packet.strip(b"\0 \t\r\n"))
     except (ExpatError, LookupError, ValueError):  # the last two for an unknown encoding
         return None
+    level = [tree]
+    for _ in range(_DEEPEST):  # walking a deeper tree would exhaust the stack
+        if not (level := [child for node in level for child in _elements(node)]):
+            return tree
+    return None
 
 
 def _serialise(tree: Any) -> bytes:
     has_content = any(_properties(tree))
-    return "".join(node.toxml() for node in tree.childNodes).encode() if has_content else b""
+    return _xml(tree).encode() if has_content else b""
+
+
+def _xml(node: Any) -> str:
+    """Before Python 3.13, minidom leaves line breaks in attributes, which then read as spaces."""
+    if node.nodeType == node.DOCUMENT_NODE:
+        return "".join(map(_xml, node.childNodes))
+    if node.nodeType == node.TEXT_NODE:
+        return _escaped(node.data, "&<>\r")
+    if node.nodeType != node.ELEMENT_NODE:
+        return str(node.toxml())
+    pairs = ((name, _escaped(text, '&<"\t\n\r')) for name, text in node.attributes.items())
+    head = node.tagName + "".join(f' {name}="{text}"' for name, text in pairs)
+    inner = "".join(map(_xml, node.childNodes))
+    return f"<{head}>{inner}</{node.tagName}>" if inner else f"<{head}/>"
+
+
+def _escaped(text: str, characters: str) -> str:
+    for each in characters:
+        text = text.replace(each, _ENTITIES.get(each) or f"&#x{ord(each):X};")
+    return text
 
 
 def _properties(tree: Any) -> Iterator[tuple[Any, Any]]:

@@ -59,7 +59,7 @@ FORMATS = (
         "PNG",
         (".png", ".apng"),
         rb"\x89PNG",
-        _all_of("GRAY alpha palette animation poster profile cicp exif dpi iptc text"),
+        _all_of("GRAY alpha palette animation poster profile cicp exif dpi iptc text keys"),
         ("lossless", "colors"),
     ),
     Format(
@@ -80,7 +80,7 @@ FORMATS = (
     ),
     Format(
         "AVIF",
-        (".avif",),
+        (".avif", ".avifs"),
         rb"....ftyp(....){0,8}avi[fs]",
         _all_of("GRAY alpha animation profile cicp exif"),
         ("subsampling",),

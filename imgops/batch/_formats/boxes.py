@@ -1,7 +1,7 @@
 """The boxes of AVIF and HEIC (ISO/IEC 14496-12 and 23008-12) that their libraries keep quiet on."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from imgops.batch._errors import damaged
@@ -51,6 +51,49 @@ def first(data: bytes | bytearray | memoryview, path: str) -> memoryview:
     raise damaged(f"its {path} box is missing")
 
 
+def rebuilt(data: bytes | memoryview, edit: Callable[[bytes, bytes], bytes]) -> bytes:
+    """Pass each box's name and body through `edit`, the inner ones first, and mend the lengths."""
+    pieces = []
+    for name, view in _children(memoryview(data)):
+        skip = _CONTAINERS.get(name, len(view))
+        body = edit(name, bytes(view[:skip]) + rebuilt(view[skip:], edit))
+        pieces += [struct.pack(">I4s", len(body) + 8, name), body]
+    return b"".join(pieces)
+
+
+def places(data: bytes) -> dict[int, tuple[int, int]]:
+    """Return the offset and length of the first extent of each item that is not inside a box."""
+    found = {}
+    for _, body in find(data, "meta/iloc"):
+        kind, sizes, more_sizes = unpack_from("B3xBB", body)
+        number, extra = 4 if kind > 1 else 2, 2 if kind else 0
+        head = f"{number}s{extra}s2x{more_sizes >> 4}s2s"
+        extent = f"{more_sizes & 15 if kind else 0}x{sizes >> 4}s{sizes & 15}s"
+        position = 6 + number
+        for _ in range(int.from_bytes(body[6:position])):
+            item, method, base, count = map(int.from_bytes, unpack_from(head, body, position))
+            position += struct.calcsize(head)
+            if count and not method & 15:
+                start, length = map(int.from_bytes, unpack_from(extent, body, position))
+                found[item] = base + start, length
+            position += count * struct.calcsize(extent)
+    return found
+
+
+def main_stream(data: bytes) -> memoryview:
+    """Return the coded main picture, or the first of its tiles, to the end of the file."""
+    main = primary(data)
+    tiles = [to for kind, source, to in _references(data) if (kind, source) == (b"dimg", main)]
+    start, _ = places(data).get(tiles[0] if tiles else main, (len(data), 0))
+    return memoryview(data)[start:]
+
+
+def colour_tags(properties: list[Box]) -> list[tuple[int, int, int, int]]:
+    """Return the primaries, transfer, matrix and range flag of each nclx box."""
+    tags = (body for name, body in properties if name == b"colr" and bytes(body[:4]) == b"nclx")
+    return [(*codes, flags >> 7) for *codes, flags in (unpack_from(">4x3HB", tag) for tag in tags)]
+
+
 def version(body: memoryview) -> int:
     """Of a box that starts with a version and three bytes of flags."""
     number: int = unpack_from("B3x", body)[0]
@@ -64,10 +107,10 @@ def main_properties(data: bytes | bytearray) -> list[Box]:
     properties = find(data, "meta/iprp/ipco/*")
     # A grid leaves some properties to its tiles.
     tiles = [
-        to for kind, source, to in _references(data) if (kind, source) == (b"dimg", _primary(data))
+        to for kind, source, to in _references(data) if (kind, source) == (b"dimg", primary(data))
     ]
     associations = dict(_associations(data))
-    items = _primary(data), *tiles[:1]
+    items = primary(data), *tiles[:1]
     numbers = [number for item in items for number in associations.get(item, ())]
     if not all(item in associations for item in items) or max([0, *numbers]) > len(properties):
         raise damaged("the description of its main picture is missing")
@@ -87,10 +130,10 @@ def other_items(data: bytes) -> tuple[int, set[bytes]]:
         to if kind == b"dimg" else source for kind, source, to in references if kind != b"prem"
     }
     pictures = {item for item, kind in items.items() if kind in _PICTURES}
-    return len(pictures - servants - {_primary(data)}), set(items.values()) - set(_PICTURES)
+    return len(pictures - servants - {primary(data)}), set(items.values()) - set(_PICTURES)
 
 
-def _primary(data: bytes | bytearray) -> int:
+def primary(data: bytes | bytearray) -> int:
     return sum(int.from_bytes(box.body[4:]) for box in find(data, "meta/pitm"))
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 
-from imgops.batch._document.pictures import Size, cropped
+from imgops.batch._document.pictures import Array, Size, cropped
 
 
 class Disposal(IntEnum):
@@ -37,6 +38,12 @@ def compose(size: Size, patches: Iterable[Patch]) -> list[Image.Image]:
             canvas = frame.copy()
             canvas.paste(0, box)
     return frames
+
+
+def bounds(mask: Array) -> tuple[slice, slice]:
+    """Return the rows and columns that hold what is set, and at least one pixel."""
+    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
 def simplified(frames: Sequence[Image.Image], is_grey: bool = False) -> list[Image.Image]:

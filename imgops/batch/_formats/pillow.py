@@ -58,20 +58,10 @@ def encode(image: Image.Image, format: str, **options: Any) -> bytes:
     return buffer.getvalue()
 
 
-def encode_frames(
-    document: Document, images: Sequence[Image.Image], format: str, **options: Any
-) -> bytes:
-    if not document.animation:
-        return encode(images[0], format, **options)
-    timed = document.frames[1:] if options.get("default_image") else document.frames
-    return encode(
-        images[0],
-        format,
-        save_all=True,
-        append_images=[_bare(image) for image in images[1:]],
-        duration=[round(frame.milliseconds) for frame in timed],
-        **options,
-    )
+def encode_frames(images: Sequence[Image.Image], format: str, **options: Any) -> bytes:
+    if len(images) > 1:
+        options |= {"save_all": True, "append_images": [_bare(image) for image in images[1:]]}
+    return encode(images[0], format, **options)
 
 
 def _bare(image: Image.Image) -> Image.Image:

@@ -1,18 +1,19 @@
 """WebP, with Pillow's libwebp for the pixels. The container is RFC 9649's."""
 
-from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO, NamedTuple
 
+import numpy as np
 from PIL import Image, WebPImagePlugin  # noqa: F401  (importing the plugin registers it)
 
 from imgops.batch import _pillow_internals
 from imgops.batch._document import Animation, Coding, Document, Notify, Survey
 from imgops.batch._document.exif import Exif
 from imgops.batch._document.frames import Frame, Frames
-from imgops.batch._document.metadata import TRAILING_DATA, Extra, ExtraKey, Metadata
-from imgops.batch._document.pictures import Size, has_alpha, size_of
+from imgops.batch._document.metadata import TRAILING_DATA, Extra, ExtraKey, Importance, Metadata
+from imgops.batch._document.pictures import Size, cropped, has_alpha, size_of
 from imgops.batch._errors import damaged
-from imgops.batch._formats import canvas, checks, pillow
+from imgops.batch._formats import canvas, checks, pillow, timing
 from imgops.batch._formats.codec import BaseReader, Writing
 from imgops.batch._options import Options
 
@@ -20,7 +21,8 @@ _DEFAULT_QUALITY = 85
 _RIFF_HEADER, _FRAME_HEADER = 12, 16
 _CODING = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
 _FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04, b"ANIM": 0x02}
-_HAS_ALPHA = 0x10
+_HAS_ALPHA, _REPLACES = 0x10, 0x02
+_PHOTOSHOP_SETTINGS = b"PSAI"
 
 
 class _Chunk(NamedTuple):
@@ -45,11 +47,29 @@ def _split(data: bytes) -> tuple[list[_Chunk], bytes]:
     return list(_chunks(data[:end], _RIFF_HEADER)), data[end:]
 
 
-def _join(chunks: list[_Chunk]) -> bytes:
-    body = b"".join(
+def _flattened(chunks: list[_Chunk]) -> Iterator[_Chunk]:
+    for chunk in chunks:
+        yield from _chunks(chunk.body, _FRAME_HEADER) if chunk.name == b"ANMF" else [chunk]
+
+
+def _has_alpha(chunk: _Chunk) -> bool:
+    is_marked = chunk.name == b"VP8L" and int.from_bytes(chunk.body[4:5]) & _HAS_ALPHA
+    return chunk.name == b"ALPH" or bool(is_marked)
+
+
+def _triples(*numbers: int) -> bytes:
+    return b"".join(number.to_bytes(3, "little") for number in numbers)
+
+
+def _packed(chunks: list[_Chunk]) -> bytes:
+    return b"".join(
         name + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2)
         for name, data in chunks
     )
+
+
+def _join(chunks: list[_Chunk]) -> bytes:
+    body = _packed(chunks)
     return b"RIFF" + (len(body) + 4).to_bytes(4, "little") + b"WEBP" + body
 
 
@@ -72,9 +92,8 @@ class Reader(BaseReader):
             Frame(image, found.metadata[0], end - start)
             for image, start, end in zip(canvas.simplified(images), ends, ends[1:], strict=False)
         )
-        inner = (_chunks(body, _FRAME_HEADER) for name, body in self.coded if name == b"ANMF")
-        names = {chunk.name for each in (self.coded, *inner) for chunk in each}
-        coding = Coding(is_lossy=b"VP8 " in names, is_graphic=b"VP8L" in names)
+        names = {chunk.name for chunk in _flattened(self.coded)}
+        coding = Coding(is_lossy=b"VP8 " in names, is_graphic=b"VP8L" in names, format="WebP")
         return Document(frames, found.animation, coding=coding)
 
 
@@ -89,7 +108,12 @@ def _survey(chunks: list[_Chunk], trailer: bytes) -> Survey:
     ):
         raise damaged("some of its frames cannot be reached")
     extras = [
-        Extra(f"WebP chunk {chunk.name.decode('latin-1')}", key=ExtraKey.WEBP_CHUNK, data=chunk)
+        Extra(
+            f"WebP chunk {chunk.name.decode('latin-1')}",
+            Importance.INCIDENTAL if chunk.name == _PHOTOSHOP_SETTINGS else Importance.METADATA,
+            ExtraKey.WEBP_CHUNK,
+            chunk,
+        )
         for chunk in unknown
     ]
     if any(trailer):
@@ -131,19 +155,53 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     chunks = [chunk for chunk in chunks if chunk.body]
     if len(chunks) > 1:
         flags = sum(_FLAGS.get(name, 0) for name in dict(chunks))
-        flags |= _HAS_ALPHA * any(has_alpha(frame.picture) for frame in document.frames)
-        sides = b"".join((side - 1).to_bytes(3, "little") for side in size_of(first.picture))
+        # The patches of an opaque animation may be clear where nothing has changed.
+        if any(has_alpha(f.picture) for f in document.frames) or any(
+            map(_has_alpha, _flattened(coded))
+        ):
+            flags |= _HAS_ALPHA
+        sides = _triples(*(side - 1 for side in size_of(first.picture)))
         chunks.insert(0, _Chunk(b"VP8X", bytes([flags, 0, 0, 0]) + sides))
     file.write(_join(chunks))
 
 
 def _encode(document: Document, options: Options) -> list[_Chunk]:
-    quality = options["quality"]
-    settings: dict[str, Any] = {"quality": quality or _DEFAULT_QUALITY}
-    is_graphic = document.coding.is_graphic and not quality  # loss would blur it, and rarely shrink
-    if options["lossless"] or options["colors"] or quality == 100 or is_graphic:
-        settings = {"lossless": True, "exact": True}
+    images, quality = pillow.in_one_mode(document), options["quality"]
+    delays, plays = [0], 0
     if document.animation:
-        settings["loop"] = min(document.animation.plays, 65535)
-    data = pillow.encode_frames(document, pillow.in_one_mode(document), "WEBP", **settings)
+        images, exact_delays = timing.merged(images, document.frames)
+        delays = [min(delay, 2**24 - 1) for delay in timing.rounded(exact_delays, 1)]
+        plays = min(document.animation.plays, 65535)
+    is_asked = options["lossless"] or options["colors"] or quality == 100
+    if is_asked or (not quality and _is_graphic(document.coding, images)):
+        settings = {"lossless": True, "exact": True, "duration": delays, "loop": plays}
+        return _coded(pillow.encode_frames(images, "WEBP", **settings))
+    quality = quality or _DEFAULT_QUALITY
+    if len(images) == 1:
+        return _coded(pillow.encode(images[0], "WEBP", quality=quality))
+    header = _Chunk(b"ANIM", bytes(4) + plays.to_bytes(2, "little"))
+    return [header, *_lossy_frames(images, delays, quality)]
+
+
+def _coded(data: bytes) -> list[_Chunk]:
     return [chunk for chunk in _split(data)[0] if chunk.name in _CODING]
+
+
+def _is_graphic(coding: Coding, images: Sequence[Image.Image]) -> bool:
+    """Loss would blur a picture of few colours, and rarely shrink it."""
+    return coding.is_graphic and (
+        coding.format == "WebP" or all(image.getcolors(256) for image in images)
+    )
+
+
+def _lossy_frames(images: list[Image.Image], delays: list[int], quality: int) -> Iterator[_Chunk]:
+    """libwebp's own animations pass over small changes, so that fades fall behind or stop."""
+    before = None
+    for image, delay in zip(images, delays, strict=True):
+        now = np.atleast_3d(np.asarray(image))
+        is_new = np.ones(now.shape[:2], bool) if before is None else (now != before).any(axis=2)
+        rows, columns = canvas.bounds(is_new)
+        left, top, before = columns.start // 2, rows.start // 2, now  # corners count in twos
+        patch = cropped(image, (2 * left, 2 * top, columns.stop, rows.stop))
+        head = _triples(left, top, patch.width - 1, patch.height - 1, delay) + bytes([_REPLACES])
+        yield _Chunk(b"ANMF", head + _packed(_coded(pillow.encode(patch, "WEBP", quality=quality))))

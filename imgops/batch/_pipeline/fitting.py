@@ -1,14 +1,26 @@
 """Converting a document's pictures and metadata to forms that a format can hold."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageColor
+from PIL.ExifTags import Base
 
-from imgops.batch._document import Document, Notify, Remark, cicp, colour, policy, stale
+from imgops.batch._document import (
+    Document,
+    Notify,
+    Remark,
+    cicp,
+    colour,
+    iptc,
+    location,
+    policy,
+    stale,
+)
 from imgops.batch._document.frames import Frame, Frames
-from imgops.batch._document.metadata import Metadata
+from imgops.batch._document.metadata import Metadata, Text
 from imgops.batch._document.pictures import (
     Picture,
     Size,
@@ -28,6 +40,13 @@ from imgops.batch._formats import Format
 from imgops.batch._options import Options, controls_of, formats_of
 from imgops.batch._pipeline.quantising import quantised
 from imgops.batch._terms import term
+
+# What programs note of themselves, and ImageMagick's copies of what other blocks say.
+_ROUTINE_KEYS = re.compile(rb"Software|(date|exif|icc|jpeg|png|Thumb):.*")
+_ROUTINE_COMMENTS = re.compile(
+    rb"CREATOR: gd-jpeg|Created with (The )?GIMP|File written by Adobe|Lavc\d|LEAD Technologies"
+    rb"|Optimized by JPEGmini|AppleMark|Intel\(R\) (JPEG|IPP)|(GIF \w+ with|Created with) .*ezgif"
+)
 
 
 def fit(document: Document, format: Format, options: Options, notify: Notify) -> Document:
@@ -91,15 +110,45 @@ def _fit_metadata(
     metadata: Metadata, size: Size, format: Format, options: Options, notify: Notify
 ) -> Metadata:
     metadata = stale.refreshed(policy.under(options["metadata"], metadata), size, notify)
+    if options["metadata"] == "safe":
+        metadata = location.removed(metadata, notify)
+    metadata = _without_formalities(metadata, format)
     if "exif" not in format.holds:
-        return metadata
+        return _credited_in_text(metadata) if "text" in format.holds else metadata
     exif = metadata.exif
-    if any(getattr(metadata, part) and part not in format.holds for part in ("iptc", "text")):
+    has_keys = any(text != Text(text.value) for text in metadata.text)
+    if (metadata.iptc and "iptc" not in format.holds) or (has_keys and "keys" not in format.holds):
         credits = policy.credits_in(metadata)
         exif = exif.with_values({key: credits[key] for key in credits if not exif.text(key)})
     if exif and metadata.resolution and "dpi" not in format.holds:
         exif = exif.with_values(stale.resolution_tags(metadata.resolution))
     return replace(metadata, exif=exif)
+
+
+def _without_formalities(metadata: Metadata, format: Format) -> Metadata:
+    """Let go in silence of what says nothing, where the format has no place for it."""
+    resolution = metadata.resolution
+    if "dpi" not in format.holds and resolution and resolution.is_placeholder:
+        metadata = replace(metadata, resolution=None)
+    if "iptc" not in format.holds and metadata.iptc and iptc.says_nothing(metadata.iptc):
+        metadata = replace(metadata, iptc=b"")
+    if "text" not in format.holds and metadata.text:
+        text = (
+            each
+            for each in metadata.text
+            if each.value.strip(b"\0 \r\n")
+            and not (_ROUTINE_KEYS.match(each.key) or _ROUTINE_COMMENTS.match(each.value))
+        )
+        metadata = replace(metadata, text=tuple(text))
+    return metadata
+
+
+def _credited_in_text(metadata: Metadata) -> Metadata:
+    credits = (
+        Text(credit, b"Author" if tag == Base.Artist else b"Copyright")
+        for (_, tag), credit in policy.credits_in(metadata).items()
+    )
+    return replace(metadata, text=tuple(dict.fromkeys([*metadata.text, *credits])))
 
 
 def _fit_colour(
@@ -111,25 +160,31 @@ def _fit_colour(
         notify("values inverted, to look the same: the input had 0 as white")
         picture, metadata = negative(picture), replace(metadata, white_is_zero=False)
     if metadata.profile and not colour.describes(metadata.profile, picture):
-        notify(f"colour profile dropped: it is not for a {space} picture")
+        notify(Remark(f"colour profile dropped: it is not for a {space} picture"))
+        metadata = replace(metadata, profile=b"")
+    # In a PNG the tag overrules the profile, and elsewhere the profile would win.
+    is_overruled = b"cICP" in metadata.png_colour and (wants_srgb or format.name != "PNG")
+    if is_overruled and space == "RGB" and (not metadata.cicp or cicp.as_profile(*metadata.cicp)):
         metadata = replace(metadata, profile=b"")
     loses_tag = wants_srgb or "cicp" not in format.holds
     if loses_tag and space == "RGB" and metadata.cicp and (same := cicp.as_profile(*metadata.cicp)):
         metadata = replace(metadata, profile=metadata.profile or same, cicp=None, png_colour={})
     is_flattened = has_alpha(picture) and "alpha" not in format.holds
     is_tinted = is_flattened and _is_tint(options["background"])
-    becomes_rgb = space != "RGB" and (space not in format.holds or is_tinted)
+    is_asked = space == "CMYK" and options["metadata"] in ("web", "none")
+    becomes_rgb = space != "RGB" and (space not in format.holds or is_tinted or is_asked)
     loses_profile = becomes_rgb or "profile" not in format.holds
     # A profile beside an HDR tag is only a stand-in for it.
     if metadata.profile and (loses_profile or (wants_srgb and not metadata.cicp)):
         if not colour.is_srgb(metadata.profile):
-            if loses_profile:
+            if loses_profile and not (is_asked or wants_srgb):
                 notify(f"converted to sRGB: {format.name} cannot hold its {space} profile")
             picture = colour.to_srgb(picture, metadata.profile)
         metadata = replace(metadata, profile=b"", png_colour={})
     elif space == "CMYK" and becomes_rgb:
         assert isinstance(picture, Image.Image)
-        notify("converted from CMYK without a profile: colours are approximate")
+        notice = "converted from CMYK without a profile: colours are approximate"
+        notify(Remark(notice) if is_asked else notice)
         picture = picture.convert("RGB")
     return picture, metadata
 

@@ -41,7 +41,9 @@ class Reader(BaseReader):
             Frame(picture, metadata[0], each.control.milliseconds)
             for picture, each in zip(pictures, self._images, strict=True)
         )
-        return Document(frames, animation, coding=Coding(is_graphic=True, palette_bits=8))
+        return Document(
+            frames, animation, coding=Coding(is_graphic=True, palette_bits=8, format="GIF")
+        )
 
 
 def _patch(block: blocks.ImageBlock) -> canvas.Patch:
@@ -62,7 +64,8 @@ def _decode(block: blocks.ImageBlock) -> Image.Image:
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     screen, coded = writing.coded or encoding.encode(document, writing.notify)
-    texts = map(blocks.comment, comments.of(document.frames[0].metadata))
+    metadata = document.frames[0].metadata
+    texts = [*map(blocks.comment, comments.of(metadata)), blocks.xmp_block(metadata.xmp)]
     # Viewers look for the loop count first.
     loop = coded[:1] if coded[0].startswith(bytes([ord("!"), blocks.APPLICATION])) else []
     file.write(b"".join([b"GIF89a", screen[6:], *loop, *texts, *coded[len(loop) :], blocks.END]))

@@ -123,5 +123,12 @@ def extension(label: int, *blocks: bytes) -> bytes:
     return bytes([_EXTENSION, label]) + b"".join(bytes([len(b)]) + b for b in blocks) + b"\0"
 
 
+def xmp_block(packet: bytes) -> bytes:
+    """Its text is read as sub-blocks, which the descending bytes after it all lead to one end."""
+    if not (packet := packet.strip(b"\0")) or 0 in packet:
+        return b""
+    return extension(APPLICATION, _XMP)[:-1] + packet + bytes([1, *range(255, -1, -1), 0])
+
+
 def comment(text: bytes) -> bytes:
     return extension(_COMMENT, *(text[start : start + 255] for start in range(0, len(text), 255)))

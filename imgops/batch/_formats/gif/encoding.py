@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from imgops.batch._document import Document, Notify
-from imgops.batch._document.pictures import Array
-from imgops.batch._formats import pillow
+from imgops.batch._document import Document, Notify, Remark
+from imgops.batch._document.pictures import Array, cropped
+from imgops.batch._formats import canvas, pillow, timing
 from imgops.batch._formats.gif import blocks
 from imgops.batch._formats.palette import exact_palette
 
 _TRANSPARENT = 255
 _KEEP, _CLEAR = 1, 2
 _OPAQUE = np.uint32(0xFF000000)  # in a pixel read as a little-endian word; a clear one is 0
-_SHORTEST_DELAY = 20  # browsers play anything shorter as 100 ms
+_UNSEEN_ERROR = 10  # mean squared, which is 38 dB
 
 
 def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
     """Return the screen's description, and the blocks that follow it."""
+    delays = _delays(document, notify) if document.animation else [0]
+    if document.coding.format == "GIF":  # it gets back the limits that it had before the steps
+        notify = _say_nothing
     pixels = np.stack([_hard_edged(pillow.eight_bits(f.picture), notify) for f in document.frames])
     indices, palettes = _indexed(pixels, document, notify)
     _, height, width = pixels.shape
@@ -34,8 +37,8 @@ def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
         )
     has_spare_index = not (indices[pixels != 0] == _TRANSPARENT).any()
     is_opaque = pixels.all()
-    for frame, index, palette, (box, is_shown, disposal) in zip(
-        document.frames, indices, palettes, _patches(pixels), strict=True
+    for delay, index, palette, (box, is_shown, disposal) in zip(
+        delays, indices, palettes, _patches(pixels), strict=True
     ):
         settings: dict[str, Any] = {"include_color_table": (palette != palettes[0]).any()}
         patch = index[box]
@@ -43,10 +46,7 @@ def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
             settings["transparency"] = _TRANSPARENT
             patch = np.where(is_shown[box], patch, np.uint8(_TRANSPARENT))
         if document.animation:
-            delay = _delay(frame.milliseconds)
             settings |= {"disposal": disposal, "duration": delay}
-            if delay != round(frame.milliseconds):
-                notify("delays rounded to hundredths of a second for GIF")
         image = Image.fromarray(patch)
         image.putpalette(palette.tobytes())
         corner = box[1].start, box[0].start
@@ -54,10 +54,18 @@ def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
     return screen, coded
 
 
-def _delay(milliseconds: float) -> int:
-    if milliseconds in (0, 10):  # slow in the source too
-        return int(milliseconds)
-    return min(max(_SHORTEST_DELAY, 10 * int(milliseconds / 10 + 0.5)), 655350)
+def _say_nothing(notice: str) -> None:
+    pass
+
+
+def _delays(document: Document, notify: Notify) -> list[int]:
+    exact = [frame.milliseconds for frame in document.frames]
+    delays = [min(delay, 655350) for delay in timing.rounded(exact, 10)]
+    if abs(sum(delays) - sum(exact)) > 10:
+        notify("delays rounded to hundredths of a second for GIF, which changes the speed")
+    elif delays != [round(delay) for delay in exact]:
+        notify(Remark("delays rounded to hundredths of a second for GIF"))
+    return delays
 
 
 def _hard_edged(image: Image.Image, notify: Notify) -> Array:
@@ -71,7 +79,7 @@ def _hard_edged(image: Image.Image, notify: Notify) -> Array:
 
 def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, list[Array]]:
     """Return the indices of all frames, and each frame's palette."""
-    count, _, width = pixels.shape
+    count, height, width = pixels.shape
     strip = _as_rgb(pixels.reshape(-1, width))
     # A spare index lets a frame leave out what has not changed, but is not worth a colour.
     for entries in (255, 256) if pixels.all() else (255,):
@@ -85,15 +93,31 @@ def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, 
 
     notify("reduced to 256 colours for GIF")
     nearest = strip.quantize(255 if count > 1 else entries)
-    indices = np.array(nearest)
     # Dithering the frames of what was a GIF already would only swell it.
-    if not (document.animation and document.coding.is_graphic):
-        is_inexact = (np.asarray(nearest.convert("RGB")) != np.asarray(strip)).any(axis=2)
-        np.copyto(indices, np.asarray(strip.quantize(palette=nearest)), where=is_inexact)
-    indices = indices.reshape(pixels.shape)
-    for number in range(1, count):  # dithering would make still pixels flicker
-        np.copyto(indices[number], indices[number - 1], where=pixels[number] == pixels[number - 1])
-    return indices, [_palette(nearest)] * count
+    dithers = not (document.animation and document.coding.is_graphic)
+    indices, palettes = np.empty(pixels.shape, np.uint8), []
+    for number, words in enumerate(pixels):
+        frame = _as_rgb(words)
+        indexed = cropped(nearest, (0, number * height, width, (number + 1) * height))
+        # One palette keeps colours from flickering, but cannot serve scenes that differ.
+        if count > 1 and (error := _error(indexed, frame)) > _UNSEEN_ERROR:
+            own = frame.quantize(255)
+            indexed = own if _error(own, frame) < error / 2 else indexed
+        indices[number] = np.asarray(indexed)
+        palettes.append(_palette(indexed))
+        if dithers:
+            is_inexact = (np.asarray(indexed.convert("RGB")) != np.asarray(frame)).any(axis=2)
+            np.copyto(
+                indices[number], np.asarray(frame.quantize(palette=indexed)), where=is_inexact
+            )
+        if number and np.array_equal(palettes[-2], palettes[-1]):  # or still pixels would flicker
+            np.copyto(indices[number], indices[number - 1], where=words == pixels[number - 1])
+    return indices, palettes
+
+
+def _error(indexed: Image.Image, image: Image.Image) -> float:
+    difference = np.asarray(indexed.convert("RGB"), np.int32) - np.asarray(image)
+    return float(np.square(difference).mean())
 
 
 def _as_rgb(words: Array) -> Image.Image:
@@ -106,18 +130,13 @@ def _palette(image: Image.Image) -> Array:
 
 def _patches(pixels: Array) -> Iterator[tuple[tuple[slice, slice], Array, int]]:
     """Yield each frame's box, the pixels that it must draw, and its disposal."""
-    canvas = np.zeros_like(pixels[0])
+    shown = np.zeros_like(pixels[0])
     for number, (frame, following) in enumerate(pairwise([*pixels, pixels[0]])):
-        is_new = frame != canvas
+        is_new = frame != shown
         # The only way to make a pixel clear again is to dispose of a box that holds it.
         is_vanishing = (frame != 0) & (following == 0)
-        box = _bounds(is_new | is_vanishing | (number == 0))
+        box = canvas.bounds(is_new | is_vanishing | (number == 0))
         yield box, is_new, _CLEAR if is_vanishing.any() else _KEEP
-        canvas = frame.copy()
+        shown = frame.copy()
         if is_vanishing.any():
-            canvas[box] = 0
-
-
-def _bounds(mask: Array) -> tuple[slice, slice]:
-    rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
-    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+            shown[box] = 0

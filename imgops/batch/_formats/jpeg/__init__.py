@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from PIL import JpegImagePlugin
-
 from imgops.batch import _pillow_internals
 from imgops.batch._document import Coding, Document, Draft, Notify, Survey
 from imgops.batch._document.frames import Frame, Frames
@@ -57,22 +55,34 @@ class Reader(BaseReader):
         shares_table = len(tables) == 3 and tables[1] == tables[2]
         return Coding(
             is_lossy=True,
-            jpeg_subsampling=JpegImagePlugin.get_sampling(header),
+            jpeg_subsampling=_subsampling(header.layer),
             jpeg_tables=tables[:2] if shares_table else tables,
         )
+
+
+def _subsampling(components: list[tuple[int, int, int, int]]) -> int | None:
+    """Return Pillow's number for the coarsest chroma that is no coarser than the file's."""
+    if len(components) != 3:
+        return 0 if len(components) == 4 else None
+    (_, across, down, _), *chroma = components
+    if any(2 * each > across for _, each, _, _ in chroma):
+        return 0
+    return 1 if any(2 * each > down for _, _, each, _ in chroma) else 2
 
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     (frame,) = document.frames
     parts = writing.coded or markers.split(_encode(document, writing))
-    file.write(segments.join(parts, frame.metadata, keeps_extras=bool(writing.coded)))
+    file.write(segments.join(parts, frame.metadata, is_copy=bool(writing.coded)))
 
 
 def _encode(document: Document, writing: Writing) -> bytes:
     image, coding = pillow.eight_bits(document.frames[0].picture), document.coding
     quality = writing.options["quality"] or _DEFAULT_QUALITY
     settings: dict[str, Any] = {"subsampling": coding.jpeg_subsampling}
-    if writing.chroma:
+    if image.mode == "CMYK":  # it has no chroma, and libjpeg would halve three of the inks
+        settings["subsampling"] = "4:4:4"
+    elif writing.chroma:
         settings["subsampling"] = ":".join(writing.chroma)
     elif coding.jpeg_subsampling is None:
         settings["subsampling"] = "4:4:4" if quality >= 90 else "4:2:0"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from imgops.batch import kernels
 from imgops.batch._errors import damaged
+from imgops.batch._formats.jpeg import trailer
 
 START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, COMMENT = 0xE0, 0xFE
@@ -36,9 +37,24 @@ class Parts(NamedTuple):
     data: bytes  # the whole file
     segments: list[Segment]
     end: int  # of the picture; a video or more pictures may follow
+    had_end: bool = True  # if not, `data` was given the marker, and may have been cut
 
 
 def split(data: bytes, stops_at_scan: bool = False) -> Parts:
+    if parts := _split(data, stops_at_scan):
+        return parts
+    # Some phones leave out the end marker. Zeros may stand for what a download never got.
+    end = trailer.samsung_start(data)
+    picture = data[:end].rstrip(b"\0")
+    picture = picture + b"\0" if picture.endswith(b"\xff") and len(picture) < end else picture
+    mended = picture.rstrip(b"\xff") + END
+    parts = None if stops_at_scan else _split(mended + data[end:], False)
+    if not (parts and parts.end == len(mended) and parts.segments and parts.segments[-1].scan):
+        raise damaged()
+    return parts._replace(had_end=False)
+
+
+def _split(data: bytes, stops_at_scan: bool) -> Parts | None:
     segments: list[Segment] = []
     position = len(START)
     while match := _MARKER.search(data, position):
@@ -56,7 +72,7 @@ def split(data: bytes, stops_at_scan: bool = False) -> Parts:
             scan, position = memoryview(data)[position:end], end
             segment = segment._replace(scan=scan, has_every_restart=has_every_restart)
         segments.append(segment)
-    raise damaged()
+    return None
 
 
 def require_whole(parts: Parts, components: list[int]) -> None:
@@ -67,13 +83,14 @@ def require_whole(parts: Parts, components: list[int]) -> None:
         raise damaged("one of its headers is cut short")
     is_sequential = markers.isdisjoint(_PROGRESSIVE_FRAMES)
     begun: set[int] = set()
-    finished = 0  # of the first component's coefficients; some of the others' may be left out
+    # An encoder may leave out some coefficients of the later components, but so may a cut.
+    finished = dict.fromkeys(components[: 1 if parts.had_end else None], 0)
     for body in (scan.body for scan in scans):
         first, last, bit_positions = (0, 63, 0) if is_sequential else body[-3:]
         begun.update(body[1:-3:2])
-        if components[0] in body[1:-3:2] and not bit_positions & 0xF:
-            finished += last - first + 1
-    if finished < 64 or len(begun) < len(set(components)):
+        for component in () if bit_positions & 0xF else finished.keys() & body[1:-3:2]:
+            finished[component] += last - first + 1
+    if min(finished.values()) < 64 or len(begun) < len(set(components)):
         raise damaged("some of its scans are missing")
     if _RESTART_INTERVAL in markers and not all(scan.has_every_restart for scan in scans):
         raise damaged("a part of its picture is missing")

@@ -6,21 +6,20 @@ from collections.abc import Iterator
 
 from PIL.ExifTags import Base
 
-from imgops.batch._document import exif, iptc
+from imgops.batch._document import iptc, photoshop, stale
 from imgops.batch._document.exif import MAIN, Exif
 from imgops.batch._document.metadata import (
-    TRAILING_DATA,
     Extra,
     ExtraKey,
     Importance,
+    Lifetime,
     Metadata,
     Resolution,
     Text,
-    photoshop_extra,
     pixel_shape,
 )
 from imgops.batch._formats import comments
-from imgops.batch._formats.jpeg import markers
+from imgops.batch._formats.jpeg import extended_xmp, markers, trailer
 from imgops.batch._formats.jpeg.markers import APP0, COMMENT, LONGEST_BODY, Parts, Segment
 
 _JFIF = Segment(APP0, b"JFIF\0")
@@ -44,7 +43,15 @@ _KINDS = (
     _TEXT,
 )
 
-_PICTURE_LIST, _VIEW_CLASS = 0xB002, 2  # in CIPA DC-007: panoramas, stereo and other angles
+# Other segments, by their first bytes. Settings of cameras and editors stay true after any step.
+_SETTINGS = (
+    *(b"Ducky", b"[picture info]", b"OLYMPUS OPTICAL", b"Agfa", b"RMETA\0", b"PENTAX \0", b"RICOH"),
+    *(b"ssuniqueid", b"\x1aQualcomm Camera", b"HUAWEI\0", b"GoPro\0", b"EPPIM\0", b"DJI-DBG\0"),
+)
+# Previews, notes on the coding, and what goes with an HDR map, which has its own notice.
+_UNMISSED = (b"AVI1", b"Adobe_CM", b"AROT\0", b"Meta\0", b"SCALADO", b"urn:iso:std:iso:ts:21496")
+_FLASHPIX, _FLASHPIX_SOUND = b"FPXR\0", "Audio".encode("utf-16-le")
+_NAMES = {b"FLIR\0": "the thermal camera's data", b"JP": "Content Credentials or other JUMBF data"}
 
 
 def metadata_in(parts: Parts) -> Metadata:
@@ -57,18 +64,21 @@ def metadata_in(parts: Parts) -> Metadata:
                 break
         else:
             if any(segment.body):
-                name = f"JPEG segment APP{segment.marker - APP0}"
-                extras.append(Extra(name, key=ExtraKey.JPEG_SEGMENT, data=segment))
+                extras.append(_extra(segment))
     resources = b"".join(found[_PHOTOSHOP])
-    if others := iptc.other_resources(resources):
-        extras.append(photoshop_extra(others))
-    if found[_EXTENDED_XMP] or found[_XMP][1:]:
-        extras.append(Extra("extended XMP"))
+    extras += photoshop.extras_in(resources) if resources else []
+    xmp = b"".join(found[_XMP][:1])
+    if len(set(found[_XMP])) > 1:
+        extras.append(Extra("a second XMP block"))
+    if found[_EXTENDED_XMP]:
+        whole = extended_xmp.joined(xmp, found[_EXTENDED_XMP])
+        extras += [] if whole else [Extra("damaged extended XMP")]
+        xmp = whole or xmp
     pieces = sorted(found[_PROFILE])  # each starts with its number and their count
     if [piece[:2] for piece in pieces] != [bytes([n + 1, len(pieces)]) for n in range(len(pieces))]:
         extras.append(Extra("a damaged colour profile", Importance.CONTENT))
         pieces = []
-    blocks = [block[1:] for block in found[_EXIF]]
+    blocks = [block[1:] for block in dict.fromkeys(found[_EXIF])]
     if any(block.startswith((b"II*\0", b"MM\0*")) for block in blocks[1:]):
         extras.append(Extra("a second EXIF block"))
         del blocks[1:]
@@ -76,10 +86,13 @@ def metadata_in(parts: Parts) -> Metadata:
         resolution=next(filter(None, map(_density, found[_JFIF])), None),
         profile=b"".join(piece[2:] for piece in pieces),
         exif=Exif.parse(b"".join(blocks)),
-        xmp=b"".join(found[_XMP][:1]),
+        xmp=xmp,
         iptc=iptc.in_resources(resources),
-        text=tuple(Text(comment) for comment in found[_TEXT] if comment),
-        extras=(*extras, *_beyond_the_picture(parts, found[_PICTURE_INDEX])),
+        text=tuple(map(Text, _comments(found[_TEXT]))),
+        extras=(
+            *extras,
+            *trailer.extras_in(parts.data, parts.end, b"".join(found[_PICTURE_INDEX][:1])),
+        ),
     ).interpreted()
 
 
@@ -88,45 +101,51 @@ def _density(jfif: bytes) -> Resolution | None:
     return Resolution.stated(across, down, unit + 1) if unit else pixel_shape(across, down)
 
 
-def _beyond_the_picture(parts: Parts, indexes: list[bytes]) -> Iterator[Extra]:
-    trailer = parts.data[parts.end :]
-    if indexes and markers.START in trailer:
-        index = Exif.parse(indexes[0])
-        listed = index.fields.get((MAIN, _PICTURE_LIST), exif.Field(7, b"")).data
-        entries = struct.iter_unpack(index.order + "I12x", listed[: len(listed) // 16 * 16])
-        if any(kind >> 16 & 0xFF == _VIEW_CLASS for (kind,) in entries):
-            loss = "only the first picture kept, not its other views"
-            yield Extra("its other views", Importance.CONTENT, loss=loss)
-        else:
-            loss = "only the first picture kept, not its previews, depth or HDR maps"
-            yield Extra("its other pictures", Importance.CONTENT, loss=loss)
-    if b"ftyp" in trailer:
-        yield Extra("the motion photo's video", Importance.CONTENT)
-    elif not indexes and trailer.strip(b"\0\xff \r\n"):
-        yield TRAILING_DATA
+def _extra(segment: Segment) -> Extra:
+    body, name = segment.body, f"JPEG segment APP{segment.marker - APP0}"
+    extra = Extra(name, key=ExtraKey.JPEG_SEGMENT, data=segment)
+    if body.startswith(_SETTINGS):
+        unmissed = extra._replace(name=f"settings in {name}", importance=Importance.INCIDENTAL)
+        return unmissed._replace(lifetime=Lifetime.ALWAYS)
+    # FlashPix lists its streams in its first segment. They are previews, or a voice memo.
+    if body.startswith(_UNMISSED) or (body.startswith(_FLASHPIX) and _FLASHPIX_SOUND not in body):
+        return extra._replace(importance=Importance.INCIDENTAL)
+    known = (name for head, name in _NAMES.items() if body.startswith(head))
+    return extra._replace(name=next(known, name))
 
 
-def join(parts: Parts, metadata: Metadata, keeps_extras: bool) -> bytes:
+def _comments(pieces: list[bytes]) -> Iterator[bytes]:
+    """A comment that fills its segment goes on in the next."""
+    text = b""
+    for piece in (*pieces, b""):
+        text += piece
+        if text and len(piece) < LONGEST_BODY:
+            yield text
+            text = b""
+
+
+def join(parts: Parts, metadata: Metadata, is_copy: bool) -> bytes:
     """Return the coded picture of `parts` with this metadata, less any that is too long."""
     coded = [segment for segment in parts.segments if not segment.is_metadata]
     pieces = list(_pieces(metadata.profile, _PROFILE, 2))
     resources = iptc.as_resource(metadata.iptc)
-    if keeps_extras:
-        resources += b"".join(metadata.data_of(ExtraKey.PHOTOSHOP))
+    resources += b"".join(stale.still_true(metadata, ExtraKey.PHOTOSHOP, is_copy))
+    xmp, extension = extended_xmp.split(metadata.xmp)
     block = metadata.exif.serialise()
     bodies = [
         (_JFIF, _jfif(parts, metadata)),
         (_EXIF, block and b"\0" + block),
-        (_XMP, metadata.xmp),
+        (_XMP, xmp),
+        *((_EXTENDED_XMP, piece) for piece in extension),
         *(
             (_PROFILE, bytes([number, len(pieces)]) + piece)
             for number, piece in enumerate(pieces if len(pieces) < 256 else (), 1)
         ),
         *((_PHOTOSHOP, piece) for piece in _pieces(resources, _PHOTOSHOP)),
-        *((_TEXT, comment) for comment in comments.of(metadata)),
+        *((_TEXT, piece) for text in comments.of(metadata) for piece in _pieces(text, _TEXT)),
     ]
     added = [Segment(kind.marker, kind.body + body) for kind, body in bodies if body]
-    added += metadata.data_of(ExtraKey.JPEG_SEGMENT) if keeps_extras else []
+    added += stale.still_true(metadata, ExtraKey.JPEG_SEGMENT, is_copy)
     kept = [segment for segment in added + coded if len(segment.body) <= LONGEST_BODY]
     return b"".join(
         [markers.START, *(part for s in kept for part in (s.head, s.scan)), markers.END]

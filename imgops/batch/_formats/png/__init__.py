@@ -1,20 +1,20 @@
 """PNG and animated PNG."""
 
+import struct
+from fractions import Fraction
 from typing import BinaryIO
 
 import numpy as np
 
-from imgops.batch._document import Animation, Coding, Document, Notify, Survey
+from imgops.batch._document import Animation, Coding, Document, Notify, Survey, stale
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import ExtraKey
 from imgops.batch._document.pictures import colour_space, is_deep
 from imgops.batch._errors import UnsupportedError, damaged
-from imgops.batch._formats import checks, pillow
+from imgops.batch._formats import checks, pillow, timing
 from imgops.batch._formats.codec import BaseReader, Writing
 from imgops.batch._formats.palette import exact_palette
 from imgops.batch._formats.png import ancillary, chunks, decoding
-
-_HDR_CHUNKS = (b"mDCV", b"cLLI")
 
 
 class Reader(BaseReader):
@@ -55,28 +55,42 @@ def _survey(parts: chunks.Parts) -> Survey:
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     metadata = document.frames[0].metadata
-    header, *coded = writing.coded or chunks.split(_encode(document), is_trusted=True).coded
-    unknown = metadata.data_of(ExtraKey.PNG_CHUNK)
-    # Chunks about the HDR display stay true whatever the steps did, and must precede a palette.
-    early = [chunk for chunk in unknown if chunk.name in _HDR_CHUNKS]
-    late = [chunk for chunk in unknown if writing.coded and chunk not in early]
+    header, *coded = writing.coded or _encode(document)
+    unknown = stale.still_true(metadata, ExtraKey.PNG_CHUNK, bool(writing.coded))
+    # Chunks about the HDR display must precede a palette.
+    early = [chunk for chunk in unknown if chunk.name in ancillary.HDR_CHUNKS]
+    late = [chunk for chunk in unknown if chunk not in early]
     pixels = next(index for index, chunk in enumerate(coded) if chunk.name in (b"IDAT", b"fcTL"))
-    described = ancillary.chunks_for(metadata, keeps_extras=bool(writing.coded))
+    described = ancillary.chunks_for(metadata, is_copy=bool(writing.coded))
     file.write(chunks.join([header, *described, *early, *coded[:pixels], *late, *coded[pixels:]]))
 
 
-def _encode(document: Document) -> bytes:
+def _encode(document: Document) -> list[chunks.Chunk]:
+    if not (animation := document.animation):
+        return chunks.split(_encode_still(document), is_trusted=True).coded
+    images, skip = pillow.in_one_mode(document), int(animation.has_poster)
+    shown, delays = timing.merged(images[skip:], document.frames[skip:])
+    settings = {"loop": animation.plays, "default_image": animation.has_poster}
+    data = pillow.encode_frames(images[:skip] + shown, "PNG", duration=0, **settings)
+    coded = chunks.split(data, is_trusted=True).coded
+    # Some versions of Pillow round the delays to milliseconds.
+    controls = (at for at, chunk in enumerate(coded) if chunk.name == b"fcTL")
+    for at, delay in zip(controls, delays, strict=False):
+        seconds = Fraction(min(delay / 1000, 65535))
+        ratio = seconds.limit_denominator(max(1, int(65535 / (seconds + 1)))).as_integer_ratio()
+        struct.pack_into(">HH", body := bytearray(coded[at].body), 20, *ratio)
+        coded[at] = chunks.Chunk(b"fcTL", bytes(body))
+    return coded
+
+
+def _encode_still(document: Document) -> bytes:
     first = document.frames[0]
-    if animation := document.animation:
-        images = pillow.in_one_mode(document)
-        return pillow.encode_frames(
-            document, images, "PNG", loop=animation.plays, default_image=animation.has_poster
-        )
     if is_deep(first.picture):
         import imagecodecs
 
+        samples = np.array(first.picture, order="C")  # it checks even the stride of a side of 1
         with checks.encoding("PNG"):
-            return bytes(imagecodecs.png_encode(np.ascontiguousarray(first.picture)))
+            return bytes(imagecodecs.png_encode(samples))
     image, bits = pillow.eight_bits(first.picture), document.coding.palette_bits
     needs_grey = first.metadata.profile and colour_space(image) == "GRAY"
     if bits and image.mode not in ("1", "P") and not needs_grey:

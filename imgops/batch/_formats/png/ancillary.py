@@ -5,18 +5,18 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from imgops.batch._document import cicp, iptc
+from imgops.batch._document import cicp, iptc, photoshop, stale
 from imgops.batch._document.exif import Exif
 from imgops.batch._document.metadata import (
     TRAILING_DATA,
     Extra,
     ExtraKey,
     Importance,
+    Lifetime,
     Metadata,
     Resolution,
     Text,
     from_whole_metres,
-    photoshop_extra,
     pixel_shape,
 )
 from imgops.batch._formats.png.chunks import Chunk, Parts
@@ -24,8 +24,12 @@ from imgops.batch._formats.png.chunks import Chunk, Parts
 _COLOUR_CHUNKS = (b"cICP", b"gAMA", b"cHRM", b"sRGB")
 # These describe the old coding, or when it was done.
 _STALE_CHUNKS = (b"tIME", b"hIST", b"sBIT", b"iDOT")
+# Suggested colours, a preview, and ImageMagick's notes of its canvas.
+_UNMISSED_CHUNKS = (b"bKGD", b"sPLT", b"prVW", b"gIFg", b"vpAg", b"caNv", b"orNT")
+HDR_CHUNKS = (b"mDCV", b"cLLI")
 _XMP_KEY = b"XML:com.adobe.xmp"
 _RAW_KEY = b"Raw profile type "  # ImageMagick's way to store a block, in hexadecimal
+_XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
 _MOST_INFLATED_BYTES = 64 << 20
 _METRES_PER_INCH = 0.0254
 
@@ -55,8 +59,7 @@ def metadata_in(parts: Parts) -> Metadata:
             if name in (b"tEXt", b"zTXt", b"iTXt"):
                 text = _text(name, body, inflate)
                 blocks = _blocks_in(text)
-                if others := blocks.pop("photoshop", None):
-                    extras.append(photoshop_extra(others))
+                extras += photoshop.extras_in(blocks.pop("photoshop", b""))
                 for field, block in blocks.items():
                     if not found.get(field):
                         found[field] = block
@@ -75,10 +78,7 @@ def metadata_in(parts: Parts) -> Metadata:
                     found["cicp"] = cicp.unless_srgb(*struct.unpack("2B2x", body))
                 colour[name] = body
             elif name not in _STALE_CHUNKS:
-                chunk = Chunk(name, body)
-                extras.append(
-                    Extra(f"PNG chunk {name.decode()}", key=ExtraKey.PNG_CHUNK, data=chunk)
-                )
+                extras.append(_extra(Chunk(name, body)))
         except (ValueError, struct.error, zlib.error):
             damaged.append(name)
     for name in damaged:
@@ -87,6 +87,19 @@ def metadata_in(parts: Parts) -> Metadata:
         extras.append(TRAILING_DATA)
     metadata = Metadata(**found, png_colour=colour, text=tuple(texts), extras=tuple(extras))
     return metadata.interpreted(names_colours=b"sRGB" in colour or b"cICP" in colour)
+
+
+def _extra(chunk: Chunk) -> Extra:
+    if chunk.name in (b"fcTL", b"fdAT"):
+        return Extra("frames that no viewer shows", Importance.CONTENT)
+    is_unmissed = chunk.name in _UNMISSED_CHUNKS or (chunk.name == b"oFFs" and not any(chunk.body))
+    return Extra(
+        f"PNG chunk {chunk.name.decode()}",
+        Importance.INCIDENTAL if is_unmissed else Importance.METADATA,
+        ExtraKey.PNG_CHUNK,
+        chunk,
+        lifetime=Lifetime.ALWAYS if chunk.name in HDR_CHUNKS else Lifetime.SAME_PIXELS,
+    )
 
 
 def _text(name: bytes, body: bytes, inflate: _Inflater) -> Text:
@@ -107,9 +120,11 @@ def _blocks_in(text: Text) -> dict[str, Any]:
     block = bytes.fromhex(b"".join(text.value.split()[2:]).decode())
     if kind == b"exif" or block.startswith(b"Exif"):
         return {"exif": Exif.parse(block)}
+    if block.startswith(_XMP_SEGMENT):
+        return {"xmp": block.removeprefix(_XMP_SEGMENT)}
     if block.startswith(b"8BIM"):
         records = iptc.without_preview(iptc.in_resources(block))
-        return {"iptc": records, "photoshop": iptc.other_resources(block)}
+        return {"iptc": records, "photoshop": block}
     if kind == b"iptc":
         return {"iptc": iptc.without_preview(block)}
     field = {b"xmp": "xmp", b"icc": "profile", b"icm": "profile"}.get(kind)
@@ -122,7 +137,7 @@ def _resolution(across: int, down: int, is_per_metre: int) -> Resolution | None:
     return from_whole_metres(across * _METRES_PER_INCH, down * _METRES_PER_INCH)
 
 
-def chunks_for(metadata: Metadata, keeps_extras: bool) -> Iterator[Chunk]:
+def chunks_for(metadata: Metadata, is_copy: bool) -> Iterator[Chunk]:
     tag = {}
     if metadata.cicp and max(metadata.cicp) < 256:  # AVIF has more room for them
         tag[b"cICP"] = bytes([*metadata.cicp, 0, 1])  # RGB, full range
@@ -139,7 +154,7 @@ def chunks_for(metadata: Metadata, keeps_extras: bool) -> Iterator[Chunk]:
         yield Chunk(b"eXIf", metadata.exif.serialise())
     if metadata.xmp:
         yield Chunk(b"iTXt", _XMP_KEY + bytes(5) + metadata.xmp)
-    others = metadata.data_of(ExtraKey.PHOTOSHOP) if keeps_extras else []
+    others = stale.still_true(metadata, ExtraKey.PHOTOSHOP, is_copy)
     if block := b"".join([iptc.as_resource(metadata.iptc), *others]):
         lines = f"\niptc\n{len(block):8}\n{block.hex(chr(10), -36)}\n"
         yield Chunk(b"tEXt", _RAW_KEY + b"iptc\0" + lines.encode())

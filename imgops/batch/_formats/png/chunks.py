@@ -7,7 +7,8 @@ from typing import NamedTuple
 from imgops.batch._errors import damaged
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_CODING = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT"}
+_FRAMES = (b"fcTL", b"fdAT")
+_CODING = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", *_FRAMES}
 
 
 class Chunk(NamedTuple):
@@ -27,7 +28,7 @@ def split(data: bytes, is_trusted: bool = False) -> Parts:
     while (end := start + 8 + int.from_bytes(data[start : start + 4])) + 4 <= len(data):
         chunk = Chunk(data[start + 4 : start + 8], memoryview(data)[start + 8 : end])
         if chunk.name == b"IEND":
-            return parts._replace(trailer=data[end + 4 :])
+            return _without_stray_frames(parts)._replace(trailer=data[end + 4 :])
         is_sound = is_trusted or _checksum(chunk) == data[end : end + 4]
         if chunk.name in _CODING and is_sound:
             parts.coded.append(chunk)
@@ -42,6 +43,15 @@ def split(data: bytes, is_trusted: bool = False) -> Parts:
             parts.damaged.append(chunk.name)
         start = end + 4
     raise damaged()
+
+
+def _without_stray_frames(parts: Parts) -> Parts:
+    """Without acTL a file is a still, whatever other chunks of an animation it has."""
+    if any(chunk.name == b"acTL" for chunk in parts.coded):
+        return parts
+    stray = [chunk for chunk in parts.coded if chunk.name in _FRAMES]
+    coded = [chunk for chunk in parts.coded if chunk.name not in _FRAMES]
+    return parts._replace(coded=coded, others=parts.others + stray)
 
 
 def join(chunks: Iterable[Chunk]) -> bytes:

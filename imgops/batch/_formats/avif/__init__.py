@@ -1,7 +1,6 @@
-"""AVIF: Pillow for 8 bits and for metadata, and libavif through imagecodecs for 10 and 12."""
+"""AVIF: libavif through Pillow, and through imagecodecs for deep or lossless samples."""
 
 import math
-import struct
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, BinaryIO
@@ -12,12 +11,20 @@ from PIL import Image, features
 import imgops
 from imgops.batch import _pillow_internals
 from imgops.batch._document import Animation, Coding, Document, Notify, Survey, cicp
-from imgops.batch._document.exif import PREFIX, Exif
+from imgops.batch._document.exif import Exif
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Extra, Importance, Metadata, pixel_shape
-from imgops.batch._document.pictures import Picture, as_picture, is_deep, join_alpha, split_alpha
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    as_picture,
+    is_deep,
+    join_alpha,
+    split_alpha,
+)
 from imgops.batch._errors import UnsupportedError, damaged
-from imgops.batch._formats import boxes, checks, pillow
+from imgops.batch._formats import boxes, checks, lossless, pillow
+from imgops.batch._formats.avif import container
 from imgops.batch._formats.codec import BaseReader, Writing
 
 if "avif" not in features.get_supported_modules():
@@ -69,8 +76,17 @@ class Reader(BaseReader):
             Frame(as_picture(picture), found.metadata[0], delay)
             for picture, delay in zip(pictures, delays or [0], strict=True)
         )
-        coding = Coding(is_lossy=True, bits=found.bits if found.bits > 8 else None)
+        bits = found.bits if found.bits > 8 else None
+        coding = Coding(is_lossy=not self._is_lossless(), bits=bits, format="AVIF")
         return Document(frames, found.animation, coding=coding)
+
+    def _is_lossless(self) -> bool:
+        """A good lossy animation may spare its first frame, but it codes colour as YCbCr."""
+        properties = boxes.main_properties(self._data)
+        is_rgb = any(matrix == 0 for _, _, matrix, _ in boxes.colour_tags(properties))
+        is_grey = any(name == b"av1C" and _flags(body) & _MONOCHROME for name, body in properties)
+        could_be = self._count == 1 or is_rgb or is_grey
+        return could_be and lossless.is_av1(boxes.main_stream(self._data))
 
     def _deep_pictures(self) -> list[Picture]:
         import imagecodecs
@@ -85,7 +101,7 @@ def _survey(data: bytes, info: Any) -> Survey:
     size, count, _, profile, exif, orientation, xmp = info
     properties = boxes.main_properties(data)
     by_name = dict(reversed(properties))
-    tags = [checks.unpack_from(">4xHH", body) for body in _colour_tags(properties)]
+    tags = [tag[:2] for tag in boxes.colour_tags(properties)]
     extras = [Extra(f"AVIF box {name.decode('latin-1')}") for name in by_name.keys() - _UNDERSTOOD]
     other_pictures, kinds = boxes.other_items(data)
     if other_pictures:
@@ -112,10 +128,6 @@ def _survey(data: bytes, info: Any) -> Survey:
         Animation(_plays(data)) if count > 1 else None,
         12 if flags & _TWELVE_BITS else 10 if flags & _HIGH_DEPTH else 8,
     )
-
-
-def _colour_tags(properties: list[boxes.Box]) -> list[memoryview]:
-    return [body for name, body in properties if name == b"colr" and bytes(body[:4]) == b"nclx"]
 
 
 def _flags(configuration: memoryview) -> int:
@@ -159,42 +171,43 @@ def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, sli
 
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
-    quality = writing.options["quality"] or _DEFAULT_QUALITY
-    first = document.frames[0]
-    metadata = first.metadata
-    exif = metadata.exif.serialise()
-    blocks = {"icc_profile": metadata.profile, "exif": exif and PREFIX + exif, "xmp": metadata.xmp}
-    # Only imagecodecs writes deep samples, and only Pillow writes delays and metadata.
-    if not is_deep(first.picture) or document.animation or any(blocks.values()):
-        images = pillow.in_one_mode(document)
-        settings = {"quality": quality, "max_threads": imgops.get_num_threads(), **blocks}
-        is_grey = images[0].mode in ("L", "LA")
-        settings["subsampling"] = "4:0:0" if is_grey else ":".join(writing.chroma or "420")
-        data = bytearray(pillow.encode_frames(document, images, "AVIF", **settings))
+    coding, frames = document.coding, document.frames
+    is_exact = coding.format == "AVIF" and not (coding.is_lossy or writing.chroma)
+    quality = writing.options["quality"] or (100 if is_exact else _DEFAULT_QUALITY)
+    if all(is_deep(frame.picture) for frame in frames) and _are_alike(frames):
+        bits = 10 if coding.bits and coding.bits <= 10 else 12
+        planes = [imgops.multiply(np.asarray(f.picture), (2**bits - 1) / 65535) for f in frames]
+        bare = _encode_arrays(planes, bits, quality, writing.chroma)
+    elif is_exact and quality == 100:
+        bare = _encode_arrays([*map(np.asarray, pillow.in_one_mode(document))], 8, quality, None)
     else:
-        data = bytearray(_encode_deep(first, document.coding.bits or 12, quality, writing.chroma))
-    if metadata.cicp:  # Pillow has no setting for it, and the box overrules the AV1 stream
-        still = boxes.find(data, "meta/iprp/ipco/*")
-        for tag in _colour_tags(still + boxes.main_properties(data)):
-            struct.pack_into(">HH", tag, 4, *metadata.cicp)
-    file.write(data)
+        images = pillow.in_one_mode(document)
+        chroma = "400" if images[0].mode in ("L", "LA") else writing.chroma or "420"
+        settings = {"subsampling": ":".join(chroma), "max_threads": imgops.get_num_threads()}
+        bare = pillow.encode_frames(images, "AVIF", quality=quality, duration=100, **settings)
+    delays = [frame.milliseconds for frame in frames]
+    plays = document.animation.plays if document.animation else 0
+    file.write(container.completed(bare, frames[0].metadata, delays, plays))
 
 
-def _encode_deep(frame: Frame, bits: int, quality: int, chroma: str | None) -> bytes | bytearray:
+def _are_alike(frames: Frames) -> bool:
+    return len({np.asarray(frame.picture).shape for frame in frames}) == 1
+
+
+def _encode_arrays(planes: list[Array], bits: int, quality: int, chroma: str | None) -> bytes:
+    """At full depth; and at quality 100 as RGB, where Pillow would round to YCbCr."""
     import imagecodecs
 
-    samples = np.atleast_3d(imgops.multiply(np.asarray(frame.picture), (2**bits - 1) / 65535))
-    is_grey = samples.shape[2] < 3
+    samples = np.stack([np.atleast_3d(plane) for plane in planes])
+    is_grey = samples.shape[3] < 3
     if is_grey and quality < 100:  # some versions of imagecodecs code grey only without loss
-        samples = samples[..., [0, 0, *range(samples.shape[2])]]
-    primaries, transfer = frame.metadata.cicp or (None, None)
+        samples = samples[..., [0, 0, *range(samples.shape[3])]]
     with checks.encoding("AVIF"):
-        return imagecodecs.avif_encode(
-            np.ascontiguousarray(samples),
+        coded = imagecodecs.avif_encode(
+            np.array(samples, order="C"),
             quality,
             bitspersample=bits,
             pixelformat="yuv400" if is_grey else chroma and f"yuv{chroma}",
-            primaries=primaries,
-            transfer=transfer,
             numthreads=imgops.get_num_threads(),
         )
+    return bytes(coded)
