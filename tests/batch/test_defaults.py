@@ -215,3 +215,44 @@ def test_deep_inks_can_be_reduced_to_eight_bits():
     result = Image.open(io.BytesIO(batch.convert(file.getvalue(), depth=8).data))
     assert result.mode == "CMYK"
     np.testing.assert_array_equal(result, np.rint(inks / 257))
+
+
+def test_a_position_in_a_private_tiff_tag_stays_only_in_place():
+    tags = [(65000, "s", 0, "Latitude=48.85", True), (65001, "s", 0, "Gain=7", True)]
+    tifffile.imwrite("in/a.tif", noise(8, 8), extratags=tags)
+    batch.run("in", None, [batch.Median(3)], in_place=True)
+    batch.run("in", "out", [batch.Median(3)])
+    for folder, has_place in {"in": True, "out": False}.items():
+        data = Path(folder, "a.tif").read_bytes()
+        assert (b"48.85" in data, b"Gain=7" in data) == (has_place, True)
+
+
+def test_a_lossy_heic_is_not_coded_again_in_place_for_its_metadata(command):
+    Path("in/a.heic").write_bytes(
+        data := batch.convert(encoded(photo((64, 64)), "PNG"), format="heic").data
+    )
+    assert "re-encoded" in command("--metadata none", files="in --in-place", code=1).err
+    assert tree("in") == {"a.heic": data}
+
+
+@pytest.mark.parametrize(("format", "white"), [("png", 4095), ("bmp", 255)])
+def test_12_bit_data_with_0_as_white_is_inverted_within_its_range(format, white):
+    file = io.BytesIO()
+    options = {"bitspersample": 12, "photometric": "miniswhite", "metadata": {"axes": "YX"}}
+    tifffile.imwrite(file, np.uint16([[0, 4095]]), **options)
+    result = Image.open(io.BytesIO(batch.convert(file.getvalue(), format=format).data))
+    assert np.asarray(result).tolist() == [[white, 0]]
+
+
+def test_a_12_bit_colour_table_is_looked_up_by_the_values_as_they_are():
+    table = np.zeros((3, 65536), np.uint16)
+    table[0, 100] = 65535
+    tifffile.imwrite(
+        file := io.BytesIO(),
+        np.uint16([[100, 4000]]),
+        photometric="palette",
+        colormap=table,
+        extratags=[(281, "H", 1, 4095, True)],
+    )
+    result = Image.open(io.BytesIO(batch.convert(file.getvalue(), format="bmp").data))
+    assert np.asarray(result.convert("RGB")).tolist() == [[[255, 0, 0], [0, 0, 0]]]

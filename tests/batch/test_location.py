@@ -13,7 +13,7 @@ from tests.batch.support import load, photo
 
 FORMATS = ["jpg", "png", "tif", "webp", "heic", "gif"]
 FORMATS += ["avif"] * ("avif" in features.get_supported_modules())
-LEFT_OUT = "the location was left out; metadata='keep' keeps it"
+LEFT_OUT = "the location was left out; `metadata='keep'` keeps it"
 
 
 @pytest.mark.parametrize("way", places.WAYS)

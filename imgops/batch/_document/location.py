@@ -125,7 +125,16 @@ def _from_extras(extras: tuple[Extra, ...]) -> tuple[Extra, ...]:
         for extra in extras
         if extra.key in _UNKNOWN and extra.data and _may_hold_place(*extra.data[:2])
     }
-    return tuple(each._replace(data=None) if each.name in names else each for each in extras)
+    extras = tuple(each._replace(data=None) if each.name in names else each for each in extras)
+    is_map = any(each.key == ExtraKey.GEOTIFF for each in extras)
+    return extras if is_map else tuple(map(_from_private_tags, extras))
+
+
+def _from_private_tags(extra: Extra) -> Extra:
+    if extra.key != ExtraKey.TIFF_TAGS or not extra.data:
+        return extra
+    places = [tag for tag, field in extra.data.items() if field and _shows_position(field.data)]
+    return extra._replace(data=extra.data | dict.fromkeys(places)) if places else extra
 
 
 def _may_hold_place(name: object, body: bytes) -> bool:

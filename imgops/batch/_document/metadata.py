@@ -99,10 +99,6 @@ class Extra(NamedTuple):
 TRAILING_DATA = Extra("data after the end of the picture", Importance.CONTENT)
 
 
-def photoshop_extra(resources: bytes | None) -> Extra:
-    return Extra("Photoshop's paths and settings", key=ExtraKey.PHOTOSHOP, data=resources)
-
-
 class Text(NamedTuple):
     value: bytes  # UTF-8 where that is known
     key: bytes = b"Comment"

@@ -126,7 +126,9 @@ def _survey(chunks: list[_Chunk], trailer: bytes) -> Survey:
     ).interpreted()
     if (count := sum(chunk.name == b"ANMF" for chunk in chunks)) < 2:
         return Survey(_canvas_size(chunks[0]), [metadata])
-    animation = Animation(*checks.unpack_from("<4xH", known.get(b"ANIM", b"")))
+    if b"ANIM" not in known:
+        raise damaged("the header of its animation is missing")
+    animation = Animation(int.from_bytes(known[b"ANIM"][4:6], "little"))
     return Survey(_canvas_size(chunks[0]), [metadata] * count, animation)
 
 

@@ -107,7 +107,8 @@ class Pipeline:
             document, steps = steps[0].process_draft(source, context), steps[1:]
         else:
             document = source
-        had_palette = has_palette(document.frames[0].picture)
+        # Indices may be labels, though hardly in a GIF.
+        had_palette = has_palette(document.frames[0].picture) and self.format.name != "GIF"
         for step in steps:
             document = step.process(document, context)
         if had_palette and not has_palette(document.frames[0].picture):

@@ -36,7 +36,9 @@ def losses(
     notices, options = list[str](), writing.options
     was_asked = options["format"] and options["metadata"] in ("keep", "safe")
     if writing.is_unedited and document.coding.is_lossy and not (writing.coded or was_asked):
-        notices.append(Remark("re-encoded, which loses some detail"))
+        notice = "re-encoded, which loses some detail"
+        is_slight = document.coding.jpeg_tables or options["subsampling"]  # or else asked for
+        notices.append(Remark(notice) if is_slight else notice)
     meant = document.animation
     expected, found = len(document.frames), len(written.metadata)
     if meant and "animation" in format.holds and found < expected:

@@ -158,7 +158,8 @@ def _fit_colour(
     space, wants_srgb = colour_space(picture), options["metadata"] == "none"
     if metadata.white_is_zero and not ("white_is_zero" in format.holds and space == "GRAY"):
         notify("values inverted, to look the same: the input had 0 as white")
-        picture, metadata = negative(picture), replace(metadata, white_is_zero=False)
+        picture = negative(picture, metadata.significant_bits)
+        metadata = replace(metadata, white_is_zero=False)
     if metadata.profile and not colour.describes(metadata.profile, picture):
         notify(Remark(f"colour profile dropped: it is not for a {space} picture"))
         metadata = replace(metadata, profile=b"")

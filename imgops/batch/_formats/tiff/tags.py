@@ -9,7 +9,7 @@ from PIL.ExifTags import Base
 from PIL.TiffTags import ASCII, BYTE, SHORT, UNDEFINED
 from tifffile import PHOTOMETRIC
 
-from imgops.batch._document import colour, iptc, stale
+from imgops.batch._document import colour, iptc, photoshop, stale
 from imgops.batch._document.exif import CODING_TAGS, MAIN, Exif, Field
 from imgops.batch._document.metadata import (
     UNNAMED,
@@ -18,7 +18,6 @@ from imgops.batch._document.metadata import (
     Importance,
     Metadata,
     Resolution,
-    photoshop_extra,
 )
 from imgops.batch._formats.tiff import container, geo, imagej, private
 from imgops.batch._formats.tiff.series import Series
@@ -80,8 +79,7 @@ def metadata_of(page: Any, series: Series, file: BinaryIO, ome_xml: bytes) -> Me
     extras += private.extras({tag: main[tag] for tag in main if tag not in known}, page)
     if place := {tag: main[tag] for tag in main if tag in geo.TAGS}:
         extras.append(Extra("its place on the map", key=ExtraKey.GEOTIFF, data=place))
-    if iptc.other_resources(resources):
-        extras.append(photoshop_extra(None))
+    extras += photoshop.extras_in(resources)
     if not profile and _has_own_primaries(found):
         extras.append(Extra("the TIFF's primary colours", Importance.CONTENT))
     bits = _significant_bits(series, main, found.order)
