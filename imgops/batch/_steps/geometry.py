@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from imgops.batch._document.pictures import Size
@@ -68,6 +69,7 @@ class Geometry:
             width, height, percent, fit, "<" not in suffixes, enlarge and ">" not in suffixes
         )
 
+    @lru_cache(maxsize=256)  # noqa: B019  (fractions are slow, and a geometry is small)
     def size_for(self, size: Size) -> Size:
         across, down = self._scales(size)
         return self._scaled(size[0], across), self._scaled(size[1], down)
