@@ -9,6 +9,9 @@ from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+import PIL
+
 import imgops
 from imgops.batch._options import FileOptions, Options, declared
 
@@ -106,7 +109,7 @@ def _is_library(file: str | None) -> bool:
     """A library's name stands for its code. Its globals are caches, which would vary."""
     if file is None or file.startswith("<frozen"):
         return True
-    homes = [Path(pickle.__file__).parent, Path(imgops.__file__).parent]
+    homes = [Path(str(module.__file__)).parent for module in (pickle, imgops, np, PIL)]
     path = Path(file)
     is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return is_installed or any(map(path.is_relative_to, homes))
