@@ -109,6 +109,36 @@ def test_a_part_of_the_job_may_be_resumed_first(interrupted):
     assert levels() == [20] * 9 and not journals()
 
 
+@pytest.mark.parametrize("part", ["in", "in/sub -r", "in/sub/more", "in in/sub/more"])
+def test_a_run_over_some_folders_does_not_forget_them_while_others_wait(command, part):
+    make_tens()
+    Path(NAMES[4]).write_bytes(Path(NAMES[4]).read_bytes() + b"an archive")
+    command("--multiply 2", files="in -r --in-place", code=1)
+    for files in (part, part, "in -r"):
+        command("--multiply 2 --allow-loss", files=f"{files} --in-place")
+    assert levels() == [20] * 9 and not journals()
+
+
+def test_a_result_that_was_renamed_is_still_done(interrupted):
+    done = Path(NAMES[levels().index(20)])
+    renamed = done.rename(done.with_stem("new"))
+    assert main(DOUBLING) == 0
+    renamed.rename(done)
+    assert levels() == [20] * 9 and not journals()
+
+
+def test_what_another_program_saves_meanwhile_is_not_overwritten():
+    fill(1)
+
+    def step(picture):
+        Path("in/000.png").write_bytes(b"newer")
+        return picture
+
+    (result,) = batch.run("in", None, [step], in_place=True)
+    assert "another program changed it" in result.error
+    assert tree("in") == {"000.png": b"newer"}
+
+
 def spoilt(data):
     """Cut, changed, and whole but of another version."""
     line = data.partition(b"\n")[0].replace(b'"version":1', b'"version":2')
@@ -230,6 +260,24 @@ def test_update_follows_a_users_function_from_process_to_process():
         (2, "rotate(2)"),
     ]:
         Path("job.py").write_text(PROGRAM.format(gain=gain, turn=turn))
+        told += finish(python("job.py"))[0].split()
+    assert told == ["written", "skipped", "written", "written", "skipped"]
+
+
+def test_update_follows_a_users_modules_and_cached_functions():
+    fill(1)
+    Path("own").mkdir()
+    Path("job.py").write_text(
+        "import own.sums\nfrom imgops import batch\n"
+        "step = lambda picture: picture.rotate(own.sums.ANGLE + own.sums.more())\n"
+        "print(batch.run('in', 'out', [step], update=True)[0].status)"
+    )
+    told = []
+    for angle, more in [(1, 1), (1, 1), (22, 1), (22, 33), (22, 33)]:
+        Path("own/sums.py").write_text(
+            f"import functools, time\nANGLE, STARTED = {angle}, time.time()\n"
+            f"@functools.cache\ndef more(): return {more}"
+        )
         told += finish(python("job.py"))[0].split()
     assert told == ["written", "skipped", "written", "written", "skipped"]
 

@@ -17,6 +17,7 @@ from imgops.batch._options import FileOptions, Options, declared
 
 # These decide whether and where an output is written, not what it holds.
 _WITHOUT_EFFECT = ("format", "max_pixels")
+_CACHED = type(cache(id))
 
 
 class Fingerprint(NamedTuple):
@@ -51,6 +52,8 @@ class _Digester(pickle.Pickler):
             return sorted(map(repr, value))
         if isinstance(value, ModuleType):
             return value.__name__
+        if isinstance(value, _CACHED):
+            return [value.__wrapped__]
         if isinstance(value, CodeType):
             return value.co_code, value.co_consts, value.co_names
         if isinstance(value, (FunctionType, type)):
@@ -87,12 +90,24 @@ class _Digester(pickle.Pickler):
         cells = [cell.cell_contents for cell in value.__closure__ or () if _is_set(cell)]
         if _is_library(value.__code__.co_filename):
             return name, cells
-        used = {
-            key: value.__globals__[key]
-            for key in _names(value.__code__)
-            if key in value.__globals__
-        }
+        used = _used(_names(value.__code__), value.__globals__, cells)
         return name, cells, value.__code__, value.__defaults__, value.__kwdefaults__, used
+
+
+def _used(names: list[str], scope: dict[str, Any], cells: list[Any]) -> list[tuple[str, Any]]:
+    """Return what the names may mean in the scope, and in the user's modules that it leads to."""
+    found = [(name, scope[name]) for name in names if name in scope]
+    found += (("", cell) for cell in cells if isinstance(cell, ModuleType))
+    seen = set()
+    for _, module in found:  # which grows
+        if isinstance(module, ModuleType) and module not in seen:
+            seen.add(module)
+            inner = vars(module)
+            if not _is_library(
+                inner.get("__file__") or next(iter(inner.get("__path__", ())), None)
+            ):
+                found += [(name, inner[name]) for name in names if name in inner]
+    return found
 
 
 def _is_set(cell: CellType) -> bool:

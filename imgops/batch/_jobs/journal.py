@@ -19,6 +19,7 @@ from imgops.batch._jobs.staging import Stage, discard
 
 _PATTERN = ".imgops-*.journal"
 _COARSEST_NANOSECONDS = 2 * 10**9  # of any file system's times: FAT's
+_MOST_FELLOWS = 16  # all of them would make the journals of a large tree quadratic
 
 
 class Entry(NamedTuple):
@@ -28,6 +29,7 @@ class Entry(NamedTuple):
     steps: str  # the job's fingerprint
     has_ended: bool  # every file had its turn, but some failed
     times: dict[str, list[int]]  # of each file, before and after
+    fellows: list[Path]  # the job's next folders, by which a run over a part of it knows that it is
 
 
 class Journal:
@@ -36,10 +38,16 @@ class Journal:
         names: dict[Path, set[str]] = defaultdict(set)
         for file in files:
             names[file.parent].add(file.name)
-        self._folders = {path: _Folder(path, names[path], steps, stage) for path in names}
         found = [
             each for path in names for journal in path.glob(_PATTERN) for each in _read(journal)
         ]
+        named = {path for _, entry in found if entry.steps == steps for path in entry.fellows}
+        own = [path.resolve() for path in names]
+        self._left_out = sorted(path for path in named - {*own} if path.is_dir())[:_MOST_FELLOWS]
+        ring, self._folders = [*own, *own[:_MOST_FELLOWS]], dict[Path, _Folder]()
+        for at, path in enumerate(names):
+            fellows = [*self._left_out, *ring[at + 1 : at + 1 + _MOST_FELLOWS]]
+            self._folders[path] = _Folder(path, names[path], fellows, steps, stage)
         for path, entry in found:
             if path in self._folders:
                 self._folders[path].take_over(entry)
@@ -59,9 +67,9 @@ class Journal:
             self._folders[target.parent].mark(staged)
 
     def finish(self) -> None:
-        """Every file has had its turn. If some failed, the next run must still know the others."""
+        """Every file has had its turn. While any is left, the next run must know the others."""
         folders = list(self._folders.values())
-        if any(folder.has_rest() for folder in folders):
+        if self._left_out or any(folder.has_rest() for folder in folders):
             with suppress(OSError):  # the job then only counts as interrupted
                 for folder in folders:
                     folder.end()
@@ -83,14 +91,18 @@ def _read(journal: Path) -> Iterator[tuple[Path, Entry]]:
             f"the journal {journal} of an earlier in-place job {error}, so it is unknown"
             " which files that job changed: check them, and then delete the journal"
         ) from None
+    fellows = [(journal.parent / each).resolve() for each in record["fellows"]]
     for folder, times in record["folders"].items():
         path = Path(os.path.normpath(journal.parent / folder))
-        yield path, Entry(journal, record["steps"], record["has_ended"], times)
+        yield path, Entry(journal, record["steps"], record["has_ended"], times, fellows)
 
 
 class _Folder:
-    def __init__(self, path: Path, names: set[str], steps: str, stage: Stage) -> None:
-        self._path, self._names, self._steps, self._stage = path, names, steps, stage
+    def __init__(
+        self, path: Path, names: set[str], fellows: list[Path], steps: str, stage: Stage
+    ) -> None:
+        self._path, self._names, self._fellows = path, names, fellows
+        self._steps, self._stage = steps, stage
         self._journal = path / _PATTERN.replace("*", stage.job)
         self._earlier: list[Path] = []  # the journals that this one replaces
         self._times: dict[str, list[int]] = {}
@@ -99,6 +111,11 @@ class _Folder:
         self.doubts: dict[str, str] = {}
 
     def take_over(self, entry: Entry) -> None:
+        if entry.steps == self._steps:  # a result is known by its time, even if it was renamed
+            results = {after for _, after in entry.times.values()}
+            times = {name: self._time_of(name) for name in self._names - entry.times.keys()}
+            renamed = {name: [0, time] for name, time in times.items() if time in results}
+            entry = entry._replace(times=entry.times | renamed)
         if not (shared := self._names & entry.times.keys()):
             return
         if entry.steps != self._steps and not entry.has_ended:
@@ -146,7 +163,8 @@ class _Folder:
     def save(self, has_ended: bool, others: Iterable["_Folder"] = ()) -> None:
         folders = {os.path.relpath(each._path, self._path): each._times for each in (self, *others)}
         record = {"steps": self._steps, "has_ended": has_ended, "folders": folders}
-        records.save(self._journal, record, self._stage)
+        fellows = sorted({os.path.relpath(each, self._path.resolve()) for each in self._fellows})
+        records.save(self._journal, record | {"fellows": fellows}, self._stage)
         while self._earlier:
             discard(self._earlier.pop())
 

@@ -10,7 +10,7 @@ from imgops.batch._jobs.journal import Journal
 from imgops.batch._jobs.plan import Plan
 from imgops.batch._jobs.result import Result
 from imgops.batch._jobs.staging import Stage
-from imgops.batch._jobs.updates import Updates
+from imgops.batch._jobs.updates import Updates, state_of
 from imgops.batch._jobs.worker import Staged
 from imgops.batch._options import STANDARD_STREAM, Options
 from imgops.batch._pipeline.branches import Branch, Recipe
@@ -24,12 +24,15 @@ class Outputs:
         self._options = options
         self._updates = Updates(plan.root, recipes, options, stage) if options["update"] else None
         self._journal = None
+        self._as_read: dict[Path, list[object]] = {}  # of the files to be replaced by their results
         if options["in_place"]:
             steps = fingerprint.of(recipes[""].shared, options).digest
             self._journal = Journal(plan.paths(), steps, stage)
 
     def obstacle(self, source: Path, branch: Branch, target: Path) -> Result | None:
         """Return the result for a target that must be left alone."""
+        if self._journal:
+            self._as_read[target] = state_of(target)
         return (
             (self._updates and self._updates.skipped(source, branch, target))
             or (self._journal and self._journal.obstacle(source, target))
@@ -37,7 +40,7 @@ class Outputs:
         )
 
     def commit(self, source: Path, branch: Branch, target: Path, staged: Staged) -> Result:
-        size, length, notices = staged.written
+        size, length, notices, *_ = staged.written
         if isinstance(staged.content, bytes):
             stdout.write(staged.content)
             return Result(source, target, "written", None, notices, *size, length)
@@ -47,6 +50,9 @@ class Outputs:
                 return obstacle
             if self._journal:
                 self._journal.prepare(target, staged.content)
+                if self._as_read.pop(target) != state_of(target):
+                    error = "left untouched: another program changed it while this job worked on it"
+                    return Result(source, target, "failed", error)
             staged.content.replace(target)
         except OSError as error:
             return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")

@@ -52,7 +52,7 @@ class Updates:
 
     def skipped(self, source: Path, branch: Branch, target: Path) -> Result | None:
         """Return the result for an output that is up to date."""
-        self._sources[target] = _state(source)
+        self._sources[target] = state_of(source)
         entry = self._entries.get(key(target, self._folder))
         if (
             entry
@@ -83,10 +83,10 @@ class Updates:
 
     def _making(self, branch: Branch, target: Path) -> list[object]:
         steps, format = self._steps[branch.recipe].digest, branch.format and branch.format.name
-        return [steps, branch.width, format, self._sources[target], _state(target)]
+        return [steps, branch.width, format, self._sources[target], state_of(target)]
 
 
-def _state(path: Path) -> list[object]:
+def state_of(path: Path) -> list[object]:
     try:
         status = path.stat()
     except OSError:
