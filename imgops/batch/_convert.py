@@ -98,5 +98,5 @@ def convert(
     branch, output = Branch("", None, *formats), io.BytesIO()
     pipeline = Pipeline(io.BytesIO(content), {"": recipe}, [branch], complete)
     format = branch.format or pipeline.format
-    size, _, notices = pipeline.write(branch, format, output)
+    size, _, notices, *_ = pipeline.write(branch, format, output)
     return Converted(output.getvalue(), format.name.lower(), *size, notices)

@@ -98,6 +98,7 @@ WAYS = {
     "EXIF": {"exif": WITH_GPS},
     "EXIF in WebP": {"format": "WEBP", "exif": WITH_GPS},
     "EXIF with no pointer": {"exif": WITH_GPS.replace(b"\x25\x88\4\0", b"\x26\x88\4\0")},
+    "GeoTIFF in EXIF": {"exif": exif_block(CREDITS | {34737: (2, TOWN + b"|\0")})},
     "XMP in EXIF": {"exif": exif_block(CREDITS | {Base.XMLPacket: (1, PACKET)})},
     "Panasonic": panasonic(),
     "moved Panasonic": panasonic(moved_by=40),

@@ -185,6 +185,15 @@ def test_photoshop_resources_in_a_png_stay_or_are_named(command):
     assert "Photoshop's paths" in command("--rotate 90 --overwrite").err
 
 
+@pytest.mark.parametrize("name", ["iptc", "IPTC profile", ""])
+def test_a_raw_profile_may_have_any_name(command, name):
+    block, text = resource(0x404, iptc(author=b"Ada")), PngImagePlugin.PngInfo()
+    text.add_text("Raw profile type iptc", f"\n{name}\n{len(block):8}\n{block.hex()}\n")
+    photo((8, 8)).save("in/a.png", pnginfo=text)
+    command("--format jpg")
+    assert block in Path("out/a.jpg").read_bytes()
+
+
 def test_a_copied_camera_file_s_exif_does_not_move(command):
     dots = RATIONAL, struct.pack("<II", 72, 1)
     block = exif_block(camera_tags() | {Base.XResolution: dots, Base.YResolution: dots})

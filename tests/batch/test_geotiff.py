@@ -1,5 +1,7 @@
 """A GeoTIFF's pixels stay where they are on the map."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -87,3 +89,25 @@ def test_what_cannot_follow_is_dropped(command):
     with tifffile.TiffFile("out/a.tif") as tiff:
         assert tiff.gdal_metadata.count("<Item") == tiff.gdal_metadata.count('"0">3<') == 1
         assert tiff.pages.first.tags[33550].value == (60, 40, 0)
+
+
+@pytest.mark.parametrize("job", ["--bin 2", "--metadata web", "--metadata none", "--depth 8"])
+def test_the_scale_of_the_values_stays_while_it_is_true(command, job):
+    items = '<Item name="SCALE" sample="0" role="scale">0.25</Item><Item name="BY">Ada</Item>'
+    more = [(42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>")]
+    write(np.ones((4, 4), "u2"), PLACES["scale"], more=more)
+    errors, data = command(job).err, Path("out/a.tif").read_bytes()
+    assert (b">0.25<" not in data) == ("scale not kept" in errors) == (job == "--depth 8")
+    assert (b"Ada" not in data) == ("metadata" in job)
+
+
+@pytest.mark.parametrize(
+    "ending", [".tfw", ".tifw", ".wld", ".tif.msk", ".tif.aux.xml", ".tif.ovr"]
+)
+def test_a_side_file_is_not_outdated_in_silence(command, ending):
+    write(np.ones((4, 4), "u2"), {})
+    Path(f"in/a{ending}").touch()
+    is_overview, in_place = ending.endswith("ovr"), "in/a.tif --in-place"
+    assert (f"{ending} file beside it was not copied" in command("--bin 2").err) != is_overview
+    assert "fits only the old picture" in command("--bin 2", files=in_place, code=1).err
+    command("--median 3", files=in_place, code=int(is_overview))

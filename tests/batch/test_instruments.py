@@ -134,9 +134,18 @@ def test_one_file_of_a_set_describes_only_itself(command, states_uuid, destinati
 def test_a_set_is_changed_in_place_only_as_a_whole(command):
     write_ome_set("in", stack := noise(2, 3, 6, 8))
     assert "untouched" in command("--upsample 2", files="in/c0.ome.tif --in-place", code=1).err
-    command("--upsample 2", files="in --in-place")
+    assert "whole set" in command("--upsample 2", files="in --in-place", code=1).err
+    command("--upsample 2 --allow-loss", files="in --in-place")
     np.testing.assert_array_equal(tifffile.imread("in/c1.ome.tif"), enlarged(stack, 0))
-    assert b"00000001-0000" not in Path("in/c0.ome.tif").read_bytes()
+
+
+def test_a_set_that_is_half_done_in_place_is_still_linked(command):
+    write_ome_set("in", stack := noise(2, 3, 6, 8))
+    before = Path("in/c0.ome.tif").read_bytes()
+    command("--flip vertical", files="in --in-place")
+    Path("in/c0.ome.tif").write_bytes(before)
+    for name in ("in/c0.ome.tif", "in/c1.ome.tif"):
+        np.testing.assert_array_equal(tifffile.imread(name), [stack[0], stack[1, :, ::-1]])
 
 
 def test_a_renamed_ome_file_does_not_name_its_source(command):

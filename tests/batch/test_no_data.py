@@ -75,3 +75,18 @@ def test_eight_bits_keep_the_holes(value):
     samples = np.where(holes(), value, np.resize([1, 30000, 65534], holes().shape)).astype("u2")
     result, missing = through(samples, value, depth=8)
     assert result.dtype == "u1" and np.array_equal(missing, holes())
+
+
+@pytest.mark.parametrize(("dtype", "value"), KINDS)
+def test_an_overlay_is_not_mixed_with_a_hole(dtype, value):
+    veil = batch.Overlay(np.zeros((40, 48), "u1"), opacity=0.5)
+    result, missing = through(plateau(dtype, value), value, veil)
+    assert np.array_equal(missing, holes()) and (result[~missing] == 125).all()
+
+
+def test_a_palette_does_not_inherit_the_value(command):
+    tags = [(42113, "s", 0, "0", True)]
+    tifffile.imwrite("in/a.tif", plateau("u1", 0)[0], extratags=tags)
+    assert "no-data value not kept" in command("--colors 4").err
+    with tifffile.TiffFile("out/a.tif") as tiff:
+        assert 42113 not in tiff.pages.first.tags

@@ -37,7 +37,8 @@ _COPIED_BLOCKS = ("MakerNote", "ExtensibleMetadataPlatform")
 _COMPRESSED_EXIF = (b"zXIf", b"zxIf")
 _UNKNOWN = (ExtraKey.JPEG_SEGMENT, ExtraKey.PNG_CHUNK, ExtraKey.WEBP_CHUNK)
 _XMP, _IPTC, _RESOURCES = ((MAIN, t) for t in (Base.XMLPacket, Base.IPTCNAA, Base.ImageResources))
-_COORDINATES = {(IFD.GPSInfo, tag) for tag in GPS} - {(IFD.GPSInfo, GPS.GPSVersionID)}
+_COORDINATES: set[Key] = {(IFD.GPSInfo, tag) for tag in GPS if tag != GPS.GPSVersionID}
+_COORDINATES |= {(MAIN, tag) for tag in (33922, 34264, 34735, 34736, 34737)}  # from a GeoTIFF
 
 
 def removed(metadata: Metadata, notify: Notify) -> Metadata:
@@ -75,7 +76,11 @@ def _shows_position(data: bytes) -> bool:
 
 def _from_exif(exif: Exif) -> tuple[Exif, bool]:
     """Also tell whether it had a place. A camera with no fix still writes a GPS version."""
-    fields = {key: each for key, each in exif.fields.items() if key[0] != IFD.GPSInfo}
+    fields = {
+        key: each
+        for key, each in exif.fields.items()
+        if key[0] != IFD.GPSInfo and key not in _COORDINATES
+    }
     had_place = any(any(exif.text(key)) for key in _COORDINATES.intersection(exif.fields))
     for key in fields.keys() & {MAKER_NOTE, _XMP, _IPTC, _RESOURCES}:
         before = fields.pop(key)

@@ -1,10 +1,28 @@
-"""What a job makes of the files beside a source, for a format whose files name each other."""
+"""What a job makes of the files beside a source: the rest of its set, and a map's side files."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from imgops.batch._options import Options, PathLike
+from imgops.batch._pipeline import Written
+
+
+def side_file_notices(source: Path, written: Written, is_in_place: bool) -> list[str]:
+    """GDAL finds a map's place, overviews, mask and notes in files that are named after it."""
+    suffix = source.suffix
+    stem = str(source).removesuffix(suffix)
+    endings, w = list[str](), "W" if suffix.isupper() else "w"
+    if written.is_reshaped or not is_in_place:
+        endings += suffix[:2] + suffix[-1:] + w, suffix + w, ".wld"  # a world file
+        endings += suffix + ".msk", suffix + ".aux.xml"
+    if written.is_edited and is_in_place:
+        endings.append(suffix + ".ovr")
+    fate = "fits only the old picture" if is_in_place else "was not copied"
+    return [
+        f"the {each} file beside it {fate}" for each in endings if os.access(stem + each, os.F_OK)
+    ]
 
 
 class Inputs(NamedTuple):

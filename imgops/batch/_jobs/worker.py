@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 from imgops.batch import _formats, _terms
 from imgops.batch._document import Remark
 from imgops.batch._errors import explain
-from imgops.batch._jobs.neighbours import Inputs
+from imgops.batch._jobs.neighbours import Inputs, side_file_notices
 from imgops.batch._jobs.staging import Stage
 from imgops.batch._options import STANDARD_STREAM, Options
 from imgops.batch._pipeline import Pipeline, Written
@@ -68,17 +68,19 @@ class Converter:
         write = partial(pipeline.write, branch, format, output_of=output_of)
         if pipeline.is_streamed and not is_piped:
             with self._new_file(target) as file:
-                return Staged(Path(file.name), self._harmless(write(file)))
+                return Staged(Path(file.name), self._harmless(source, write(file)))
         # Anything else is made in memory first, so that a file that fails makes no folder.
-        written = self._harmless(write(held := io.BytesIO()))
+        written = self._harmless(source, write(held := io.BytesIO()))
         if is_piped:
             return Staged(held.getvalue(), written)
         with self._new_file(target) as file:
             file.write(held.getvalue())
         return Staged(Path(file.name), written)
 
-    def _harmless(self, written: Written) -> Written:
+    def _harmless(self, source: Path, written: Written) -> Written:
         """The only copy of a file must not lose what nobody asked to drop."""
+        if beside := side_file_notices(source, written, self.options["in_place"]):
+            written = written._replace(notices=(*written.notices, *beside))
         losses = [notice for notice in written.notices if not isinstance(notice, Remark)]
         if losses and self.options["in_place"] and not self.options["allow_loss"]:
             remedy = f"write to a folder, or accept that with {_terms.term('allow_loss')}"

@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from typing import BinaryIO, NamedTuple
 
 from imgops.batch._document import Document, Draft, Remark
+from imgops.batch._document.metadata import Reshaping
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import OutputOf
@@ -24,6 +25,8 @@ class Written(NamedTuple):
     size: Size
     length: int  # in bytes
     notices: tuple[str, ...]
+    is_reshaped: bool  # or each pixel is where it was stored
+    is_edited: bool
 
 
 class _Stage(NamedTuple):
@@ -66,7 +69,7 @@ class Pipeline:
             notices.append(f"a {self.format.name} file, written in the format that its name gives")
         with format.in_use("writing") as codec:
             fitted = fitting.fit(self._for_format(edited, format), format, options, notices.append)
-            size = size_of(fitted.frames[fitted.main_frames()[0]].picture)
+            main = fitted.frames[fitted.main_frames()[0]]
             bits = account.bits_of(fitted)
             writing = reuse.decide(
                 self._original, edited, fitted, only_moved, format, options, notices.append
@@ -76,7 +79,9 @@ class Pipeline:
             found = account.read_back(file, codec)
         notices += account.losses(fitted, bits, found, format, writing)
         earlier = (notice for stage in stages for notice in stage.notices)
-        return Written(size, length, tuple(dict.fromkeys([*earlier, *notices])))
+        is_reshaped = main.metadata.reshaping != Reshaping()
+        told = tuple(dict.fromkeys([*earlier, *notices]))
+        return Written(size_of(main.picture), length, told, is_reshaped, not writing.is_unedited)
 
     def _for_format(self, document: Document, format: Format) -> Document:
         options = self._options

@@ -51,12 +51,16 @@ _ROUTINE_COMMENTS = re.compile(
 
 def fit(document: Document, format: Format, options: Options, notify: Notify) -> Document:
     last: list[Any] = [None, None]  # frames mostly share their metadata, and XMP is slow to edit
+    colors = "colors" in format.controls and options["colors"]
 
     def fitted(frame: Frame) -> Frame:
         size = size_of(frame.picture)
         if max(size) > format.longest_side:
             raise TooLargeError(f"{format.name} holds at most {format.longest_side} pixels a side")
         picture, metadata = _fit_colour(frame, format, options, notify)
+        if colors and metadata.no_data is not None:
+            notify(f"the no-data value not kept: {term('colors')} gives the samples new values")
+            metadata = replace(metadata, no_data=None)
         if last[0] != (metadata, size):
             last[:] = (metadata, size), _fit_metadata(metadata, size, format, options, notify)
         picture = _fit_alpha(picture, format, options["background"], notify)
@@ -71,8 +75,8 @@ def fit(document: Document, format: Format, options: Options, notify: Notify) ->
         document = replace(document, frames=Frames(document.frames))
     document = document.map(fitted)
     _check_controls(format, options, notify)
-    if options["colors"] and "colors" in format.controls:
-        return quantised(document, options["colors"], "palette" in format.holds, notify)
+    if colors:
+        return quantised(document, colors, "palette" in format.holds, notify)
     return document
 
 

@@ -4,7 +4,7 @@ import argparse
 import copy
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Self, get_args, overload
 
 import numpy as np
@@ -20,11 +20,14 @@ from imgops.batch._document.pictures import (
     colour_space,
     cropped,
     expand_palette,
+    has_alpha,
+    has_palette,
     size_of,
     split_alpha,
 )
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._read import read_frame
+from imgops.batch._steps import no_data
 from imgops.batch._steps.base import BaseStep, Context, Flag
 from imgops.batch._steps.depth import in_full_range
 from imgops.batch._steps.geometry import Gravity, corner_at
@@ -130,7 +133,13 @@ class Overlay(BaseStep):
     def process_frame(self, frame: Frame, context: Context) -> Frame:
         picture, bits = expand_palette(as_picture(frame.picture)), frame.metadata.significant_bits
         overlay = _in_profile(self, frame.metadata.profile_for(picture))
-        return replace(frame, picture=overlay._lay_on(picture, bits and 2**bits - 1))
+        white, value = bits and 2**bits - 1, frame.metadata.no_data
+        if value is None or has_palette(frame.picture) or np.asarray(picture).dtype == bool:
+            return replace(frame, picture=overlay._lay_on(picture, white))
+        samples = np.asarray(picture)
+        lay_on = partial(overlay._lay_on, white=white or _white(samples))
+        result = no_data.through_nan(lay_on, samples, value, has_alpha(picture))
+        return replace(frame, picture=as_picture(result, like=picture))
 
     def _lay_on(self, picture: Picture, white: int | None) -> Picture:
         (width, height), size = size_of(picture), size_of(self._colours)

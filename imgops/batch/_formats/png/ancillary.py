@@ -117,7 +117,9 @@ def _blocks_in(text: Text) -> dict[str, Any]:
     if not text.key.startswith(_RAW_KEY):
         return {}
     kind = text.key.removeprefix(_RAW_KEY).lower()
-    block = bytes.fromhex(b"".join(text.value.split()[2:]).decode())
+    _name, _, rest = text.value.removeprefix(b"\n").partition(b"\n")  # it may have spaces
+    _length, *digits = rest.split()
+    block = bytes.fromhex(b"".join(digits).decode())
     if kind == b"exif" or block.startswith(b"Exif"):
         return {"exif": Exif.parse(block)}
     if block.startswith(_XMP_SEGMENT):

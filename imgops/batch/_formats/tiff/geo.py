@@ -21,6 +21,7 @@ OF_DATA = (*TAGS, NO_DATA)
 
 _PIXEL_IS_POINT = [1025, 0, 1, 2]  # the key for the type of raster, with its value
 _ITEM = re.compile(rb"[ \t]*<Item\b([^<>]*)>[^<]*</Item>\n?")
+_CALIBRATION = re.compile(rb'\brole="(scale|offset|unittype)"')
 _BAND = re.compile(rb'\bsample="(\d{1,5})"')
 
 
@@ -90,11 +91,19 @@ def _placed(
     return placed
 
 
-def gdal_metadata(xml: bytes, is_edited: bool, band: int | None) -> bytes:
-    """Leave out stale statistics and, if one band was chosen, what is said of the others."""
+def calibration_in(xml: bytes) -> bytes:
+    """Return just the part of GDAL's metadata that says what a sample's value means, if any."""
+    items = b"".join(item[0] for item in _ITEM.finditer(xml) if _CALIBRATION.search(item[1]))
+    return items and b"<GDALMetadata>\n%s</GDALMetadata>" % items
+
+
+def gdal_metadata(xml: bytes, is_edited: bool, has_new_depth: bool, band: int | None) -> bytes:
+    """Leave out what is stale and, if one band was chosen, what is said of the others."""
 
     def item(match: re.Match[bytes]) -> bytes:
         if is_edited and b'"STATISTICS_' in match[1]:
+            return b""
+        if has_new_depth and _CALIBRATION.search(match[1]):
             return b""
         if band is None or not (of := _BAND.search(match[1])):
             return match[0]

@@ -77,6 +77,9 @@ def metadata_of(page: Any, series: Series, file: BinaryIO, ome_xml: bytes) -> Me
         known -= _SCANIMAGE
     extras = _of_descriptions(texts, series, ome_xml)
     extras += private.extras({tag: main[tag] for tag in main if tag not in known}, page)
+    if calibration := geo.calibration_in(found.text((MAIN, geo.GDAL_METADATA))):
+        data = {geo.GDAL_METADATA: container.text(calibration)}
+        extras.append(Extra("the values' scale", Importance.CONTENT, ExtraKey.TIFF_TAGS, data))
     if place := {tag: main[tag] for tag in main if tag in geo.TAGS}:
         extras.append(Extra("its place on the map", key=ExtraKey.GEOTIFF, data=place))
     extras += photoshop.extras_in(resources)

@@ -135,7 +135,9 @@ class _Writer:
     def _updated(self, tag: int, field: Field, series: Series, size: Size) -> Field:
         data = field.data
         if tag == geo.GDAL_METADATA and field.length == len(data):
-            data = geo.gdal_metadata(data, not self._writing.is_unedited, self._structure.band)
+            is_edited, band = not self._writing.is_unedited, self._structure.band
+            has_new_depth = self._writing.options["depth"] == 8 and series.dtype.itemsize > 1
+            data = geo.gdal_metadata(data, is_edited, has_new_depth, band)
         elif tag in (Base.Software, Base.ImageDescription) and field.length == len(data):
             data = scanimage.resized(data, series.size, size)
         return Field(field.type, data)

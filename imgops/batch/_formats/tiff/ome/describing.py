@@ -24,6 +24,7 @@ _STEPS = {"Z": "PhysicalSizeZ", "T": "TimeIncrement"}
 _BARE = {"OME": ["UUID"], "Image": ["ID"], "Channel": ["ID", "SamplesPerPixel", "Color"]}
 _BARE |= {name: [] for name in ("Pixels", "TiffData", "UUID", "BinaryOnly")}
 _APART = "its OME-XML now describes this file alone: the rest of its set is not written beside it"
+_AT_RISK = "with a new size or type, its whole set is unreadable if one of the files fails"
 
 
 class Page(NamedTuple):
@@ -54,7 +55,8 @@ def describing(
     by_form = {form_of(pixels): page for pixels, page in zip(images, models, strict=True) if page}
     models = [page or by_form.get(form_of(each)) for each, page in zip(images, models, strict=True)]
     is_whole = len(pages) == ome.page_count and all(i == page.number for i, page in pages.items())
-    if not (is_whole and all(models) and _relink(root, ome, writing)):
+    is_linked = is_whole and all(models) and _relink(root, ome, writing)
+    if not is_linked:
         if not any(own):
             return b""
         if ome.files.keys() - {ome.own_uuid} and writing.options["frame"] is None:
@@ -64,6 +66,9 @@ def describing(
         if page:
             _set_samples(pixels, ome.sizes(pixels)["C"], page, order)
             _set_geometry(pixels, page.size, page.metadata.reshaping)
+    is_new_form = [*map(form_of, images)] != [*map(form_of, ome.images)]
+    if is_linked and is_new_form and writing.options["in_place"]:
+        writing.notify(_AT_RISK)
     if not keeps_all:
         _strip(tree, {note for pixels in pixels_in(root) for note in folds_of(pixels)})
     is_moved = any(page.metadata.reshaping != Reshaping() for page in pages.values())
@@ -84,6 +89,8 @@ def _relink(root: Any, ome: Ome, writing: Writing) -> bool:
     outputs = {name: writing.output_of(name) for name in names}
     if not all(outputs.values()):
         return False
+    if writing.options["in_place"]:
+        return True  # with the same links, the set is whole after each file
     if own := ome.own_uuid or root.getAttribute("UUID"):
         root.setAttribute("UUID", _successor(own))
     for master in masters:
