@@ -214,7 +214,9 @@ def test_one_frame_of_a_composite_has_its_own_label_range_and_table(command):
     command("--frame 1 --format tiff,png")
     np.testing.assert_array_equal(pixels("out/a.png", "RGB"), tables[1].T[stack[1]])
     with tifffile.TiffFile("out/a.tif") as tiff:
-        assert tiff.imagej_metadata.items() >= {"Labels": "b", "min": 2, "max": 3}.items()
+        stated = tiff.imagej_metadata
+        assert (stated["min"], stated["max"]) == (2, 3)
+        assert stated["Labels"] in ("b", ["b"])  # by tifffile's version
 
 
 @pytest.mark.parametrize("byteorder", "<>")

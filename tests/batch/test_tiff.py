@@ -88,7 +88,7 @@ def test_a_unit_outside_ascii_is_written_as_imagej_does(command, encoding):
     tifffile.imwrite("in/a.tif", noise(8, 8), description=description, metadata=None)
     command("--median 3")
     with tifffile.TiffFile("out/a.tif") as tiff:
-        assert tiff.imagej_metadata["unit"] == "\\u00B5m"
+        assert "unit=\\u00B5m\n" in tiff.pages.first.description + "\n"
 
 
 @pytest.mark.parametrize("planarconfig", ["contig", "separate"])
@@ -258,7 +258,7 @@ def test_a_mask_page_follows_the_picture_and_stays_a_mask(command, channels, pho
 
 
 def test_ycbcr_in_planes_of_jpeg(command):
-    planes = np.moveaxis(np.asarray(Image.new("RGB", (16, 16), "teal").convert("YCbCr")), 2, 0)
+    planes = np.moveaxis(np.asarray(Image.new("RGB", (24, 16), "teal").convert("YCbCr")), 2, 0)
     coding = {"compression": "jpeg", "planarconfig": "separate", "subsampling": (1, 1)}
     tifffile.imwrite("in/a.tif", planes, photometric="ycbcr", **coding)
     command("--format png")

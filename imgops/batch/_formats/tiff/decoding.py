@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
+from PIL import Image
 from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
@@ -51,7 +52,13 @@ def needs_libtiff(page: Any, file: BinaryIO) -> bool:
         if file.read(2) != b"\xff\xd8" or len(page.dataoffsets) > 1:
             return True
     is_converted = page.compression in _JPEG and page.shaped[0] == 1
-    return bool(page.photometric == PHOTOMETRIC.YCBCR and not is_converted)
+    return page.photometric == PHOTOMETRIC.YCBCR and not (is_converted or _has_jpeg_planes(page))
+
+
+def _has_jpeg_planes(page: Any) -> bool:
+    """Some versions of imagecodecs leave these unconverted, so libtiff is not asked."""
+    form = page.photometric, page.compression, page.shaped[0], page.bitspersample
+    return form == (PHOTOMETRIC.YCBCR, COMPRESSION.JPEG, 3, 8)
 
 
 def _decode(part: Part, file: BinaryIO) -> Array:
@@ -67,7 +74,11 @@ def _decode(part: Part, file: BinaryIO) -> Array:
         out, threads = row.reshape(source.shape), imgops.get_num_threads()
         with integrity.reading():
             source.asarray(out=out, maxworkers=threads)
-    return _channels_last(samples, part)
+    samples = _channels_last(samples, part)
+    if _has_jpeg_planes(page):
+        images = (Image.frombytes("YCbCr", part.series.size, each.tobytes()) for each in samples)
+        return np.stack([np.asarray(each.convert("RGB")) for each in images])
+    return samples
 
 
 def _decode_page(part: Part, file: BinaryIO, index: int) -> Array:
