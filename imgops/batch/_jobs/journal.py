@@ -47,7 +47,8 @@ class Journal:
         ring, self._folders = [*own, *own[:_MOST_FELLOWS]], dict[Path, _Folder]()
         for at, path in enumerate(names):
             fellows = [*self._left_out, *ring[at + 1 : at + 1 + _MOST_FELLOWS]]
-            self._folders[path] = _Folder(path, names[path], fellows, steps, stage)
+            relative = sorted({os.path.relpath(each, own[at]) for each in fellows})
+            self._folders[path] = _Folder(path, names[path], relative, steps, stage)
         for path, entry in found:
             if path in self._folders:
                 self._folders[path].take_over(entry)
@@ -99,7 +100,7 @@ def _read(journal: Path) -> Iterator[tuple[Path, Entry]]:
 
 class _Folder:
     def __init__(
-        self, path: Path, names: set[str], fellows: list[Path], steps: str, stage: Stage
+        self, path: Path, names: set[str], fellows: list[str], steps: str, stage: Stage
     ) -> None:
         self._path, self._names, self._fellows = path, names, fellows
         self._steps, self._stage = steps, stage
@@ -163,8 +164,7 @@ class _Folder:
     def save(self, has_ended: bool, others: Iterable["_Folder"] = ()) -> None:
         folders = {os.path.relpath(each._path, self._path): each._times for each in (self, *others)}
         record = {"steps": self._steps, "has_ended": has_ended, "folders": folders}
-        fellows = sorted({os.path.relpath(each, self._path.resolve()) for each in self._fellows})
-        records.save(self._journal, record | {"fellows": fellows}, self._stage)
+        records.save(self._journal, record | {"fellows": self._fellows}, self._stage)
         while self._earlier:
             discard(self._earlier.pop())
 
