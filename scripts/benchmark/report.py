@@ -61,7 +61,7 @@ def _row(case: Case, times: Times) -> tuple[str, ...]:
     )
 
 
-def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
     """Without its empty columns."""
     columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
     ruled = [(name, "---" if name in _TEXTS else "--:", *cells) for name, *cells in columns]
@@ -70,7 +70,7 @@ def _table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
 
 def tables(sections: list[Section], times: Times) -> str:
     return "\n".join(
-        f"## {section.title}\n\n{section.method}\n\n{_table(_COLUMNS, rows)}"
+        f"## {section.title}\n\n{section.method}\n\n{table(_COLUMNS, rows)}"
         for section in sections
         if (rows := [_row(case, times) for case in section.cases if case.name in times])
     )
@@ -116,10 +116,10 @@ def sweep(cases: list[Case], times: Times) -> str:
     return f"""The median ratio is {rounded(median(ratios.values()))}. \
 Of {len(ratios)} cases, {len(slow)} are below {SLOW_RATIO}.
 
-{_table(_COLUMNS, slow_rows)}
+{table(_COLUMNS, slow_rows)}
 Of {len(jumps)} steps, {len(steep)} take over {STEEP_JUMP} times as long for each sample.
 
-{_table(("Case", "imgops, ms", "Step in", "Factor"), steep_rows)}"""
+{table(("Case", "imgops, ms", "Step in", "Factor"), steep_rows)}"""
 
 
 def below_target(cases: list[Case], times: Times) -> str:
@@ -147,7 +147,7 @@ def against(turns: Turns) -> str:
         ]
         both = (rounded(1000 * min(seconds[name])) for name in (OTHER + OURS, OURS))
         rows.append((case, *both, *ratios))
-    return _table(header, rows)
+    return table(header, rows)
 
 
 def page(sections: list[Section], drawn: list[Case], seed: int, rounds: int, times: Times) -> str:
