@@ -35,13 +35,14 @@ def resize(
     nan: NanPolicy = "propagate",
     alpha: bool | None = None,
     linear: bool = False,
+    like_pillow: bool = True,
     layout: Layout | None = None,
     out: Array | None = None,
 ) -> AnyPicture:
     """Resize a picture.
 
     For uint8 samples, with `antialias` and without `alpha` or `linear`, the result is the same as
-    Pillow 13's, byte for byte.
+    Pillow 13's, byte for byte, unless `like_pillow` is False.
 
     Parameters
     ----------
@@ -69,6 +70,9 @@ def resize(
         resampled. The default is True for LA and RGBA Images, and False for everything else.
     linear : bool, default False
         If True, the samples are taken to be sRGB, and are resampled in linear light.
+    like_pillow : bool, default True
+        If False, uint8 samples are rounded once, and not after each pass as Pillow rounds them.
+        That is faster, and within 1 of a computation in float64.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
@@ -93,7 +97,7 @@ def resize(
     size = arguments.integer_pair("size", size, _LONGEST_SIDE, or_one=False)
     filter = _filter_number(filter)
     antialias, linear = arguments.flag("antialias", antialias), arguments.flag("linear", linear)
-    omits_nan = nans.omits(nan)
+    like_pillow, omits_nan = arguments.flag("like_pillow", like_pillow), nans.omits(nan)
     if alpha is not None:
         alpha = arguments.flag("alpha", alpha)
     if reducing_gap is not None:
@@ -111,11 +115,10 @@ def resize(
     if linear and not picks:
         averaging.check_srgb(source)
     is_plain = source.dtype.char == "B" and not (alpha or linear)
-    in_fixed_point = is_plain and (antialias or not has_negative_lobes(filter))
     if picks:
-        like_pillow = source.dtype.itemsize == 1
+        like_pillow &= source.dtype.itemsize == 1
     else:
-        like_pillow = in_fixed_point and (antialias or _shrinks_neither_side(area, size))
+        like_pillow &= is_plain and (antialias or _is_as_if_antialiased(filter, area, size))
     if box is not None and not _geometry.is_inside(area, pixels.size, in_float32=like_pillow):
         raise ValueError(arguments.refusal("box", _boxes_within(pixels.size), box))
     gap = reducing_gap if antialias and not picks else None
@@ -130,8 +133,12 @@ def resize(
     elif filter == Filter.NEAREST_FLOOR:
         columns, rows = (_weights.floor_indices(area[i], area[i + 2], size[i]) for i in (0, 1))
         _plan.nearest(pixels, target, columns, rows)
-    elif in_fixed_point:
-        _plan.in_fixed_point(pixels, target, across, down, filter, antialias=antialias)
+    elif like_pillow:
+        _plan.in_fixed_point(pixels, target, across, down, filter)
+    elif is_plain and _plan.suits_words(across, down, filter, antialias):
+        _plan.in_words(pixels, target, across, down, filter, antialias)
+    elif is_plain and not (antialias or has_negative_lobes(filter)):
+        _plan.in_fixed_point(pixels, target, across, down, filter, antialias=False)
     else:
         dtype = source.dtype
         if dtype in widening.WIDER:
@@ -176,6 +183,7 @@ def _four_numbers(box: object, source: Size) -> Box:
     return left, top, right, bottom
 
 
-def _shrinks_neither_side(box: Box, size: Size) -> bool:
-    """If so, `antialias` makes no difference."""
-    return box[2] - box[0] <= size[0] and box[3] - box[1] <= size[1]
+def _is_as_if_antialiased(filter: int, box: Box, size: Size) -> bool:
+    """Pillow clips a filter's overshoot between the passes, which inference engines do not."""
+    shrinks = box[2] - box[0] > size[0] or box[3] - box[1] > size[1]
+    return not (shrinks or has_negative_lobes(filter))

@@ -11,6 +11,7 @@ from ._geometry import Span
 from .kernels.weights import Filter, WeightFormat, WeightTable, support
 
 MOST_FLOAT32_TAPS = 128  # rounding errors grow with the length of a sum
+MOST_WORD_TAPS, MOST_SHORT_TAPS = 25, 10_000
 LARGEST_RING_BYTES = 8 << 20
 MOST_SKIPPED_SAMPLES = 12  # between two outputs' runs; with more, it pays to pack the rows first
 
@@ -79,6 +80,28 @@ def in_fixed_point(
     )
 
 
+def suits_words(across: Span, down: Span, filter: int, antialias: bool) -> bool:
+    """Without antialiasing, a shrink skips rows, so its vertical pass should come first."""
+    longest = max(_most_taps(across, filter, antialias), _most_taps(down, filter, antialias))
+    skips_rows = down.box_length > down.outputs * _most_taps(down, filter, antialias) / 2
+    is_reduced = across.factor > 1 or down.factor > 1
+    return longest <= MOST_SHORT_TAPS and not is_reduced and (antialias or not skips_rows)
+
+
+def in_words(
+    source: Raster, target: WritableRaster, across: Span, down: Span, filter: int, antialias: bool
+) -> None:
+    """Resize bytes with one rounding, and an error of under a half before it.
+
+    The first pass brings at most 0.13 of that, or 0.24 at its longest. Each tap of words adds 0.014.
+    """
+    is_long = _most_taps(down, filter, antialias) > MOST_WORD_TAPS
+    is_long |= _most_taps(across, filter, antialias) > MOST_SHORT_TAPS / 2
+    formats = kernels.separable.ACROSS_FORMAT, WeightFormat.FLOAT32 if is_long else WeightFormat.WORDS
+    tables = weight_tables(source, across, down, filter, formats, antialias=antialias, is_short=True)
+    run_passes(source, target, tables, vertical_first=False)
+
+
 def pillow_goes_down_first(across: Span, down: Span) -> bool:
     return down.stop - down.outputs > max(2 * (across.stop - across.outputs), 0)
 
@@ -142,13 +165,14 @@ def weight_tables(
     *,
     antialias: bool = True,
     fused: bool = False,
+    is_short: bool = False,
 ) -> tuple[WeightTable, WeightTable]:
     if across.only_crops() and down.only_crops():
         filter = Filter.BOX
     skipped = 0 if antialias else across.box_length / across.outputs - 2 * support(filter)
     packs = skipped * source.channels > MOST_SKIPPED_SAMPLES
     return (
-        _weights.weight_table(across, filter, antialias, formats[0], fused, packs),
+        _weights.weight_table(across, filter, antialias, formats[0], fused, packs, is_short),
         _weights.weight_table(down, filter, antialias, formats[1], fused, False),
     )
 

@@ -47,13 +47,19 @@ def _cached_if_small(
 
 @_cached_if_small
 def weight_table(
-    span: Span, filter: int, antialias: bool, format: WeightFormat, fused: bool, packs: bool
+    span: Span,
+    filter: int,
+    antialias: bool,
+    format: WeightFormat,
+    fused: bool,
+    packs: bool,
+    is_short: bool = False,
 ) -> WeightTable:
     if span.is_unchanged():
         filter = Filter.BOX  # one tap of weight 1, where some filters would sharpen
     region, box = (span.first, span.stop), (span.box_start, span.box_length)
     return WeightTable(
-        region, span.factor, *box, span.outputs, filter, antialias, format, fused, packs
+        region, span.factor, *box, span.outputs, filter, antialias, format, fused, packs, is_short
     )
 
 

@@ -6,10 +6,13 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t
 from .convert cimport highest, lowest, widen
 from .finite cimport in_range, magnitude, store_floats
 from .raster cimport FLOAT, UNSIGNED, Raster
-from .simd cimport VECTOR_BYTES, bytes_of_floats, multiply_reals, splat_real, times_alpha, vec
+from .simd cimport (
+    VECTOR_BYTES, bit_and, bytes_of_floats, divide_reals, is_below_reals, multiply_reals, pick_below,
+    splat, splat_real, spread_lane, times_alpha, vec
+)
 from .simd.memory cimport load, load_bytes_as_floats, store
 from .srgb cimport from_linear, real_t, to_linear
-from .views cimport const_view_as, view_as
+from .views cimport const_borrow, const_view_as, view_as
 
 
 ctypedef fused integer_t:  # the bits of one, signed or not
@@ -98,6 +101,20 @@ cdef inline void premultiply(real_t[::1] values, Py_ssize_t channels, Raster lik
             )
 
 
+cdef inline vec over_alpha(vec pixels, float gain) noexcept nogil:
+    """`unpremultiply` for pixels of four float32 that will be stored as unsigned integers."""
+    cdef int32_t places[16]
+    cdef int lane
+    for lane in range(16):
+        places[lane] = lane % 4
+    cdef vec weights = spread_lane(pixels, 3)
+    cdef vec alphas = multiply_reals(weights, splat_real(gain, 4), 4)
+    cdef vec colours = bit_and(
+        divide_reals(pixels, weights, 4), is_below_reals(splat_real(0.5, 4), alphas, 4)
+    )
+    return pick_below(load(const_borrow(&places[0], 16), 0), splat(3, 4), colours, alphas, 4)
+
+
 cdef inline void unpremultiply(
     real_t[::1] values, real_t gain, Py_ssize_t channels, Raster like
 ) noexcept nogil:
@@ -106,8 +123,12 @@ cdef inline void unpremultiply(
     if like.kind == FLOAT:
         faintest = 2.0 ** -25 if like.sample_bytes == 2 else 0
     cdef bint clamped = like.kind == UNSIGNED, is_float64 = like.sample_bytes == 8, vanishes
-    cdef Py_ssize_t x, i, channel
-    for x in range(values.shape[0] // channels):
+    cdef Py_ssize_t x, i, channel, done = 0, pixels = values.shape[0] // channels
+    if real_t is float:
+        while clamped and channels == 4 and done + VECTOR_BYTES // 16 <= pixels:
+            store(values, 4 * done, over_alpha(load(values, 4 * done), gain))
+            done += VECTOR_BYTES // 16
+    for x in range(done, pixels):
         weight = values[x * channels + channels - 1]
         alpha = in_range(<real_t>(weight * gain), weight, is_float64)
         values[x * channels + channels - 1] = alpha

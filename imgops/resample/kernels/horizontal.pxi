@@ -16,15 +16,16 @@
 #                                 └─ a block of outputs ┘         (write_block transposes back)
 #
 # A grey strip is twice as tall, and its halves share each weight as channels do.
-# Bytes are regrouped once more, four neighbouring pixels to a lane, for dot products.
+# Bytes are regrouped once more, four neighbouring pixels to a lane, for dot products. They come
+# out as bytes or, with short weights, as words.
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int16_t, int64_t, uint8_t
 from libc.string cimport memmove
 
 from imgops._core.kernels.simd cimport (
     GROUP_TAPS, GROUP_VECTORS, VECTOR_BYTES, LaneSums, WeightGroup, add_group, add_product,
-    lane_sums, lane_totals, pack_bytes, splat, vec
+    lane_sums, lane_totals, pack_bytes, shift_left, splat, vec
 )
 from imgops._core.kernels.tiles cimport Kernel, allocate
 from imgops._core.kernels.views cimport (
@@ -32,7 +33,9 @@ from imgops._core.kernels.views cimport (
 )
 from imgops._core.kernels.watch cimport Watch
 
-from .blocks cimport block_pixels, read_block, square_side, squares, write_block
+from .blocks cimport (
+    block_pixels, read_block, read_bytes, reads_bytes, square_side, squares, write_block
+)
 from .vertical cimport counts_at_all, work_t
 from .weights cimport WeightTable
 
@@ -59,7 +62,7 @@ cdef class Strip:
     cdef vec[::1] held, transposed, totals
 
     def __init__(self, Kernel owner, WeightTable table, Py_ssize_t channels, Py_ssize_t work_bytes):
-        cdef Py_ssize_t block = block_pixels(channels * work_bytes)
+        cdef Py_ssize_t block = block_pixels(channels * read_bytes(work_bytes))
         cdef Py_ssize_t column = squares(channels) * channels  # vectors for a pixel
         self.table, self.watch = table, owner.watch
         self.capacity = 2 * table.longest + block + 2 * (HELD_BYTES // (column * VECTOR_BYTES))
@@ -77,7 +80,8 @@ cdef inline void sum_bands(
     Py_ssize_t taps,
     int most_taps,
     int bands,
-    work_t _,
+    int spare_bits,
+    work_t work,
 ) noexcept nogil:
     """Sum up to four bands of one output pixel."""
     cdef const work_t[::1] reals = const_view_as[work_t](weights)
@@ -85,9 +89,10 @@ cdef inline void sum_bands(
     cdef vec real_sums[4]
     cdef Py_ssize_t tap
     cdef int band
-    if work_t is uint8_t:
+    cdef bint is_short = work_t is int16_t
+    if work_t is uint8_t or work_t is int16_t:
         for band in range(bands):
-            sums[band] = lane_sums()
+            sums[band] = lane_sums(is_short)
         for tap in range(<Py_ssize_t>(<size_t>(most_taps or taps) // GROUP_TAPS)):
             if GROUP_VECTORS > 1 and tap and (tap + 1) * GROUP_TAPS == most_taps > taps:
                 break
@@ -96,9 +101,12 @@ cdef inline void sum_bands(
                     &sums[band],
                     &held[tap * step + band * GROUP_VECTORS],
                     <const WeightGroup*>&weights[tap * sizeof(WeightGroup)],
+                    is_short,
                 )
         for band in range(bands):
-            totals[band * totals_step] = lane_totals(&sums[band])
+            totals[band * totals_step] = shift_left(
+                lane_totals(&sums[band], is_short), spare_bits if is_short else 0
+            )
     else:
         for band in range(bands):
             real_sums[band] = splat(0, 4)
@@ -116,9 +124,9 @@ cdef struct PixelFormat:  # of a pixel. Its first `bands` channels are summed, `
     Py_ssize_t channels, bands, together
 
 
-cdef inline Py_ssize_t held_step(PixelFormat pixel, work_t _) noexcept nogil:
+cdef inline Py_ssize_t held_step(PixelFormat pixel, work_t work) noexcept nogil:
     """The vectors that hold a pixel or, of bytes, a group of pixels."""
-    if work_t is uint8_t:
+    if reads_bytes(work):
         return pixel.bands * squares(pixel.channels) * GROUP_VECTORS
     else:
         return pixel.channels * squares(pixel.channels)
@@ -127,14 +135,15 @@ cdef inline Py_ssize_t held_step(PixelFormat pixel, work_t _) noexcept nogil:
 cdef inline Py_ssize_t held_vectors(
     Py_ssize_t pixels, PixelFormat pixel, work_t work
 ) noexcept nogil:
-    return (<size_t>pixels // GROUP_TAPS if work_t is uint8_t else pixels) * held_step(pixel, work)
+    return (<size_t>pixels // GROUP_TAPS if reads_bytes(work) else pixels) * held_step(pixel, work)
 
 
 cdef inline void read_up_to(
     Strip strip, Py_ssize_t first, Py_ssize_t stop, PixelFormat pixel, work_t work
 ) noexcept nogil:
     """Hold the pixels from `first` to `stop`, or as many as there is room for."""
-    cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t pixel_bytes = pixel.channels * read_bytes(sizeof(work_t))
+    cdef Py_ssize_t block = block_pixels(pixel_bytes)
     cdef Py_ssize_t held_from = strip.held_from, held_to = strip.held_to, kept = min(first, held_to)
     cdef Py_ssize_t start, left = strip.source_left, length = strip.source_width * pixel_bytes
     cdef int square, side = square_side(sizeof(work_t))
@@ -151,7 +160,7 @@ cdef inline void read_up_to(
         start = held_vectors(held_to - held_from, pixel, work)
         for square in range(squares(pixel.channels)):
             read_block(
-                from_item(held, start + square * (GROUP_VECTORS if work_t is uint8_t else 1)),
+                from_item(held, start + square * (GROUP_VECTORS if reads_bytes(work) else 1)),
                 strip.transposed,
                 listed_rows(&strip.sources[square * side], side, length),
                 held_to - left,
@@ -180,10 +189,11 @@ cdef inline Py_ssize_t sum_outputs(
     """
     cdef int64_t[::1] firsts = strip.table.first, counts = strip.table.count
     cdef uint8_t[:, ::1] weights = strip.table.weights
+    cdef uint8_t[::1] spare_bits = strip.table.spare_bits
     cdef vec[::1] held = strip.held, totals = strip.totals
     cdef Py_ssize_t held_from = strip.held_from, held_to = strip.held_to
     cdef Py_ssize_t channels = pixel.channels, together = pixel.together
-    cdef Py_ssize_t band, start, count, each = GROUP_VECTORS if work_t is uint8_t else 1
+    cdef Py_ssize_t band, start, count, each = GROUP_VECTORS if reads_bytes(work) else 1
     cdef vec room[4]
     cdef bint packs = work_t is uint8_t and channels == 4
     room[3] = splat(0, 4)  # and stays so, with three bands
@@ -195,13 +205,14 @@ cdef inline Py_ssize_t sum_outputs(
         for band in range(pixel.bands // together):
             sum_bands(
                 borrow(&room[0], 4) if packs else from_item(totals, x * channels + band * together),
-                block_pixels(sizeof(work_t)) if channels == 1 else 1,
+                block_pixels(read_bytes(sizeof(work_t))) if channels == 1 else 1,
                 from_item(held, start + band * together * each),
                 held_step(pixel, work),
                 row_of(weights, left + x),
                 count,
                 taps,
                 together * squares(channels),
+                spare_bits[left + x],
                 work,
             )
         if packs:
@@ -214,10 +225,11 @@ cdef inline Py_ssize_t sum_outputs(
 
 cdef inline void resample_strip(Strip strip, PixelFormat pixel, work_t work) noexcept nogil:
     cdef int64_t[::1] firsts = strip.table.first, counts = strip.table.count
-    cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t), block = block_pixels(pixel_bytes)
+    cdef Py_ssize_t pixel_bytes = pixel.channels * sizeof(work_t)
+    cdef Py_ssize_t block = block_pixels(pixel.channels * read_bytes(sizeof(work_t)))
     cdef Py_ssize_t x, left, last, outputs, taps = strip.table.longest, done = 0
     cdef int square, side = square_side(sizeof(work_t))
-    cdef bint unrolls = work_t is uint8_t and pixel.together == pixel.bands
+    cdef bint unrolls = reads_bytes(work) and pixel.together == pixel.bands
     strip.held_from = strip.held_to = strip.source_left
     while done < strip.width:
         left, x, outputs = strip.left + done, 0, min(block, strip.width - done)
@@ -241,7 +253,7 @@ cdef inline void resample_strip(Strip strip, PixelFormat pixel, work_t work) noe
                 ),
                 from_item(strip.totals, square * block),
                 done,
-                pixel_bytes,
+                pixel.channels,
                 work,
             )
         done += block

@@ -20,13 +20,15 @@ from imgops._core.kernels.weighted_pairs cimport divide_pairs, make_pairs
 from .picks cimport pick
 from .pillow_rounding cimport cannot_overflow, round_as_stored
 from .vertical cimport sum_rows
-from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, HEADROOM, SPLIT_QUADS
+from .weights cimport ALIGNED_PAIRS, DIGIT_QUADS, FLOAT32, FLOAT64, HEADROOM, SPLIT_QUADS, WORDS
+from .words cimport words_as_floats
 
 include "horizontal.pxi"
 
 
 cdef enum:
     RING_BYTES = 512 << 10  # about the second cache; wider pictures are cut into panels
+    COLUMN_BYTES = 24 << 10  # most of the first
     NARROWEST_PANEL = 64  # outputs; panels overlap by the filter's width
     MOST_UPCOMING = 8  # source rows to prefetch
 
@@ -44,6 +46,7 @@ cdef class Separable(Kernel):
     """Resample in fixed point, float32 or float64, according to the format of the weights.
 
     In fixed point, alpha is premultiplied as Pillow does it, and `linear` is not available.
+    Short weights across come first, and are followed by words or float32 down.
     `as_pillow` is for Pillow's deep modes: whether 16 bits wrap, and a flag that is cleared if the
     result may not be Pillow's. To omit NaN, the passes take pairs (weighted_pairs.pxd).
     """
@@ -57,7 +60,9 @@ cdef class Separable(Kernel):
     cdef uint8_t[::1] matches_pillow
     cdef bint copies_source  # to convert it or to pack it
     cdef Py_ssize_t work_bytes, pixel_bytes  # of a sample and a pixel between the passes
+    cdef Py_ssize_t strip_bytes  # of a sample that the horizontal pass gives
     cdef Py_ssize_t channels, bands  # of such a pixel
+    cdef Py_ssize_t column_width
     cdef Strip strip
     cdef uint8_t[:, ::1] strip_rows  # source pixels wide
     cdef uint8_t[:, ::1] staged  # target pixels wide: rows on their way out, then one for waste
@@ -84,15 +89,21 @@ cdef class Separable(Kernel):
         self.source, self.target, self.across, self.down = source, target, across, down
         self.vertical_first, self.linear = vertical_first, linear
         self.premultiplies, self.unpremultiplies = premultiply, unpremultiply
-        self.work_bytes = 8 if down.format >= FLOAT64 else 4 if down.format == FLOAT32 else 1
+        self.work_bytes = (
+            8 if down.format >= FLOAT64
+            else 4 if down.format == FLOAT32
+            else 2 if down.format == WORDS
+            else 1
+        )
+        self.strip_bytes = 2 if across.is_short else self.work_bytes
         self.omits_nan = omits_nan
         self.channels, self.bands = source.channels << omits_nan, source.bands << omits_nan
         self.pixel_bytes = self.channels * self.work_bytes
-        self.converts_target = self.work_bytes > 1 or unpremultiply
+        self.converts_target = self.work_bytes > 2 or unpremultiply
         cdef bint strip_premultiplies = (
             premultiply and self.work_bytes == 1 and not vertical_first and source.bands == 4
         )
-        self.converts_source = (
+        self.converts_source = not across.is_short and (
             linear
             or omits_nan
             or (premultiply and not strip_premultiplies)
@@ -108,6 +119,8 @@ cdef class Separable(Kernel):
             tabulate_light(borrow(<double*>&self.light[0], levels), source)
         cdef Py_ssize_t panel = self.panel_width()
         self.allocate_buffers(panel)
+        cdef Py_ssize_t columns = ceil_div(panel * self.pixel_bytes * (down.longest + 2), COLUMN_BYTES)
+        self.column_width = round_up(ceil_div(panel, columns), NARROWEST_PANEL)
         self.strip.premultiplies = strip_premultiplies
         self.cover(target, panel)
 
@@ -126,13 +139,13 @@ cdef class Separable(Kernel):
         return min(round_up(ceil_div(width, panels), NARROWEST_PANEL), width)
 
     cdef inline int strip_height(self) noexcept nogil:
-        return strip_height(self.channels, self.work_bytes)
+        return strip_height(self.channels, self.strip_bytes)
 
     cdef void allocate_buffers(self, Py_ssize_t panel):
         cdef Py_ssize_t i, widest = 0, rows = self.strip_height()
         for i in range(ceil_div(self.target.width, panel)):
             widest = max(widest, self.pixels_read(i * panel, panel))
-        self.strip = Strip(self, self.across, self.channels, self.work_bytes)
+        self.strip = Strip(self, self.across, self.channels, self.strip_bytes)
         self.strip_rows = self.allocate_pixels(
             rows, widest * (self.vertical_first or self.copies_source)
         )
@@ -161,6 +174,8 @@ cdef class Separable(Kernel):
         self.strip.source_width = self.pixels_read(tile.left, tile.width)
         if self.work_bytes == 1:
             self.both_passes(tile, <uint8_t>0)
+        elif self.work_bytes == 2:
+            self.across_then_down(tile, <int16_t>0)
         elif self.work_bytes == 4:
             self.both_passes(tile, <float>0)
         else:
@@ -173,35 +188,72 @@ cdef class Separable(Kernel):
             self.across_then_down(tile, work)
 
     cdef void across_then_down(self, Tile tile, work_t work) noexcept nogil:
-        cdef Py_ssize_t y, slot, ready = 0, length = self.ring.shape[0]
-        cdef int i, rows = self.strip_height()
-        cdef uint8_t* row
-        cdef const uint8_t* final_row
-        for y in range(tile.top, tile.top + tile.height):
-            ready = max(ready, self.down.first[y])
-            while ready < self.down.first[y] + self.down.count[y]:
-                if self.watch.interrupted(0):
-                    return
-                slot = ready % length
-                for i in range(rows):
-                    self.strip.targets[i] = &self.ring[slot, 0]
-                    slot = slot + 1 if slot + 1 < length else 0
-                    if ready + i < self.source.height:
-                        self.strip.sources[i] = self.source_row(
-                            tile, ready + i, rows, row_of(self.strip_rows, i), work
-                        )
-                    else:
-                        self.strip.sources[i] = self.strip.sources[0]
-                horizontal_pass(self.strip, self.channels, self.bands, work)
-                for i in range(rows):
-                    self.end_pass(self.strip.targets[i], tile.width, work)
-                ready += rows
-            if self.watch.interrupted(self.down.count[y] * tile.width * self.pixel_bytes):
+        cdef Py_ssize_t top = tile.top, stop = top, ready = 0
+        while top < tile.top + tile.height:
+            ready = max(ready, self.down.first[top])
+            if self.watch.interrupted(0):
                 return
-            row = self.target_row(tile, y, 0)
-            final_row = &self.target.row(tile.plane, y, tile.left, tile.width)[0]
-            self.vertical_pass(row, tile.width, y, &final_row, self.converts_target, work)
-            self.finish_row(tile, y, 0, work)
+            ready = self.across_into_ring(tile, ready, work)
+            while stop < tile.top + tile.height and self.down.first[stop] + self.down.count[stop] <= ready:
+                stop += 1
+            if stop > top:
+                self.down_from_ring(Tile(tile.plane, top, tile.left, stop - top, tile.width), work)
+            top = stop
+
+    cdef inline Py_ssize_t across_into_ring(
+        self, Tile tile, Py_ssize_t top, work_t work
+    ) noexcept nogil:
+        """Resample a strip of source rows. Return the next to read."""
+        cdef Py_ssize_t length = self.ring.shape[0], slot = top % length
+        cdef int i, rows = self.strip_height()
+        for i in range(rows):
+            self.strip.targets[i] = &self.ring[slot, 0]
+            slot = slot + 1 if slot + 1 < length else 0
+            if top + i < self.source.height:
+                self.strip.sources[i] = self.source_row(
+                    tile, top + i, rows, row_of(self.strip_rows, i), work
+                )
+            else:
+                self.strip.sources[i] = self.strip.sources[0]
+        if work_t is float and self.across.is_short:
+            self.across_by_way_of_words(rows)
+        else:
+            horizontal_pass(self.strip, self.channels, self.bands, work)
+        for i in range(rows):
+            self.end_pass(self.strip.targets[i], tile.width, work)
+        return top + rows
+
+    cdef inline void down_from_ring(self, Tile tile, work_t work) noexcept nogil:
+        """Go down one column of the tile after another, so that its rows stay in the first cache."""
+        cdef Py_ssize_t y, slot, x = 0, length = self.ring.shape[0]
+        cdef Tile column = tile
+        cdef const uint8_t* final_row
+        while x < tile.width:
+            column.left, column.width = tile.left + x, min(self.column_width, tile.width - x)
+            for slot in range(length):
+                self.ring_list[slot] = &self.ring[slot, x * self.pixel_bytes]
+                self.ring_list[slot + length] = self.ring_list[slot]
+            for y in range(tile.top, tile.top + tile.height):
+                if self.watch.interrupted(self.down.count[y] * column.width * self.pixel_bytes):
+                    return
+                final_row = &self.target.row(tile.plane, y, column.left, column.width)[0]
+                self.vertical_pass(
+                    self.target_row(column, y, 0), column.width, y, &final_row, self.converts_target, work
+                )
+                self.finish_row(column, y, 0, work)
+            x += column.width
+
+    cdef void across_by_way_of_words(self, int rows) noexcept nogil:
+        cdef uint8_t* floats[MOST_ROWS]
+        cdef int i
+        for i in range(rows):
+            floats[i], self.strip.targets[i] = self.strip.targets[i], &self.staged[i, 0]
+        horizontal_pass(self.strip, self.channels, self.bands, <int16_t>0)
+        for i in range(rows):
+            words_as_floats(
+                borrow(<float*>floats[i], self.strip.width * self.channels),
+                view_as[int16_t](row_of(self.staged, i)),
+            )
 
     cdef void down_then_across(self, Tile tile, work_t work) noexcept nogil:
         cdef Py_ssize_t y, top = tile.top, ready = 0, length = self.ring.shape[0]
@@ -277,7 +329,7 @@ cdef class Separable(Kernel):
         cdef Py_ssize_t count = round_up(self.down.count[y], 2 if work_t is uint8_t else 1)
         cdef Py_ssize_t slot = self.down.first[y] % self.ring.shape[0]
         sum_rows(
-            borrow(row, width * self.pixel_bytes),
+            borrow(row, width * (self.channels if work_t is int16_t else self.pixel_bytes)),
             listed_rows(&self.ring_list[slot], count, width * self.pixel_bytes),
             row_of(self.down.weights, y),
             listed_rows(upcoming, upcoming_count, width * self.source.pixel_bytes),
@@ -342,7 +394,7 @@ cdef class Separable(Kernel):
         cdef work_t gain = 1 if self.as_pillow else HEADROOM * HEADROOM
         if work_t is uint8_t:
             unpremultiply_bytes(samples, staged)
-        else:
+        elif work_t is not int16_t:
             if self.omits_nan:
                 divide_pairs(
                     view_as[work_t](self.unpaired[:staged.shape[0] // 2]), view_as[work_t](staged),
@@ -364,7 +416,7 @@ cdef void convert_row(
     cdef uint8_t[::1] floats = room[:length]
     if work_t is uint8_t:
         premultiply_bytes(room, samples)
-    else:
+    elif work_t is not int16_t:
         if kernel.omits_nan:
             floats = kernel.unpaired[:length // 2]
         to_floats(

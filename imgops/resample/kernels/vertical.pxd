@@ -1,15 +1,17 @@
 # The vertical pass of a resize: one row as the weighted sum of several.
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int16_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from imgops._core.kernels.simd cimport (
     VECTOR_BYTES, ByteSums, WeightPair, add_product, add_rows, byte_sums, byte_totals, splat, vec
 )
-from imgops._core.kernels.simd.memory cimport load_up_to, prefetch, store_up_to
+from imgops._core.kernels.simd.memory cimport load_up_to, prefetch, store, store_up_to
 from imgops._core.kernels.tiles cimport CACHE_LINE, ceil_div
 from imgops._core.kernels.views cimport RowList, const_borrow, const_view_as, listed_rows
 from imgops._core.kernels.watch cimport Watch
+
+from .words cimport round_words
 
 
 cdef enum:
@@ -19,15 +21,20 @@ cdef enum:
 
 ctypedef fused work_t:  # bytes use Pillow's fixed point, and take their rows in pairs
     uint8_t
+    int16_t  # words.pxd
     float
     double
+
+
+cdef inline Py_ssize_t weight_bytes(work_t _) noexcept nogil:
+    return 8 if work_t is double else 4
 
 
 cdef inline bint counts_at_all(const work_t[::1] weights, Py_ssize_t tap) noexcept nogil:
     """A weight of 0 must not spread a NaN or an infinity. Its bits are the quicker to test."""
     cdef uint64_t bits = 0
     memcpy(&bits, &weights[tap], sizeof(work_t))
-    return bits << (65 - 8 * sizeof(work_t)) != 0
+    return work_t is int16_t or bits << (65 - 8 * sizeof(work_t)) != 0
 
 
 cdef inline void sum_vectors(
@@ -40,7 +47,7 @@ cdef inline void sum_vectors(
     bint has_zeros,
     work_t _,
 ) noexcept nogil:
-    """Sum up to four vectors from byte x on, using `count` bytes of each."""
+    """Sum up to four vectors from byte x on, using `count` bytes of each. Words give bytes."""
     cdef const work_t[::1] reals = const_view_as[work_t](weights)
     cdef ByteSums sums
     cdef vec totals[4]
@@ -64,11 +71,17 @@ cdef inline void sum_vectors(
                     totals[i] = add_product(
                         totals[i],
                         load_up_to(rows[tap], x + i * VECTOR_BYTES, count),
-                        &reals[tap],
+                        &weights[tap * weight_bytes(_)],
                         sizeof(work_t),
                     )
-    for i in range(vectors):
-        store_up_to(target, x + i * VECTOR_BYTES, totals[i], count)
+    if work_t is not int16_t:
+        for i in range(vectors):
+            store_up_to(target, x + i * VECTOR_BYTES, totals[i], count)
+    elif vectors == 1:
+        store_up_to(target, x >> 1, round_words(totals[0], totals[0]), count >> 1)
+    else:
+        for i in range(vectors // 2):
+            store(target, (x >> 1) + i * VECTOR_BYTES, round_words(totals[2 * i], totals[2 * i + 1]))
 
 
 cdef inline void sum_long_rows(
@@ -83,10 +96,10 @@ cdef inline void sum_long_rows(
 ) noexcept nogil:
     """The last step overlaps the one before."""
     cdef Py_ssize_t i, x = 0, fetched = 0, step = step_bytes(work)
-    while x < target.shape[0]:
+    while x < rows.shape[1]:
         if rows.shape[0] > MANY_ROWS and watch.interrupted(rows.shape[0] * VECTOR_BYTES):
             return
-        x = min(x, target.shape[0] - step)
+        x = min(x, rows.shape[1] - step)
         sum_vectors(target, rows, weights, x, step // VECTOR_BYTES, VECTOR_BYTES, has_zeros, work)
         x += step
         if upcoming.shape[0] and fetched * sizeof(work_t) < <size_t>(x * upcoming_sample_bytes):
@@ -104,7 +117,7 @@ cdef inline void prefetch_lines(
 
 
 cdef inline Py_ssize_t step_bytes(work_t _) noexcept nogil:
-    """Bytes keep six sums going in one vector; floats need four to hide an addition's delay."""
+    """Bytes keep six sums going in one vector; others need four to hide an addition's delay."""
     return VECTOR_BYTES * (1 if work_t is uint8_t else 4)
 
 
@@ -121,7 +134,7 @@ cdef inline void sum_few_rows(
     """Local copies, which a store cannot change, stay in registers."""
     cdef const uint8_t* starts[FEW_ROWS]
     cdef work_t room[4 * FEW_ROWS]
-    cdef Py_ssize_t i, length = count * max(sizeof(work_t), 4)
+    cdef Py_ssize_t i, length = count * weight_bytes(work)
     for i in range(count):
         starts[i] = &rows[i, 0]
     <void>&weights[length - 1]
@@ -146,10 +159,10 @@ cdef inline void sum_rows(
     cdef bint has_zeros = False
     for i in range(0 if work_t is uint8_t or count > FEW_ROWS else count):
         has_zeros |= not counts_at_all(const_view_as[work_t](weights), i)
-    if target.shape[0] < step_bytes(work):
-        for i in range(ceil_div(target.shape[0], VECTOR_BYTES)):
+    if rows.shape[1] < step_bytes(work):
+        for i in range(ceil_div(rows.shape[1], VECTOR_BYTES)):
             x = i * VECTOR_BYTES
-            sum_vectors(target, rows, weights, x, 1, target.shape[0] - x, True, work)
+            sum_vectors(target, rows, weights, x, 1, min(rows.shape[1] - x, VECTOR_BYTES), True, work)
     elif count == 2 and not has_zeros:
         sum_few_rows(target, rows, weights, upcoming, upcoming_sample_bytes, 2, watch, work)
     elif count == 4 and not has_zeros:

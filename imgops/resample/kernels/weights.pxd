@@ -6,8 +6,8 @@ from imgops._core.kernels.tiles cimport Scratch
 
 
 cdef enum:
-    # Float weights are divided by this, which is exact. Their magnitudes then add up to less than
-    # 1, so no sum of finite samples overflows.
+    # Words and floats are divided by this. Their magnitudes then add up to less than 1, so no sum
+    # of finite samples overflows.
     HEADROOM = 2
 
 
@@ -16,6 +16,7 @@ cpdef enum WeightFormat:
     ALIGNED_PAIRS  # the same, with every run starting on an even sample, and all equally long
     SPLIT_QUADS  # the WeightGroup of AVX2, aligned likewise to four samples
     DIGIT_QUADS  # and that of VNNI
+    WORDS  # of 15 fractional bits, each twice over
     FLOAT32
     FLOAT64
     PILLOW_FLOAT64  # Pillow's own weights, with no headroom
@@ -29,3 +30,6 @@ cdef class WeightTable(Scratch):
     cdef Py_ssize_t run
     cdef int64_t[::1] origins
     cdef WeightFormat format
+    # An output's short weights have 23 fractional bits, less its `spare_bits`.
+    cdef bint is_short
+    cdef uint8_t[::1] spare_bits

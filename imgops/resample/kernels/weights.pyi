@@ -19,9 +19,10 @@ class WeightFormat(IntEnum):
     ALIGNED_PAIRS = 1
     SPLIT_QUADS = 2
     DIGIT_QUADS = 3
-    FLOAT32 = 4
-    FLOAT64 = 5
-    PILLOW_FLOAT64 = 6
+    WORDS = 4
+    FLOAT32 = 5
+    FLOAT64 = 6
+    PILLOW_FLOAT64 = 7
 
 def support(filter: int) -> float: ...
 def has_negative_lobes(filter: int) -> bool: ...
@@ -40,4 +41,5 @@ class WeightTable(Scratch):
         format: WeightFormat,
         fused: bool,
         packs: bool,
+        is_short: bool = False,
     ) -> None: ...

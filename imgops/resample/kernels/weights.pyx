@@ -1,6 +1,7 @@
 """Resampling weights, computed in the order of operations that gives Pillow's, to the last bit."""
 
 cimport cython
+from libc.math cimport fabs, rint
 from libc.stdint cimport int8_t, int16_t, int32_t
 
 from imgops._core.kernels.tiles cimport allocate, allocate_rows, ceil_div, round_up
@@ -8,6 +9,10 @@ from imgops._core.kernels.views cimport clear, row_of, view_as
 from imgops._core.kernels.watch cimport Watch
 
 include "filters.pxi"
+
+
+cdef enum:
+    LARGEST_SHORT_WEIGHT = 127 * 256 + 127  # that two signed bytes can spell
 
 
 cdef struct Sampling:
@@ -46,6 +51,20 @@ cdef inline void normalised_weights(
             weights[i] /= total
 
 
+cdef inline int shorten(double[::1] weights) noexcept nogil:
+    """Scale the weights so that `put` gives them 16 bits. Return by how many they lack 23."""
+    cdef double largest = 0, scale = 2
+    cdef Py_ssize_t i
+    cdef int spare_bits = 0
+    for i in range(weights.shape[0]):
+        largest = max(largest, fabs(weights[i]))
+    while largest * scale * (1 << 22) > LARGEST_SHORT_WEIGHT:
+        scale, spare_bits = scale / 2, spare_bits + 1
+    for i in range(weights.shape[0]):
+        weights[i] *= scale
+    return spare_bits
+
+
 cdef inline void put(
     uint8_t[::1] weights, Py_ssize_t tap, double weight, WeightFormat format
 ) noexcept nogil:
@@ -57,6 +76,9 @@ cdef inline void put(
         view_as[double](weights)[tap] = weight / HEADROOM
     elif format == FLOAT32:
         view_as[float](weights)[tap] = weight / HEADROOM
+    elif format == WORDS:
+        for place in range(2):
+            view_as[int16_t](weights)[2 * tap + place] = <int16_t>rint(weight / HEADROOM * 32768)
     elif format == SPLIT_QUADS:
         view_as[int16_t](weights)[tap // 4 * 6 + tap % 2 * 2 + tap % 4 // 2] = <int16_t>fixed
         weights[tap // 4 * 12 + 8 + tap % 4] = <uint8_t>((fixed - <int16_t>fixed) >> 16)
@@ -75,7 +97,7 @@ cdef class WeightTable(Scratch):
 
     The box is measured in those reduced samples. `fused` rounds fixed-point weights as a Pillow
     does whose compiler fused multiplications with additions. `packs` is for a filter that leaves
-    most samples out.
+    most samples out. `is_short` fits fixed-point weights into 16 bits, and needs a `factor` of 1.
     """
 
     def __init__(
@@ -90,11 +112,13 @@ cdef class WeightTable(Scratch):
         WeightFormat format,
         bint fused,
         bint packs,
+        bint is_short=False,
     ):
         cdef double scale = box_length / outputs, widening = max(scale, 1.0) if antialias else 1.0
+        cdef bint is_ours = is_short or format in (WORDS, FLOAT32, FLOAT64)
         cdef Sampling how = Sampling(
             shape=shape_of(filter),
-            math_mode=OURS if format in (FLOAT32, FLOAT64) else PILLOW_FUSED if fused else PILLOW,
+            math_mode=OURS if is_ours else PILLOW_FUSED if fused else PILLOW,
             first=region[0],
             stop=region[1],
             factor=factor,
@@ -104,7 +128,8 @@ cdef class WeightTable(Scratch):
             radius=shape_of(filter).support * widening,
             squeeze=1 / widening,
         )
-        self.format = format
+        self.format, self.is_short = format, is_short
+        self.spare_bits = allocate[uint8_t](self, outputs)
         self.first = allocate[int64_t](self, outputs)
         self.count = allocate[int64_t](self, outputs)
         self.origins = allocate[int64_t](self, outputs * packs)
@@ -178,6 +203,8 @@ cdef void fill_weights(
         clear(weights)
         start, stop = reach(how, output)
         normalised_weights(exact, how, output, watch)
+        if table.is_short:
+            table.spare_bits[output] = shorten(exact[:stop - start])
         origin = table.first[output]
         if table.run:
             origin += table.origins[output] - output * table.run

@@ -41,18 +41,22 @@ cdef extern from "simd/vector.h" nogil:
     void prepare_table(uint8_t* table)  # of 256 bytes, for this:
     vec look_up_bytes(vec v, const uint8_t* table)
 
-    # Lane by lane, on float32 or float64. Two also take int16, of 15 fractional bits.
+    # Lane by lane, on float32 or float64. Three also take int16, of 15 fractional bits.
     vec splat_real(double value, int size)
     vec add_reals(vec a, vec b, int size)  # this,
     vec subtract_reals(vec a, vec b, int size)
-    vec multiply_reals(vec a, vec b, int size)  # and this, which rounds half up
+    vec multiply_reals(vec a, vec b, int size)  # this, which rounds half up,
+    # and this, which is not fused. An int16 weight is stored twice, to be the quicker to load.
+    vec add_product(vec total, vec samples, const void* weight, int size)
+    vec divide_reals(vec a, vec b, int size)
     vec equal_reals(vec a, vec b, int size)  # all ones, or zero
-    vec add_product(vec total, vec samples, const void* weight, int size)  # not fused
+    vec is_below_reals(vec a, vec b, int size)
     vec add_fused_product(vec total, vec samples, float weight)
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
 
     # Across lanes. A block is 16 bytes.
     vec bytes_of_floats(const vec* four, bint truncates)  # in order, clamped; NaN is not allowed
+    vec bytes_of_words(const vec* two, int bits)  # of int16: in order, shifted right and clamped
     vec clamp_to_bytes(const vec* four)  # of int32: a block of the result holds that block of each
     vec spread_lane(vec v, int lane)  # each block is filled with this one of its 32-bit lanes
     bint any_bit(vec v)
@@ -91,13 +95,14 @@ cdef extern from "simd/vector.h" nogil:
         pass
 
     # A sum for each 32-bit lane. A lane's four bytes are four taps, and make one group or two.
+    # Short weights are at most 32639 in magnitude, and their totals are not rounded or shifted.
     ctypedef struct LaneSums:
         pass
 
-    void make_group(vec* group, vec quads, int part)
-    LaneSums lane_sums()
-    void add_group(LaneSums* sums, const vec* group, const WeightGroup* weights)
-    vec lane_totals(const LaneSums* sums)
+    void make_group(vec* group, vec quads, int part, bint is_short)
+    LaneSums lane_sums(bint is_short)
+    void add_group(LaneSums* sums, const vec* group, const WeightGroup* weights, bint is_short)
+    vec lane_totals(const LaneSums* sums, bint is_short)
     vec pack_bytes(const vec* totals)  # totals[i], clamped, becomes byte i of each lane
 
     # A sum for each byte. On x86 the two weights of a pair must add up to less than 2 in magnitude.

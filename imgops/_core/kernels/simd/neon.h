@@ -72,7 +72,7 @@ PRIMITIVE void store_halves(void *to, vec floats) {
 }
 
 /* Four 16-bit samples of the first tap, then four of the second. */
-PRIMITIVE void make_group(vec *group, vec quads, int part) {
+PRIMITIVE void make_group(vec *group, vec quads, int part, int is_short) {
     uint16x8_t order = {0xFF00, 0xFF04, 0xFF08, 0xFF0C, 0xFF01, 0xFF05, 0xFF09, 0xFF0D};
     group[0] = (vec)vqtbl1q_u8((uint8x16_t)quads, (uint8x16_t)(order + (uint16_t)(2 * part)));
 }
@@ -81,7 +81,9 @@ typedef struct {
     int32x4_t low, high;
 } LaneSums;
 
-PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){vdupq_n_s32(WEIGHT_HALF), vdupq_n_s32(0)}; }
+PRIMITIVE LaneSums lane_sums(int is_short) {
+    return (LaneSums){vdupq_n_s32(is_short ? 0 : WEIGHT_HALF), vdupq_n_s32(0)};
+}
 
 PRIMITIVE void add_taps(LaneSums *sums, int16x4_t first, int16x4_t second, const WeightPair *weights) {
     int16x4_t w = vld1_s16((const int16_t *)weights);
@@ -89,11 +91,13 @@ PRIMITIVE void add_taps(LaneSums *sums, int16x4_t first, int16x4_t second, const
     sums->high = vmlal_lane_s16(vmlal_lane_s16(sums->high, first, w, 2), second, w, 3);
 }
 
-PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights) {
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights, int is_short) {
     add_taps(sums, vget_low_s16((int16x8_t)*group), vget_high_s16((int16x8_t)*group), weights);
 }
 
-PRIMITIVE vec lane_totals(const LaneSums *sums) {
+/* Where the high sums go unread, the compiler drops them. */
+PRIMITIVE vec lane_totals(const LaneSums *sums, int is_short) {
+    if (is_short) return (vec)sums->low;
     return (vec)vshrq_n_s32(vaddq_s32(sums->low, vshlq_n_s32(sums->high, 16)), WEIGHT_BITS);
 }
 
@@ -112,6 +116,11 @@ PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
     return clamp_to_bytes(whole);
 }
 
+PRIMITIVE vec bytes_of_words(const vec *words, int bits) {
+    uint8x8_t first = vqmovun_s16((int16x8_t)((vec_i16)words[0] >> bits));
+    return (vec)vqmovun_high_s16(first, (int16x8_t)((vec_i16)words[1] >> bits));
+}
+
 PRIMITIVE vec multiply_fixed(vec a, vec b) { return (vec)vqrdmulhq_s16((int16x8_t)a, (int16x8_t)b); }
 
 PRIMITIVE vec pair_products(vec a, vec b) {
@@ -124,7 +133,7 @@ typedef struct {
 } ByteSums;
 
 PRIMITIVE ByteSums byte_sums(void) {
-    return (ByteSums){{lane_sums(), lane_sums(), lane_sums(), lane_sums()}};
+    return (ByteSums){{lane_sums(0), lane_sums(0), lane_sums(0), lane_sums(0)}};
 }
 
 PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
@@ -139,6 +148,6 @@ PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair 
 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {
     vec totals[4];
-    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->quarters[i]);
+    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->quarters[i], 0);
     return clamp_to_bytes(totals);
 }

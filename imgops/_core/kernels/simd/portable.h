@@ -95,11 +95,20 @@ PRIMITIVE void store_halves(void *to, vec floats) {
     for (int i = 0; i < 4; i++) ((uint16_t *)to)[i] = signed_half[i];
 }
 
+PRIMITIVE vec pair_products(vec a, vec b) {
+#ifdef __SSE2__
+    return _mm_madd_epi16(a, b);
+#else
+    vec_i32 lows = ((vec_i32)shift_left(a, 16) >> 16) * ((vec_i32)shift_left(b, 16) >> 16);
+    return add((vec)lows, (vec)(((vec_i32)a >> 16) * ((vec_i32)b >> 16)), 4);
+#endif
+}
+
 PRIMITIVE int32_t whole_weight(const WeightPair *weights, int tap) {
     return weights->high[tap] * 65536 + weights->low[tap];
 }
 
-PRIMITIVE void make_group(vec *group, vec quads, int part) {
+PRIMITIVE void make_group(vec *group, vec quads, int part, int is_short) {
     group[0] = with_byte(with_byte((vec){0}, 0, quads, 2 * part), 2, quads, 2 * part + 1);
 }
 
@@ -107,14 +116,20 @@ typedef struct {
     vec_i32 lanes;
 } LaneSums;
 
-PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){(vec_i32)splat(WEIGHT_HALF, 4)}; }
-
-PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights) {
-    sums->lanes += ((vec_i32)*group & 0xFF) * whole_weight(weights, 0)
-                 + ((vec_i32)*group >> 16) * whole_weight(weights, 1);
+PRIMITIVE LaneSums lane_sums(int is_short) {
+    return (LaneSums){(vec_i32)splat(is_short ? 0 : WEIGHT_HALF, 4)};
 }
 
-PRIMITIVE vec lane_totals(const LaneSums *sums) { return (vec)(sums->lanes >> WEIGHT_BITS); }
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightPair *weights, int is_short) {
+    vec_i32 products = ((vec_i32)*group & 0xFF) * whole_weight(weights, 0)
+                     + ((vec_i32)*group >> 16) * whole_weight(weights, 1);
+    if (is_short) products = (vec_i32)pair_products(*group, splat_four_bytes(weights->low));
+    sums->lanes = (vec_i32)add((vec)sums->lanes, (vec)products, 4);
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums, int is_short) {
+    return (vec)(sums->lanes >> (is_short ? 0 : WEIGHT_BITS));
+}
 
 PRIMITIVE vec clamp_to_bytes(const vec *totals) {
 #ifdef __SSE2__
@@ -141,6 +156,20 @@ PRIMITIVE vec bytes_of_floats(const vec *floats, int truncates) {
     return clamp_to_bytes(whole);
 }
 
+PRIMITIVE vec bytes_of_words(const vec *words, int bits) {
+    vec_i16 whole[2] = {(vec_i16)words[0] >> bits, (vec_i16)words[1] >> bits};
+#ifdef __SSE2__
+    return _mm_packus_epi16((vec)whole[0], (vec)whole[1]);
+#else
+    vec_u8 bytes;
+    for (int i = 0; i < 16; i++) {
+        int16_t word = whole[i / 8][i % 8];
+        bytes[i] = word < 0 ? 0 : word > 255 ? 255 : word;
+    }
+    return (vec)bytes;
+#endif
+}
+
 PRIMITIVE vec multiply_fixed(vec a, vec b) {
 #ifdef __SSE2__
     vec_u16 low = (vec_u16)multiply(a, b, 2), high = (vec_u16)_mm_mulhi_epi16(a, b);
@@ -152,32 +181,23 @@ PRIMITIVE vec multiply_fixed(vec a, vec b) {
 #endif
 }
 
-PRIMITIVE vec pair_products(vec a, vec b) {
-#ifdef __SSE2__
-    return _mm_madd_epi16(a, b);
-#else
-    vec_i32 lows = ((vec_i32)shift_left(a, 16) >> 16) * ((vec_i32)shift_left(b, 16) >> 16);
-    return add((vec)lows, (vec)(((vec_i32)a >> 16) * ((vec_i32)b >> 16)), 4);
-#endif
-}
-
 typedef struct {
     LaneSums bytes[4];
 } ByteSums;
 
 PRIMITIVE ByteSums byte_sums(void) {
-    return (ByteSums){{lane_sums(), lane_sums(), lane_sums(), lane_sums()}};
+    return (ByteSums){{lane_sums(0), lane_sums(0), lane_sums(0), lane_sums(0)}};
 }
 
 PRIMITIVE void add_rows(ByteSums *sums, vec first, vec second, const WeightPair *weights) {
     for (int i = 0; i < 4; i++) {
         vec pair = with_byte(with_byte((vec){0}, 0, first, i), 2, second, i);
-        add_group(&sums->bytes[i], &pair, weights);
+        add_group(&sums->bytes[i], &pair, weights, 0);
     }
 }
 
 PRIMITIVE vec byte_totals(const ByteSums *sums) {
     vec totals[4];
-    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->bytes[i]);
+    for (int i = 0; i < 4; i++) totals[i] = lane_totals(&sums->bytes[i], 0);
     return transpose_bytes(clamp_to_bytes(totals));
 }

@@ -94,6 +94,12 @@ PRIMITIVE vec splat(uint64_t value, int size) {
     BY_SIZE(size, SPLAT)
 }
 
+PRIMITIVE vec splat_four_bytes(const void *from) {
+    uint32_t bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return splat(bytes, 4);
+}
+
 PRIMITIVE vec add(vec a, vec b, int size) {
 #define ADD(bits) (vec_u##bits)a + (vec_u##bits)b
     BY_SIZE(size, ADD)
@@ -153,15 +159,12 @@ PRIMITIVE vec add_reals(vec a, vec b, int size) {
 }
 
 PRIMITIVE vec subtract_reals(vec a, vec b, int size) { BY_REAL(size, a, -, b) }
+PRIMITIVE vec divide_reals(vec a, vec b, int size) { BY_REAL(size, a, /, b) }
+PRIMITIVE vec is_below_reals(vec a, vec b, int size) { BY_REAL(size, a, <, b) }
 PRIMITIVE vec equal_reals(vec a, vec b, int size) { BY_REAL(size, a, ==, b) }
 
 PRIMITIVE vec splat_real(double value, int size) {
     return size == 4 ? (vec)((float)value - (vec_f32){0}) : (vec)(value - (vec_f64){0});
-}
-
-PRIMITIVE vec add_product(vec sum, vec samples, const void *weight, int size) {
-    if (size == 4) return (vec)((vec_f32)sum + (vec_f32)samples * *(const float *)weight);
-    return (vec)((vec_f64)sum + (vec_f64)samples * *(const double *)weight);
 }
 
 /* Only to imitate another library's compiler. It is one instruction where that would use it. */
@@ -196,6 +199,12 @@ PRIMITIVE int count_bits(uint64_t bits) { return __builtin_popcountll(bits); }
 PRIMITIVE vec multiply_reals(vec a, vec b, int size) {
     if (size == 2) return multiply_fixed(a, b);
     BY_REAL(size, a, *, b)
+}
+
+PRIMITIVE vec add_product(vec sum, vec samples, const void *weight, int size) {
+    if (size == 2) return add(sum, multiply_fixed(samples, splat_four_bytes(weight)), 2);
+    if (size == 4) return (vec)((vec_f32)sum + (vec_f32)samples * *(const float *)weight);
+    return (vec)((vec_f64)sum + (vec_f64)samples * *(const double *)weight);
 }
 
 PRIMITIVE vec pack_bytes(const vec *totals) { return transpose_bytes(clamp_to_bytes(totals)); }

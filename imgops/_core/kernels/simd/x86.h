@@ -273,10 +273,13 @@ PRIMITIVE void transpose(vec *v, int size) {
     for (int i = 0; i < per_block; i++) transpose_blocks(v + i, per_block);
 }
 
-PRIMITIVE vec splat_four_bytes(const void *from) {
-    uint32_t bytes;
-    memcpy(&bytes, from, sizeof bytes);
-    return splat(bytes, 4);
+PRIMITIVE vec bytes_of_words(const vec *words, int bits) {
+    vec mixed = MM(packus_epi16)(MM(srai_epi16)(words[0], bits), MM(srai_epi16)(words[1], bits));
+#ifdef __AVX512BW__
+    return _mm512_permutexvar_epi64((vec){0, 2, 4, 6, 1, 3, 5, 7}, mixed);
+#else
+    return _mm256_permute4x64_epi64(mixed, 0xD8);
+#endif
 }
 
 #ifdef __AVX512VNNI__
@@ -285,25 +288,27 @@ PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
     return (vec_i32)_mm512_dpwssd_epi32((vec)sums, pairs, weights);
 }
 
-PRIMITIVE void make_group(vec *group, vec quads, int part) { group[0] = quads; }
+PRIMITIVE void make_group(vec *group, vec quads, int part, int is_short) { group[0] = quads; }
 
 typedef struct {
     vec_i32 digits[3];
 } LaneSums;
 
-PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){{(vec_i32)splat(WEIGHT_HALF, 4)}}; }
+PRIMITIVE LaneSums lane_sums(int is_short) {
+    return (LaneSums){{(vec_i32)splat(is_short ? 0 : WEIGHT_HALF, 4)}};
+}
 
-PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights) {
-    for (int i = 0; i < 3; i++) {
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights, int is_short) {
+    for (int i = 0; i < 3 - is_short; i++) {
         vec digits = splat_four_bytes(weights->digits[i]);
         sums->digits[i] = (vec_i32)_mm512_dpbusd_epi32((vec)sums->digits[i], group[0], digits);
     }
 }
 
-PRIMITIVE vec lane_totals(const LaneSums *sums) {
+PRIMITIVE vec lane_totals(const LaneSums *sums, int is_short) {
     vec_u32 total = (vec_u32)sums->digits[0] + ((vec_u32)sums->digits[1] << 8)
                   + ((vec_u32)sums->digits[2] << 16);
-    return (vec)((vec_i32)total >> WEIGHT_BITS);
+    return (vec)((vec_i32)total >> (is_short ? 0 : WEIGHT_BITS));
 }
 
 #else
@@ -313,8 +318,9 @@ PRIMITIVE vec_i32 add_pair_products(vec_i32 sums, vec pairs, vec weights) {
 }
 
 /* Three products for four taps: two of words for the low halves, and one of bytes for the high. */
-PRIMITIVE void make_group(vec *group, vec quads, int part) {
-    group[0] = quads & splat(0xFF, 2), group[1] = MM(srli_epi16)(quads, 8), group[2] = quads;
+PRIMITIVE void make_group(vec *group, vec quads, int part, int is_short) {
+    group[0] = quads & splat(0xFF, 2), group[1] = MM(srli_epi16)(quads, 8);
+    if (!is_short) group[2] = quads;
 }
 
 typedef struct {
@@ -322,15 +328,18 @@ typedef struct {
     vec_u16 high;
 } LaneSums;
 
-PRIMITIVE LaneSums lane_sums(void) { return (LaneSums){.low = (vec_i32)splat(WEIGHT_HALF, 4)}; }
-
-PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights) {
-    for (int i = 0; i < 2; i++)
-        sums->low = add_pair_products(sums->low, group[i], splat_four_bytes(weights->low[i]));
-    sums->high += (vec_u16)MM(maddubs_epi16)(group[2], splat_four_bytes(weights->high));
+PRIMITIVE LaneSums lane_sums(int is_short) {
+    return (LaneSums){.low = (vec_i32)splat(is_short ? 0 : WEIGHT_HALF, 4)};
 }
 
-PRIMITIVE vec lane_totals(const LaneSums *sums) {
+PRIMITIVE void add_group(LaneSums *sums, const vec *group, const WeightGroup *weights, int is_short) {
+    for (int i = 0; i < 2; i++)
+        sums->low = add_pair_products(sums->low, group[i], splat_four_bytes(weights->low[i]));
+    if (!is_short) sums->high += (vec_u16)MM(maddubs_epi16)(group[2], splat_four_bytes(weights->high));
+}
+
+PRIMITIVE vec lane_totals(const LaneSums *sums, int is_short) {
+    if (is_short) return (vec)sums->low;
     vec_u32 high = (vec_u32)MM(madd_epi16)((vec)sums->high, splat(1, 2));
     return (vec)((vec_i32)((vec_u32)sums->low + (high << 16)) >> WEIGHT_BITS);
 }
