@@ -1,6 +1,20 @@
-"""``python -m imgops``."""
+"""The ``imgops`` program, which is also ``python -m imgops``."""
 
-from imgops.batch.command import main
+import gc
+
+
+def main() -> int:
+    """Run the command. Looking for garbage among modules would add a fifth to a short job."""
+    gc.disable()
+    from imgops.batch import command
+
+    gc.freeze()
+    gc.enable()
+    try:
+        return command.main()
+    finally:
+        gc.freeze()
+
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import layouts, sample_types
+from . import layouts, sample_types, spares
 from .kernels import watch
 from .kernels.raster import Raster, WritableRaster
 from .results import ResultBuffer
@@ -114,7 +114,7 @@ def scratch_like(model: Raster, size: tuple[int, int], dtype: DType = _BYTE) -> 
 def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
     """Check the caller's `out`, or allocate one."""
     if out is None:
-        return np.empty(shape, dtype)
+        return spares.empty(shape, dtype)
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if type(out) is not np.ndarray and _has_masked_values(out):
@@ -129,7 +129,7 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
 
 
 def fresh_result(shape: tuple[int, ...], dtype: DType, grid: Grid) -> ResultBuffer[Array]:
-    array = np.empty(shape, dtype)
+    array = spares.empty(shape, dtype)
     rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
     return ResultBuffer(writable_raster(rows, grid[3], grid[3]), array)
 

@@ -32,13 +32,13 @@ def lazy_kernels(package: str) -> Callable[[str], ModuleType]:
         with forks.postponed():
             if not find_spec(f"{package}.{name}"):
                 raise AttributeError(f"module {package!r} has no attribute {name!r}")
-            _checked_isa()
+            checked_isa()
             return import_module(f"{package}.{name}")
 
     return kernel
 
 
-def _checked_isa() -> str:
+def checked_isa() -> str:
     return arguments.choice("IMGOPS_ISA", _isa, ISAS)
 
 
@@ -82,5 +82,5 @@ def info() -> dict[str, Any]:
     >>> about["isa"] in about["isas"]
     True
     """
-    isa = _checked_isa()
+    isa = checked_isa()
     return {"isa": isa, "isas": list(ISAS), "threads": get_num_threads(), "openmp": HAS_OPENMP}

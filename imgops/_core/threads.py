@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from contextvars import ContextVar
 
 from . import arguments, forks
@@ -13,7 +14,7 @@ SERIAL_NANOSECONDS = 100_000  # waking a sleeping team can take half as long as 
 BYTES_PER_NANOSECOND = 20
 
 _chosen: int | None = None
-_share: ContextVar[int | None] = ContextVar("share", default=None)
+_share: ContextVar[Callable[[], int] | None] = ContextVar("share", default=None)
 
 
 def set_num_threads(n: int) -> None:
@@ -60,15 +61,25 @@ def get_num_threads() -> int:
 
 def usable_cpus() -> int:
     """What this thread may keep busy, whether or not the kernels can start threads."""
+    return usable_cpus_later()()
+
+
+def usable_cpus_later() -> Callable[[], int]:
+    """Any thread may ask this for the calling one's, and only then are the CPUs counted."""
+    return _share.get() or _process_cpus
+
+
+def _process_cpus() -> int:
     global _chosen
     if _chosen is None:
-        _chosen = _default()
-    return _share.get() or _chosen
+        _chosen = from_environment() or _counted()
+    return _chosen
 
 
-def confine(threads: int, stop: threading.Event | None = None) -> None:
+def confine(threads: Callable[[], int], stop: threading.Event | None = None) -> None:
     """Give the calling thread, one of several workers, its share of the CPUs.
 
+    That is asked for only when it is needed, since the CPUs may still be being counted.
     A worker sees no signals, so `stop` stands in for Ctrl-C: once it is set, a long call on this
     thread raises KeyboardInterrupt.
     """
@@ -89,7 +100,7 @@ def threads_for_bytes(moved: int) -> int:
     return threads_for(moved / BYTES_PER_NANOSECOND)
 
 
-def _default() -> int:
+def from_environment() -> int | None:
     if ours := os.environ.get("IMGOPS_NUM_THREADS", "").strip():
         if not (ours.isdecimal() and 1 <= int(ours) <= MOST_THREADS):
             raise ValueError(
@@ -99,6 +110,10 @@ def _default() -> int:
     outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if outermost.isdecimal() and int(outermost):
         return min(int(outermost), MOST_THREADS)
+    return None
+
+
+def _counted() -> int:
     with forks.postponed():
         from loky import cpu_count  # heeds a container's quota, but is slow to import
 

@@ -114,6 +114,15 @@ class FileOptions(TypedDict, total=False):
     quality: Annotated[
         int | None, _integer("The quality of a lossy format, from 1 to 100.", 1, 100, metavar="Q")
     ]
+    effort: Annotated[
+        int | None,
+        _integer(
+            "How hard to compress, from 0 for the fastest to 9 for the smallest files. The usual"
+            " effort is 5.",
+            0,
+            9,
+        ),
+    ]
     background: Annotated[
         str,
         Option(

@@ -29,6 +29,12 @@ def heif_items(image: Any) -> list[dict[str, Any]]:
     return [item for item in image._c_image.metadata if item]
 
 
+def decoded_jpeg(data: bytes, mode: str, size: tuple[int, int], scale: int) -> Image.Image:
+    """The plugin's `draft` would first parse the whole header again, in Python."""
+    reduced = -(-size[0] // scale), -(-size[1] // scale)
+    return Image.frombytes(mode, reduced, data, "jpeg", mode.replace("K", "K;I"), "", scale, 0)
+
+
 def jpeg_buffer(nbytes: int) -> dict[str, bytes]:
     """Return the setting that enlarges the JPEG encoder's buffer.
 

@@ -27,7 +27,7 @@ exit codes: 0 all done, 1 some file failed, 2 wrong usage or no input, 130 inter
 """
 # Any of these changes a file without a step.
 _RECODING = (
-    *("format", "quality", "metadata", "progressive", "subsampling", "lossless"),
+    *("format", "quality", "effort", "metadata", "progressive", "subsampling", "lossless"),
     *("depth", "colors", "frame", "to", "name"),
 )
 

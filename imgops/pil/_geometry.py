@@ -9,10 +9,10 @@ from PIL import Image
 
 from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, STORED_TYPES, Core, fresh_raster, raster
-from imgops._core.threads import threads_for, threads_for_bytes
+from imgops._core.threads import threads_for
+from imgops.rearrange._turns import turn
 from imgops.resample import kernels as resample_kernels
 
-from . import kernels
 from ._cores import blank_like, fuses_as_we_do, is_small
 
 LONGEST_SIDE = 1 << 24
@@ -143,10 +143,5 @@ def transpose(image: Image.Image, method: Any) -> Image.Image | None:
     if source.mode not in STORED_TYPES:
         return None
     core = blank_like(source, source.size[::-1] if swaps else source.size, keep_palette=True)
-    rasters, turn = (raster(source), fresh_raster(core)), kernels.turn
-    threads = threads_for_bytes(2 * rasters[0].nbytes)
-    if swaps:
-        tiles.run(threads, turn.Turn, *rasters, mirrors, flips)
-    else:
-        tiles.run(threads, turn.Mirror, *rasters, flips)
+    turn(raster(source), fresh_raster(core), swaps, mirrors, flips)
     return image._new(core)

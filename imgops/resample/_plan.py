@@ -93,12 +93,17 @@ def in_words(
 ) -> None:
     """Resize bytes with one rounding, and an error of under a half before it.
 
-    The first pass brings at most 0.13 of that, or 0.24 at its longest. Each tap of words adds 0.014.
+    The first pass errs by at most 0.13, or 0.24 at its longest. Each tap of words adds 0.014.
     """
     is_long = _most_taps(down, filter, antialias) > MOST_WORD_TAPS
     is_long |= _most_taps(across, filter, antialias) > MOST_SHORT_TAPS / 2
-    formats = kernels.separable.ACROSS_FORMAT, WeightFormat.FLOAT32 if is_long else WeightFormat.WORDS
-    tables = weight_tables(source, across, down, filter, formats, antialias=antialias, is_short=True)
+    formats = (
+        kernels.separable.ACROSS_FORMAT,
+        WeightFormat.FLOAT32 if is_long else WeightFormat.WORDS,
+    )
+    tables = weight_tables(
+        source, across, down, filter, formats, antialias=antialias, is_short=True
+    )
     run_passes(source, target, tables, vertical_first=False)
 
 

@@ -4,8 +4,8 @@
 source "$(dirname "$0")/common.sh"
 
 # Cython is capped as in pyproject.toml, since views.h depends on its internals.
-packages=("Cython>=3.3,<3.4" setuptools numpy pillow loky tqdm tifffile imagecodecs pillow-heif
-    scipy "dask[distributed,array]" hypothesis pytest pytest-xdist)
+packages=("Cython>=3.3,<3.4" setuptools numpy pillow loky tqdm tifffile imagecodecs isal zlib-ng
+    pillow-heif scipy "dask[distributed,array]" hypothesis pytest pytest-xdist)
 interpreter=python
 for wanted in python python=3.14 python=3.13 python=3.12; do
     if micromamba create --quiet --yes --prefix "$work/$wanted" -c conda-forge "$wanted" pip &&

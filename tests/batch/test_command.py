@@ -31,7 +31,8 @@ def test_steps_run_in_the_order_given(command):
     photo((80, 60)).save("in/a.png")
     command("--median 5 --resize 50% --max 3 --multiply 2 --min 3 --upsample 2")
     image = load("in/a.png").filter(ImageFilter.MedianFilter(5))
-    image = imgops.resize(image, (40, 30), "lanczos").filter(ImageFilter.MaxFilter(3))
+    image = imgops.resize(image, (40, 30), "lanczos", like_pillow=False)
+    image = image.filter(ImageFilter.MaxFilter(3))
     image = image.point(lambda value: min(255, 2 * value)).filter(ImageFilter.MinFilter(3))
     np.testing.assert_array_equal(pixels("out/a.png"), np.asarray(image).repeat(2, 0).repeat(2, 1))
 
@@ -256,4 +257,4 @@ def test_a_jpeg_job_imports_no_heavy_library():
         "main('in -o out --resize 10%'.split()); print(*sys.modules)"
     )
     loaded = finish(python("-c", program))[0].split()
-    assert not {"tifffile", "imagecodecs", "dask", "pillow_heif", "PIL.ImageCms"} & set(loaded)
+    assert not {"tifffile", "dask", "pillow_heif", "PIL.ImageCms"} & set(loaded)

@@ -206,7 +206,9 @@ def test_a_deep_picture_of_one_row_or_column_can_be_turned(step, shape, format):
     write_png("a.png", samples := noise(*shape, dtype=np.uint16))
     write_png("turned.png", np.array(step(samples).tolist(), np.uint16))
     result = batch.convert(Path("a.png").read_bytes(), [step], format=format)
-    assert result.data == batch.convert(Path("turned.png").read_bytes(), format=format).data
+    # An effort has it encoded again, and not copied.
+    expected = batch.convert(Path("turned.png").read_bytes(), format=format, effort=5)
+    assert result.data == expected.data
 
 
 def test_deep_inks_can_be_reduced_to_eight_bits():

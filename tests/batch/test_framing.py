@@ -77,7 +77,8 @@ def test_a_crop_outside_one_picture_fails_that_file_alone(command):
 def test_fit_by_cropping(command, gravity, left):
     photo((96, 64)).save("in/a.png", dpi=(200, 200))
     command(f"--resize 32x32 --fit crop --gravity {gravity}")
-    expected = imgops.resize(load("in/a.png"), (48, 32), "lanczos").crop((left, 0, left + 32, 32))
+    expected = imgops.resize(load("in/a.png"), (48, 32), "lanczos", like_pillow=False)
+    expected = expected.crop((left, 0, left + 32, 32))
     assert load("out/a.png").tobytes() == expected.tobytes()
     assert round(load("out/a.png").info["dpi"][0]) == 100
     direct = batch.Resize("32x32", fit="crop", gravity=gravity)(load("in/a.png"))

@@ -103,7 +103,7 @@ def test_fine_detail_stays_within_40_db_too(command, make, side):
     ],
 )
 def test_a_full_decode_is_used_when_asked_or_needed(command, option, keywords):
-    photo((640, 480)).save("in/a.jpg")
-    command(f"--resize 10% --format png {option}")
-    expected = imgops.resize(load("in/a.jpg"), (64, 48), **keywords)
+    photo((1280, 960)).save("in/a.jpg")
+    command(f"--resize 5% --format png {option}")
+    expected = imgops.resize(load("in/a.jpg"), (64, 48), like_pillow=False, **keywords)
     np.testing.assert_array_equal(pixels("out/a.png"), expected)

@@ -34,13 +34,13 @@ from tests.batch.support import (
 def test_widths_and_formats_share_one_reduced_decode(command, monkeypatch):
     decoded, decode = [], decoding.decode
     monkeypatch.setattr(
-        decoding, "decode", lambda *given: decoded.append(given[1].size) or decode(*given)
+        decoding, "decode", lambda *given: decoded.append(given[2:]) or decode(*given)
     )
     exif = Image.Exif()
     exif[0x0112] = 6
     photo((2400, 1600)).save("in/a.jpg", exif=exif)
     lines = command("--widths 100,50 --sharpen 0.6 --format png,jpeg --json").out.splitlines()
-    assert decoded == [(300, 200)]
+    assert decoded == [(8,)]
     names = ["a-50.png", "a-50.jpg", "a-100.png", "a-100.jpg"]
     for line, name in zip(map(json.loads, lines), names, strict=True):
         path = Path("out", name)

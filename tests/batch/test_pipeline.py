@@ -69,7 +69,7 @@ class Forgetful(BaseStep):
     """It tells nobody that it changes the pixels."""
 
     def __call__(self, picture):
-        return Image.new(picture.mode, picture.size, "white")
+        return Image.new("RGB", (16, 16), "white")
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "gif"])

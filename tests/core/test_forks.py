@@ -97,7 +97,7 @@ def test_a_child_exits_though_another_thread_was_looking_for_signals():
                 looking.set()
                 time.sleep(1)
         def work():
-            imgops._core.threads.confine(2, Stop())
+            imgops._core.threads.confine(lambda: 2, Stop())
             while True:
                 imgops.median_filter(np.ones((3000, 3000), "f4"), 101)
         threading.Thread(target=work, daemon=True).start()

@@ -148,8 +148,8 @@ LONG_KERNELS = {
     "rank.residue.Residue": ("f4", "f4", 1, lambda a, b: (a, b, False, True)),
     "pil.box_blur.BoxBlur": ("u1", "u1", 1, lambda a, b: (a, b, 2.5, False, True, None)),
     "ndimage.running_mean.RunningMean": ("f4", "f4", 1, running_mean),
-    "pil.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
-    "pil.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
+    "rearrange.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
+    "rearrange.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
     "resample.warp.Warp": ("u1", "u1", 4, lambda a, b: (a, b, IDENTITY, 2)),
     "resample.warp.SteppedWarp": ("u1", "u1", 4, lambda a, b: (a, b, [0] * 6)),
 }
@@ -196,7 +196,7 @@ def test_a_stop_arrives_after_the_calling_thread_has_done_its_share(monkeypatch,
     call = partial(imgops.median_filter, planes, 5, nan="omit", layout="NHW", out=out)
     if by_event:
         stop = threading.Event()
-        with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(2, stop)) as pool:
+        with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(lambda: 2, stop)) as pool:
             future = pool.submit(call)
             while not (finished[0] or future.done()):
                 time.sleep(0.001)
@@ -230,7 +230,7 @@ def test_a_handler_that_does_not_raise_changes_nothing(team, rng, monkeypatch):
 def test_an_event_stops_a_worker_thread(share):
     call, out = LONG_CALLS["Network"]()
     stop = threading.Event()
-    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(share, stop)) as pool:
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(lambda: share, stop)) as pool:
         future = pool.submit(call, out=out)
         while not (out[0].any() or out[:, 0].any() or future.done()):
             pass
@@ -241,7 +241,7 @@ def test_an_event_stops_a_worker_thread(share):
 
 def test_the_copy_of_a_large_scattered_array_can_be_stopped(kernels_run, rng):
     image, stop = rng.random((1500, 1600)).T, threading.Event()
-    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(1, stop)) as pool:
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(lambda: 1, stop)) as pool:
         out = np.empty_like(image)
         assert np.array_equal(pool.submit(imgops.upsample, image, 1, out=out).result(), image)
         kernels_run.clear()
@@ -265,6 +265,6 @@ NUMPY_CALLS = {
 def test_long_work_in_numpy_can_be_stopped(kernels_run, name):
     stop = threading.Event()
     stop.set()
-    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(1, stop)) as pool:
+    with ThreadPoolExecutor(1, initializer=threads.confine, initargs=(lambda: 1, stop)) as pool:
         assert isinstance(pool.submit(NUMPY_CALLS[name]).exception(), KeyboardInterrupt)
     assert not kernels_run

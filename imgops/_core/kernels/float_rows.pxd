@@ -7,8 +7,8 @@ from .convert cimport highest, lowest, widen
 from .finite cimport in_range, magnitude, store_floats
 from .raster cimport FLOAT, UNSIGNED, Raster
 from .simd cimport (
-    VECTOR_BYTES, bit_and, bytes_of_floats, divide_reals, is_below_reals, multiply_reals, pick_below,
-    splat, splat_real, spread_lane, times_alpha, vec
+    VECTOR_BYTES, bit_and, bytes_of_floats, divide_reals, is_below_reals, multiply_reals,
+    pick_below, splat, splat_real, spread_lane, times_alpha, vec
 )
 from .simd.memory cimport load, load_bytes_as_floats, store
 from .srgb cimport from_linear, real_t, to_linear

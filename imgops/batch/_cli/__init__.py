@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-import imgops
+from imgops._core import dispatch, threads
 from imgops._core.arguments import listing
 from imgops.batch import _terms
 from imgops.batch._cli import hints, terminal
@@ -82,7 +82,8 @@ def run_command(
                 ways = {"output": "-o DIR", "to": "--to FILE", "in_place": "--in-place"}
                 usable = (way for name, way in ways.items() if name in flags.terms)
                 parser.error(f"say where to write: give {listing(usable)}")
-            imgops.info()  # a bad environment variable stops the job, not each file
+            dispatch.checked_isa()  # a bad environment variable stops the job, not each file
+            threads.from_environment()
             with side_inputs(options["max_pixels"]) as masks:
                 steps = make_steps(arguments)
             job = Job(inputs, output, steps, options, masks)

@@ -34,7 +34,7 @@ class Coding:
     is_graphic: bool = False  # it had a palette, or was otherwise meant to stay exact
     bits: int | None = None  # of a sample, if the samples were scaled up to fill their type
     palette_bits: int | None = None
-    jpeg_subsampling: int | None = None  # as Pillow numbers it
+    jpeg_subsampling: str | None = None  # such as "420"
     jpeg_tables: Any = None
     format: str = ""  # its name, if that format's writer treats its own files differently
 
@@ -99,7 +99,7 @@ class Document:
 
 
 class Draft(NamedTuple):
-    """A still that was decoded at reduced size. A resize makes a document of it."""
+    """A still that was decoded for a resize, perhaps at reduced size. That makes it a document."""
 
     frame: Frame  # as it is stored, not yet upright
     full_size: Size

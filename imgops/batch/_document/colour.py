@@ -11,6 +11,7 @@ from PIL import Image
 from imgops.batch._document.pictures import (
     Array,
     Picture,
+    as_picture,
     colour_space,
     is_deep,
     join_alpha,
@@ -76,7 +77,7 @@ def to_srgb(picture: Picture, profile: bytes) -> Picture:
     colours, alpha = split_alpha(picture)
     try:
         if not is_deep(picture):
-            opaque = join_alpha(colours, None, like=picture)
+            opaque = as_picture(colours, like=picture)
             assert isinstance(opaque, Image.Image)
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
             rgb = np.asarray(ImageCms.profileToProfile(opaque, source, srgb, outputMode="RGB"))

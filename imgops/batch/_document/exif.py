@@ -10,6 +10,7 @@ import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import BinaryIO, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -36,6 +37,7 @@ _PARENTS: dict[int, int] = {IFD.Exif: MAIN, IFD.GPSInfo: MAIN, IFD.Interop: IFD.
 # By TIFF type, in `struct`'s letters. 129 is EXIF 3's UTF-8.
 _LAYOUTS = dict(enumerate(["B", "B", "H", "I", "II", "b", "B", "h", "i", "ii", "f", "d", "I"], 1))
 _LAYOUTS |= {16: "Q", 17: "q", 18: "Q", 129: "B"}
+_LENGTHS = {type: struct.calcsize("<" + layout) for type, layout in _LAYOUTS.items()}
 _PADDING = 0xEA1C  # Windows leaves room for later edits
 _THUMBNAIL_TAGS = (
     (Base.JpegIFOffset, Base.JpegIFByteCount),
@@ -54,7 +56,7 @@ class Field(NamedTuple):
 
     @property
     def length(self) -> int:
-        return len(self.data) // struct.calcsize("<" + _LAYOUTS[self.type])
+        return len(self.data) // _LENGTHS[self.type]
 
     def numbers(self, order: str) -> list[float]:
         values = struct.iter_unpack(order + _LAYOUTS[self.type], self.data)
@@ -96,7 +98,7 @@ def read_directory(file: BinaryIO, offset: int, order: str, is_big: bool = False
     directory = Directory({}, [], file.tell(), next_offset)
     for tag, type, length, value in entry.iter_unpack(entries):
         try:
-            nbytes = length * struct.calcsize("<" + _LAYOUTS[type])
+            nbytes = length * _LENGTHS[type]
             start = 0 if nbytes <= inline else struct.unpack(order + word, value)[0]
             data = value[:nbytes] if nbytes <= inline else take(start, nbytes)
             directory.fields.setdefault(tag, Field(type, data, start))
@@ -134,7 +136,7 @@ class Exif:
         if MAIN in directories:
             claimed += _thumbnail(file, directories[MAIN][1].next_offset, order)
         rest = np.frombuffer(block, np.uint8).copy()
-        for extent in claimed:
+        for extent in filter(None, claimed):
             rest[extent.start : extent.stop] = 0
         return replace(exif, _places=places, unclaimed=_blank_previews(rest.tobytes()))
 
@@ -195,9 +197,7 @@ class Exif:
         if isinstance(value, int):
             type = SHORT if value < 1 << 16 else LONG
             return Field(type, struct.pack(self.order + _LAYOUTS[type], value))
-        largest = 2**32 - 1
-        ratio = Fraction(min(value, largest)).limit_denominator(max(1, int(largest / (value + 1))))
-        return Field(RATIONAL, struct.pack(self.order + "II", *ratio.as_integer_ratio()))
+        return Field(RATIONAL, struct.pack(self.order + "II", *_as_ratio(value)))
 
     def in_order(self, order: str) -> "Exif":
         if order == self.order:
@@ -258,6 +258,13 @@ class Exif:
         signature = b"II*\0" if self.order == "<" else b"MM\0*"
         block[:HEADER_BYTES] = signature + struct.pack(self.order + "I", offsets.get(MAIN, 0))
         return bytes(block), offsets
+
+
+@lru_cache(64)
+def _as_ratio(value: float) -> tuple[int, int]:
+    largest = 2**32 - 1
+    ratio = Fraction(min(value, largest)).limit_denominator(max(1, int(largest / (value + 1))))
+    return ratio.as_integer_ratio()
 
 
 def _extent(value: Field) -> range:

@@ -12,6 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from imgops._core import pictures as core_pictures
+from imgops.rearrange._turns import turn
+
 Array: TypeAlias = NDArray[Any]
 Picture: TypeAlias = Image.Image | Array
 Step: TypeAlias = Callable[[Any], Picture]  # Any, since many take only Images, or only arrays
@@ -19,15 +22,15 @@ Size: TypeAlias = tuple[int, int]
 
 _HELD_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "CMYK"}
 
-# By EXIF orientation: Pillow's operation, and the same as (swap axes, row step, column step).
+# By EXIF orientation: whether to swap the axes, and the steps down the rows and along them.
 _TURNS = {
-    2: (Image.Transpose.FLIP_LEFT_RIGHT, False, 1, -1),
-    3: (Image.Transpose.ROTATE_180, False, -1, -1),
-    4: (Image.Transpose.FLIP_TOP_BOTTOM, False, -1, 1),
-    5: (Image.Transpose.TRANSPOSE, True, 1, 1),
-    6: (Image.Transpose.ROTATE_270, True, 1, -1),
-    7: (Image.Transpose.TRANSVERSE, True, -1, -1),
-    8: (Image.Transpose.ROTATE_90, True, -1, 1),
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
 }
 
 
@@ -98,6 +101,13 @@ def as_picture(picture: object, like: Picture | None = None) -> Picture:
     return Image.fromarray(array)
 
 
+def as_held(samples: Array) -> Picture:
+    """As `as_picture`, but bytes stay packed."""
+    if samples.dtype != np.uint8:
+        return as_picture(samples)
+    return samples[..., 0] if samples.shape[2:] == (1,) else samples
+
+
 def cmyk_image(inks: Array) -> Image.Image:
     return Image.frombytes("CMYK", size_of(inks), inks.tobytes())
 
@@ -140,7 +150,8 @@ def split_alpha(picture: Picture) -> tuple[Array, Array | None]:
 
 
 def join_alpha(colours: Array, alpha: Array | None, like: Picture | None = None) -> Picture:
-    return as_picture(colours if alpha is None else np.dstack([colours, alpha]), like)
+    samples = colours if alpha is None else np.dstack([colours, alpha])
+    return as_held(samples) if like is not None and is_packed(like) else as_picture(samples, like)
 
 
 def unpremultiplied(samples: Array) -> Array:
@@ -163,7 +174,7 @@ def negative(picture: Picture, bits: int | None = None) -> Picture:
 
 
 def swaps_axes(orientation: int) -> bool:
-    return orientation in _TURNS and _TURNS[orientation][1]
+    return orientation in _TURNS and _TURNS[orientation][0]
 
 
 def turned_size(size: Size, orientation: int) -> Size:
@@ -172,7 +183,7 @@ def turned_size(size: Size, orientation: int) -> Size:
 
 def turn_back(old: Size, orientation: int) -> tuple[int, int, int, int, int, int]:
     """Return the affine map from places in the upright picture to those in the old one."""
-    _, swap, row_step, column_step = _TURNS[orientation]
+    swap, row_step, column_step = _TURNS[orientation]
     width, height = turned_size(old, orientation)
     across = column_step, 0, width * (column_step < 0)
     down = 0, row_step, height * (row_step < 0)
@@ -182,9 +193,11 @@ def turn_back(old: Size, orientation: int) -> tuple[int, int, int, int, int, int
 def turn_upright(picture: Picture, orientation: int) -> Picture:
     if orientation not in _TURNS:
         return picture
-    method, swap, row_step, column_step = _TURNS[orientation]
-    if isinstance(picture, Image.Image):
-        return picture.transpose(method)
-    turned = (picture.swapaxes(0, 1) if swap else picture)[::row_step, ::column_step]
-    # NumPy calls a single row or column contiguous whatever its strides, and encoders do not.
-    return turned.copy() if 1 in turned.shape[:2] else turned
+    swap, row_step, column_step = _TURNS[orientation]
+    if orientation == 4:  # the rows stay whole
+        flip = Image.Transpose.FLIP_TOP_BOTTOM
+        return picture.transpose(flip) if isinstance(picture, Image.Image) else picture[::-1]
+    source = core_pictures.read(picture, None, None)
+    result = source.new_result(None, turned_size(source.size, orientation))
+    turn(source.raster, result.raster, swap, column_step < 0, row_step < 0)
+    return result.finish()

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Literal
@@ -27,6 +28,10 @@ class Format:
     longest_side: int = 2**31 - 1
     streams: bool = False  # its writer takes one frame at a time
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return named, (self.name,)  # it goes to a worker and back with each file
+
+    @cache  # noqa: B019  (formats live as long as the program)
     def codec(self) -> "Codec":
         """Import the codec on first use, as its libraries are slow to load, or optional."""
         with forks.postponed():

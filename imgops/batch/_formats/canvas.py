@@ -1,6 +1,6 @@
 """Composing an animation's patches into the whole frames that a browser shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -44,6 +44,17 @@ def bounds(mask: Array) -> tuple[slice, slice]:
     """Return the rows and columns that hold what is set, and at least one pixel."""
     rows, columns = (np.flatnonzero(mask.any(axis=axis)).tolist() or [0] for axis in (1, 0))
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
+
+
+def changes(frames: Iterable[Image.Image], unit: int = 1) -> Iterator[tuple[Size, Array]]:
+    """Yield the corner, at multiples of `unit`, and the samples of what each frame changes."""
+    before = None
+    for now in map(np.asarray, frames):
+        is_new = np.ones(now.shape, bool) if before is None else now != before
+        rows, samples = bounds(is_new.reshape(len(now), -1))
+        channels, before = now[0, 0].size, now
+        left, top = samples.start // channels // unit * unit, rows.start // unit * unit
+        yield (left, top), now[top : rows.stop, left : -(-samples.stop // channels)]
 
 
 def simplified(frames: Sequence[Image.Image], is_grey: bool = False) -> list[Image.Image]:

@@ -10,6 +10,8 @@ from imgops.batch._errors import damaged
 from imgops.batch._limits import require_within
 from imgops.batch._options import Options
 
+USUAL_EFFORT = 5
+
 
 class BaseReader(ABC):
     """One file. `__init__` takes it apart and sets `survey`, and decodes no pixels."""
@@ -75,6 +77,11 @@ class Writing(NamedTuple):
     def chroma(self) -> str | None:
         """The subsampling that was asked for, such as "420"."""
         return str(self.options["subsampling"]) if self.options["subsampling"] else None
+
+    @property
+    def effort(self) -> int:
+        """From 0 to 9."""
+        return USUAL_EFFORT if self.options["effort"] is None else self.options["effort"]
 
 
 class Codec(Protocol):

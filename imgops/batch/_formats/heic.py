@@ -14,7 +14,7 @@ from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Extra, ExtraKey, Importance, Metadata, pixel_shape
 from imgops.batch._document.pictures import (
     Array,
-    as_picture,
+    as_held,
     join_alpha,
     size_of,
     split_alpha,
@@ -30,6 +30,10 @@ except ImportError as error:
     raise UnsupportedError("HEIC needs an extra package: pip install 'imgops[heif]'") from error
 
 _DEFAULT_QUALITY = 80
+_PRESETS = (  # x265's, for each effort
+    *("ultrafast", "superfast", "veryfast", "fast", "medium"),
+    *("slow", "slow", "slower", "veryslow", "veryslow"),
+)
 _WITHOUT_LOSS = -1
 _XMP = "application/rdf+xml"
 _TAG_KEYS = "color_primaries", "transfer_characteristics", "matrix_coefficients", "full_range_flag"
@@ -82,7 +86,7 @@ class Reader(BaseReader):
         if image.premultiplied_alpha:
             samples = unpremultiplied(samples)
         auxiliary = "" if index == self._container.primary_index else "its other pictures"
-        return Frame(as_picture(samples), self.survey.metadata[index], auxiliary=auxiliary)
+        return Frame(as_held(samples), self.survey.metadata[index], auxiliary=auxiliary)
 
 
 class _Tag(NamedTuple):
@@ -145,6 +149,7 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
         settings = {"quality": _WITHOUT_LOSS, "chroma": 444}
     elif writing.chroma:
         settings["chroma"] = int(writing.chroma)
+    parameters = {"preset": _PRESETS[writing.effort]}
     container = pillow_heif.HeifFile()  # type: ignore[no-untyped-call]
     for frame in document.frames:
         samples = np.atleast_3d(np.asarray(join_alpha(*split_alpha(frame.picture))))
@@ -155,7 +160,7 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
             info["matrix_coefficients"] = 0  # RGB, since YCbCr would round
         # libheif picks blocks of 16 pixels for a thin picture, which HEVC forbids in a long one.
         if min(size_of(samples)) < 32 and max(size_of(samples)) > 4096:
-            settings["enc_params"] = {"x265:ctu": "32"}
+            parameters["x265:ctu"] = "32"
         metadata = frame.metadata
         exif = metadata.exif.serialise()
         blocks = {"icc_profile": metadata.profile, "exif": exif and PREFIX + exif}
@@ -166,5 +171,7 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
             info["color_primaries"], info["transfer_characteristics"] = metadata.cicp
     primary = next(index for index, frame in enumerate(document.frames) if not frame.auxiliary)
     with checks.encoding("HEIC"):
-        container.save(output := io.BytesIO(), primary_index=primary, **settings)
+        container.save(
+            output := io.BytesIO(), primary_index=primary, enc_params=parameters, **settings
+        )
     file.write(output.getvalue())

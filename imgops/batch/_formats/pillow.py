@@ -13,31 +13,43 @@ from PIL import Image
 
 import imgops
 from imgops.batch._document import Document
-from imgops.batch._document.pictures import Picture, as_picture, colour_space, has_alpha, is_deep
+from imgops.batch._document.pictures import (
+    Array,
+    Picture,
+    as_picture,
+    colour_space,
+    has_alpha,
+    is_deep,
+)
 from imgops.batch._errors import damaged
 from imgops.batch._formats import checks
 from imgops.batch._pillow_internals import sharing_pixels
 
 
-def decode(header: Any, coded: bytes, *settings: object) -> Image.Image:
+def decode(header: Any, coded: bytes) -> Image.Image:
     """Decode the picture of an opened file from its coded bytes, which must fill it."""
     ((codec, _, _, arguments),) = header.tile
     arguments = arguments if isinstance(arguments, tuple) else (arguments,)
     if header.mode == "P" and header.palette is None:
         raise damaged("its palette is missing")
     with checks.decoding():
-        image = Image.frombytes(header.mode, header.size, coded, codec, (*arguments, *settings))
+        image = Image.frombytes(header.mode, header.size, coded, codec, arguments)
         if header.mode == "P":
             image.putpalette(header.palette.palette, header.palette.rawmode or "RGB")
-    if "transparency" in header.info:
-        image.info["transparency"] = header.info["transparency"]
     return image
 
 
-def eight_bits(picture: Picture) -> Image.Image:
+def packed(picture: Picture) -> Array:
+    """Return 8-bit samples. The picture has no palette."""
     if is_deep(picture):
         picture = imgops.multiply(picture, 255 / 65535, dtype=np.uint8)
-    image = as_picture(picture)
+    elif isinstance(picture, Image.Image) and picture.mode == "1":
+        picture = picture.convert("L")
+    return np.asarray(picture)
+
+
+def eight_bits(picture: Picture) -> Image.Image:
+    image = as_picture(packed(picture) if is_deep(picture) else picture)
     assert isinstance(image, Image.Image)
     return image
 

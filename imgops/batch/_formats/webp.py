@@ -1,23 +1,26 @@
-"""WebP, with Pillow's libwebp for the pixels. The container is RFC 9649's."""
+"""WebP, with libwebp for the pixels. The container is RFC 9649's."""
 
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-import numpy as np
+import imagecodecs
 from PIL import Image, WebPImagePlugin  # noqa: F401  (importing the plugin registers it)
 
+from imgops._core import spares
 from imgops.batch import _pillow_internals
 from imgops.batch._document import Animation, Coding, Document, Notify, Survey
+from imgops.batch._document.alpha import unless_opaque
 from imgops.batch._document.exif import Exif
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import TRAILING_DATA, Extra, ExtraKey, Importance, Metadata
-from imgops.batch._document.pictures import Size, cropped, has_alpha, size_of
+from imgops.batch._document.pictures import Size, has_alpha, size_of
 from imgops.batch._errors import damaged
 from imgops.batch._formats import canvas, checks, pillow, timing
 from imgops.batch._formats.codec import BaseReader, Writing
-from imgops.batch._options import Options
+from imgops.batch._formats.parallel import in_parallel
 
 _DEFAULT_QUALITY = 85
+_METHODS = 0, 1, 2, 2, 3, 4, 4, 5, 6, 6  # libwebp's, for each effort
 _RIFF_HEADER, _FRAME_HEADER = 12, 16
 _CODING = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
 _FLAGS = {b"ICCP": 0x20, b"EXIF": 0x08, b"XMP ": 0x04, b"ANIM": 0x02}
@@ -81,6 +84,21 @@ class Reader(BaseReader):
         self.coded = [chunk for chunk in chunks if chunk.name in _CODING]
 
     def load(self, notify: Notify) -> Document:
+        names = {chunk.name for chunk in _flattened(self.coded)}
+        is_animated = any(chunk.name == b"ANMF" for chunk in self.coded)
+        frames = self._frames() if is_animated else [self._still(names)]
+        coding = Coding(is_lossy=b"VP8 " in names, is_graphic=b"VP8L" in names, format="WebP")
+        return Document(Frames(frames), self.survey.animation, coding=coding)
+
+    def _still(self, names: set[bytes]) -> Frame:
+        """As in browsers, an alpha chunk counts only if the header's flag announces it."""
+        with_alpha = b"VP8L" in names or (b"ALPH" in names and bool(self._data[20] & _HAS_ALPHA))
+        samples = spares.empty((*self.survey.size[::-1], 3 + with_alpha), "u1")
+        with checks.decoding():
+            imagecodecs.webp_decode(self._data, hasalpha=with_alpha, out=samples)
+        return Frame(unless_opaque(samples) if with_alpha else samples, self.survey.metadata[0])
+
+    def _frames(self) -> Iterator[Frame]:
         found, images, ends = self.survey, [], [0]
         with checks.decoding():
             decoder = _pillow_internals.webp_decoder(self._data)
@@ -88,13 +106,8 @@ class Reader(BaseReader):
                 rgba, end = decoder.get_next()
                 images.append(Image.frombytes("RGBA", found.size, rgba))
                 ends.append(end)
-        frames = Frames(
-            Frame(image, found.metadata[0], end - start)
-            for image, start, end in zip(canvas.simplified(images), ends, ends[1:], strict=False)
-        )
-        names = {chunk.name for chunk in _flattened(self.coded)}
-        coding = Coding(is_lossy=b"VP8 " in names, is_graphic=b"VP8L" in names, format="WebP")
-        return Document(frames, found.animation, coding=coding)
+        for image, start, end in zip(canvas.simplified(images), ends, ends[1:], strict=False):
+            yield Frame(image, found.metadata[0], end - start)
 
 
 def _survey(chunks: list[_Chunk], trailer: bytes) -> Survey:
@@ -146,7 +159,7 @@ def _canvas_size(first: _Chunk) -> Size:
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     first = document.frames[0]
     metadata = first.metadata
-    coded = writing.coded or _encode(document, writing.options)
+    coded = writing.coded or _encode(document, writing)
     chunks = [
         _Chunk(b"ICCP", metadata.profile),
         *coded,
@@ -167,7 +180,8 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     file.write(_join(chunks))
 
 
-def _encode(document: Document, options: Options) -> list[_Chunk]:
+def _encode(document: Document, writing: Writing) -> list[_Chunk]:
+    options, method = writing.options, _METHODS[writing.effort]
     images, quality = pillow.in_one_mode(document), options["quality"]
     delays, plays = [0], 0
     if document.animation:
@@ -177,12 +191,12 @@ def _encode(document: Document, options: Options) -> list[_Chunk]:
     is_asked = options["lossless"] or options["colors"] or quality == 100
     if is_asked or (not quality and _is_graphic(document.coding, images)):
         settings = {"lossless": True, "exact": True, "duration": delays, "loop": plays}
-        return _coded(pillow.encode_frames(images, "WEBP", **settings))
+        return _coded(pillow.encode_frames(images, "WEBP", method=method, **settings))
     quality = quality or _DEFAULT_QUALITY
     if len(images) == 1:
-        return _coded(pillow.encode(images[0], "WEBP", quality=quality))
+        return _coded(pillow.encode(images[0], "WEBP", quality=quality, method=method))
     header = _Chunk(b"ANIM", bytes(4) + plays.to_bytes(2, "little"))
-    return [header, *_lossy_frames(images, delays, quality)]
+    return [header, *_lossy_frames(images, delays, quality=quality, method=method)]
 
 
 def _coded(data: bytes) -> list[_Chunk]:
@@ -196,14 +210,15 @@ def _is_graphic(coding: Coding, images: Sequence[Image.Image]) -> bool:
     )
 
 
-def _lossy_frames(images: list[Image.Image], delays: list[int], quality: int) -> Iterator[_Chunk]:
+def _lossy_frames(
+    images: list[Image.Image], delays: list[int], **settings: int
+) -> Iterator[_Chunk]:
     """libwebp's own animations pass over small changes, so that fades fall behind or stop."""
-    before = None
-    for image, delay in zip(images, delays, strict=True):
-        now = np.atleast_3d(np.asarray(image))
-        is_new = np.ones(now.shape[:2], bool) if before is None else (now != before).any(axis=2)
-        rows, columns = canvas.bounds(is_new)
-        left, top, before = columns.start // 2, rows.start // 2, now  # corners count in twos
-        patch = cropped(image, (2 * left, 2 * top, columns.stop, rows.stop))
-        head = _triples(left, top, patch.width - 1, patch.height - 1, delay) + bytes([_REPLACES])
-        yield _Chunk(b"ANMF", head + _packed(_coded(pillow.encode(patch, "WEBP", quality=quality))))
+    patches = [*canvas.changes(images, unit=2)]
+    coded = in_parallel(
+        lambda each: pillow.encode(Image.fromarray(each[1]), "WEBP", **settings), patches
+    )
+    for ((left, top), patch), data, delay in zip(patches, coded, delays, strict=True):
+        width, height = size_of(patch)
+        head = _triples(left // 2, top // 2, width - 1, height - 1, delay) + bytes([_REPLACES])
+        yield _Chunk(b"ANMF", head + _packed(_coded(data)))

@@ -17,6 +17,11 @@ from imgops.batch._options import FileOptions, Options, declared
 
 # These decide whether and where an output is written, not what it holds.
 _WITHOUT_EFFECT = ("format", "max_pixels")
+# Records hold digests of these. Any other option counts only where it is used, to keep them true.
+_ALWAYS_LISTED = (
+    *("quality", "background", "metadata", "full_decode", "progressive", "subsampling"),
+    *("lossless", "depth", "colors", "frame"),
+)
 _CACHED = type(cache(id))
 
 
@@ -26,7 +31,12 @@ class Fingerprint(NamedTuple):
 
 
 def of(steps: object, options: Options) -> Fingerprint:
-    settings = [options.get(name) for name in declared(FileOptions) if name not in _WITHOUT_EFFECT]
+    settings: list[object] = [options.get(name) for name in _ALWAYS_LISTED]
+    settings += (
+        (name, options.get(name))
+        for name, option in declared(FileOptions).items()
+        if name not in (*_ALWAYS_LISTED, *_WITHOUT_EFFECT) and options.get(name) != option.default
+    )
     digester = _Digester()
     try:
         digester.dump((steps, [*map(str, settings)]))

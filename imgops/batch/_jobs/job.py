@@ -8,9 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from imgops._core import forks
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Step
-from imgops.batch._jobs import engines, staging
+from imgops.batch._jobs import local, staging
+from imgops.batch._jobs.engine import Engine, Task, WorkerLostError
 from imgops.batch._jobs.neighbours import Inputs
 from imgops.batch._jobs.outputs import Outputs
 from imgops.batch._jobs.plan import File, Plan, Target
@@ -81,7 +83,7 @@ class Job:
             self._work(report, shield)
             has_ended = True
         finally:
-            self._converter.stage.sweep(self._plan.folders() | {self._plan.root})
+            self._converter.stage.sweep(self._plan.folders | {self._plan.root})
             with shield():
                 self._outputs.close(has_ended)
 
@@ -89,25 +91,28 @@ class Job:
         stage = self._converter.stage
         with ExitStack() as stack:
             if address := self._options["scheduler"]:
-                folder = self._output or next(iter(self._plan.folders()), Path())
+                with forks.postponed():
+                    from imgops.batch._jobs import cluster
+
+                folder = self._output or next(iter(self._plan.folders), Path())
                 converter = replace(
                     self._converter, stage=stack.enter_context(stage.leased(folder))
                 )
-                engine = stack.enter_context(engines.cluster(converter, address))
+                engine = stack.enter_context(cluster.engine(converter, address))
             else:
-                engine = stack.enter_context(engines.local(self._converter, len(self._plan)))
+                engine = stack.enter_context(local.engine(self._converter, len(self._plan)))
             suspects = self._feed(engine, self._plan, report, shield)
-            # Alone on the cluster, a file can be blamed for the death of its worker.
+            # Alone with the workers, a file can be blamed for the death of its worker.
             for suspect in suspects:
                 for source, targets in self._feed(engine, [suspect], report, shield):
                     for target in targets.values():
                         report(Result(source, target.path, "failed", _KILLS_WORKERS))
 
     def _feed(
-        self, engine: engines.Engine, files: Iterable[File], report: Report, shield: Shield
+        self, engine: Engine, files: Iterable[File], report: Report, shield: Shield
     ) -> list[File]:
         """Return the files whose workers died."""
-        in_flight: dict[engines.Future, File] = {}
+        in_flight: dict[Task, File] = {}
         suspects = []
 
         def commit_finished() -> None:
@@ -115,7 +120,7 @@ class Job:
                 source, targets = in_flight.pop(task)
                 try:
                     outcomes = engine.outcomes(task)
-                except engines.WorkerLostError:
+                except WorkerLostError:
                     suspects.append((source, targets))
                     continue
                 for branch, outcome in outcomes.items():

@@ -76,8 +76,10 @@ class Plan:
             others = f", only {by_suffix(self.passed_over)}" if self.passed_over else ""
             hint = "" if options["recursive"] else f" ({term('recursive')} searches subfolders too)"
             raise ValueError(f"no pictures found{others}{hint}")
-        self.outputs = self._count_distinct_targets()
-        self._protect(side_inputs)
+        self.folders: set[Path] = set()  # those that are written in
+        targets = self._distinct_targets()
+        self.outputs = len(targets)
+        self._protect(side_inputs, targets)
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -90,10 +92,6 @@ class Plan:
     def paths(self) -> Iterator[Path]:
         """Those of all the outputs."""
         return (target.path for _, targets in self for target in targets.values())
-
-    def folders(self) -> set[Path]:
-        """Those that are written in."""
-        return {path.parent for path in self.paths()}
 
     def _targets(self, name: Path, size: Size | None, remark: str = "") -> dict[Branch, Target]:
         return {
@@ -131,12 +129,14 @@ class Plan:
         # Links to folders are not followed, so the walk ends and stays inside the input.
         for parent, folders, files in os.walk(path, onerror=self._note_unreadable):
             folders[:] = sorted(name for name in folders if self._enters(Path(parent, name)))
+            folder = Path(parent)
+            mirror = folder.relative_to(path)
             for name in sorted(files):
-                source = Path(parent, name)
+                source = folder / name
                 if name.startswith("."):
                     continue
                 if _formats.for_suffix(source.suffix):
-                    yield source, source.relative_to(path)
+                    yield source, mirror / name
                 else:
                     self.passed_over[source.suffix.lower()] += 1
 
@@ -216,25 +216,26 @@ class Plan:
                 self._sources[at] = source, name + Path(name).suffix, size
                 self._renamed.add(source)
 
-    def _count_distinct_targets(self) -> int:
+    def _distinct_targets(self) -> list[str]:
         """Names, links and recipes can all lead two outputs to one file."""
         real_folder = lru_cache(None)(_real)
         claims: dict[str, tuple[str, str]] = {}
         for source, targets in self:
             for path, *_ in targets.values():
-                key = f"{real_folder(path.parent)}/{path.name}"
+                self.folders.add(folder := path.parent)
+                key = f"{real_folder(folder)}/{path.name}"
                 if key in claims:
                     raise ValueError(_clash(*claims[key], str(source), str(path)))
                 claims[key] = str(source), str(path)
-        return len(claims)
+        return [target for _, target in claims.values()]
 
-    def _protect(self, side_inputs: Sequence[Path]) -> None:
+    def _protect(self, side_inputs: Sequence[Path], targets: list[str]) -> None:
         """No file that the job reads may be replaced, except a source by its own result."""
         is_safe = self._options["in_place"] or self._is_piped
         sources = [] if is_safe else [source for source, _, _ in self._sources]
         if self._options["to"] == STANDARD_STREAM or not (sources or side_inputs):
             return
-        existing = {_identity(target) for target in self.paths() if os.path.lexists(target)}
+        existing = {_identity(target) for target in targets if os.path.lexists(target)}
         for path in side_inputs:
             if _identity(path) in existing:
                 raise ValueError(f"{path} would be replaced, but the steps use it: move it first")

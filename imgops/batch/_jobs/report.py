@@ -25,6 +25,8 @@ def _progress_bar(total: int) -> Any:
     class Bar(tqdm):  # type: ignore[type-arg]
         """Only for threads: since Python 3.14, tqdm's lock for processes starts one of its own."""
 
+        monitor_interval = 0  # its thread would keep the job from forking
+
     Bar.set_lock(threading.RLock())
     return Bar(total=total, unit="file", leave=False)
 

@@ -44,6 +44,15 @@ class Recipe(NamedTuple):
             return cls(steps[:at], fork, steps[at + 1 :])
         return cls(steps)
 
+    @property
+    def is_ours(self) -> bool:
+        """Tell whether no step is a user's function or class."""
+        steps = *self.shared, *filter(None, [self.fork]), *self.rest
+        return all(
+            type(step).__module__.startswith("imgops.") and not isinstance(step, CustomStep)
+            for step in steps
+        )
+
     def runs(self, width: int | None) -> dict[int | None, Run]:
         """Return a branch's steps: the shared ones under None, and its own under its width."""
         runs = {None: self.shared, width: self._own(width)} if width else {None: self.shared}

@@ -12,6 +12,7 @@ from imgops.batch._document import (
     Document,
     Notify,
     Remark,
+    alpha,
     cicp,
     colour,
     iptc,
@@ -24,15 +25,12 @@ from imgops.batch._document.metadata import Metadata, Text
 from imgops.batch._document.pictures import (
     Picture,
     Size,
-    as_picture,
     colour_space,
     expand_palette,
     has_alpha,
     is_deep,
-    join_alpha,
     negative,
     size_of,
-    split_alpha,
 )
 from imgops.batch._document.samples import as_uint16
 from imgops.batch._errors import TooLargeError, UnsupportedError
@@ -63,9 +61,9 @@ def fit(document: Document, format: Format, options: Options, notify: Notify) ->
             metadata = replace(metadata, no_data=None)
         if last[0] != (metadata, size):
             last[:] = (metadata, size), _fit_metadata(metadata, size, format, options, notify)
-        picture = _fit_alpha(picture, format, options["background"], notify)
         if is_deep(picture) and "any_type" not in format.holds:
             picture = as_uint16(picture, format.name, notify)
+        picture = _fit_alpha(picture, format, options["background"], notify)
         return replace(frame, picture=picture, metadata=last[1])
 
     if "any_type" not in format.holds:
@@ -203,13 +201,10 @@ def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify
         picture = expand_palette(picture)
     if "alpha" in format.holds or not has_alpha(picture):
         return picture
-    colours, alpha = split_alpha(picture)
-    assert alpha is not None
-    white = 1 if colours.dtype.kind == "f" else np.iinfo(colours.dtype).max
-    if alpha.min() == white:
-        return join_alpha(colours, None)
-    notify(f"flattened on {background}: {format.name} holds no transparency")
-    paper = np.array(ImageColor.getrgb(background)[: 3 if _is_tint(background) else 1], np.float32)
-    opacity = alpha.astype(np.float32) / white
-    flat = colours * opacity + paper * (white / 255) * (1 - opacity)
-    return as_picture((flat if white == 1 else flat.round()).astype(colours.dtype))
+    paper = ImageColor.getrgb(background)[: 3 if _is_tint(background) else 1]
+    flat, shows_paper = alpha.flattened(np.asarray(picture), paper)
+    if shows_paper:
+        notify(f"flattened on {background}: {format.name} holds no transparency")
+    elif colour_space(picture) == "GRAY" and len(paper) == 3:
+        return np.asarray(picture)[..., 0]
+    return flat

@@ -40,12 +40,13 @@ def load(
 def _draft_size(
     survey: Survey, first_steps: Sequence[BaseStep | None], options: Options
 ) -> Size | None:
-    """Return the size, as stored, that covers the result of each step, if all take a draft."""
+    """Return the size, as stored, that covers the result of each step, if all shrink a draft."""
     resizes = [step for step in first_steps if isinstance(step, Resize) and step.takes_draft]
     if len(resizes) < len(first_steps) or options["full_decode"] or options["frame"]:
         return None
     sizes = [step.stored_size_for(survey.size, survey.metadata[0].orientation) for step in resizes]
-    return max(width for width, _ in sizes), max(height for _, height in sizes)
+    width, height = max(width for width, _ in sizes), max(height for _, height in sizes)
+    return (width, height) if width < survey.size[0] and height < survey.size[1] else None
 
 
 def _one_frame(document: Document, number: int) -> Document:

@@ -56,6 +56,7 @@ def decide(
         options["quality"] or controls & {"colors", "lossless"}
     )
     is_unedited = is_same_kind and bool(original.upright and original.upright.are_in(edited))
-    copies = is_unedited and not controls and original.decoded and original.decoded.are_in(fitted)
+    recodes = controls or (options["effort"] is not None and not edited.coding.is_lossy)
+    copies = is_unedited and not recodes and original.decoded and original.decoded.are_in(fitted)
     keeps_quality = is_unedited or (is_same_kind and (only_moved or options["in_place"]))
     return Writing(options, notify, original.coded if copies else None, keeps_quality, is_unedited)

@@ -131,7 +131,7 @@ class Overlay(BaseStep):
         return super().process(document, context)
 
     def process_frame(self, frame: Frame, context: Context) -> Frame:
-        picture, bits = expand_palette(as_picture(frame.picture)), frame.metadata.significant_bits
+        picture, bits = expand_palette(frame.picture), frame.metadata.significant_bits
         overlay = _in_profile(self, frame.metadata.profile_for(picture))
         white, value = bits and 2**bits - 1, frame.metadata.no_data
         if value is None or has_palette(frame.picture) or np.asarray(picture).dtype == bool:
@@ -162,6 +162,8 @@ class Overlay(BaseStep):
             strip = colours, alpha * self._opacity, left + columns.start, top + start
             if isinstance(result, Image.Image):
                 _lay_on_image(result, *strip)
+            elif result.dtype == np.uint8:
+                _lay_on_bytes(result, *strip)
             else:
                 _lay_on_array(result, *strip, white or _white(result))
         return result
@@ -204,6 +206,12 @@ def _lay_on_image(image: Image.Image, colours: Array, alpha: Array, left: int, t
         image.paste(Image.alpha_composite(cropped(image, box).convert("RGBA"), mark), box)
     else:
         image.paste(mark.convert("RGB"), (left, top), mark)
+
+
+def _lay_on_bytes(array: Array, colours: Array, alpha: Array, left: int, top: int) -> None:
+    region = array[top : top + alpha.shape[0], left : left + alpha.shape[1]]
+    _lay_on_image(image := Image.fromarray(region).copy(), colours, alpha, 0, 0)
+    region[...] = image
 
 
 def _lay_on_array(

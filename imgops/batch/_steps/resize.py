@@ -111,7 +111,9 @@ class Resize(BaseStep):
         if size != old or box:
             require_srgb(picture, self.linear)
             settings: Any = {"alpha": alpha_option(picture), "linear": self.linear, "nan": "omit"}
-            picture = imgops.resize(picture, size, self.filter, box=box, **settings)
+            picture = imgops.resize(
+                picture, size, self.filter, box=box, like_pillow=False, **settings
+            )
         return self._trim(picture) if self.fit == "crop" else picture
 
     def size_for(self, size: Size) -> Size:
@@ -135,7 +137,7 @@ class Resize(BaseStep):
         """Turn the picture upright last, when that is cheapest."""
         frame, full_size, box, coding = draft
         size = self.stored_size_for(full_size, frame.metadata.orientation)
-        picture = imgops.resize(frame.picture, size, self.filter, box=box)
+        picture = imgops.resize(frame.picture, size, self.filter, box=box, like_pillow=False)
         result = Frame(picture, frame.metadata.rescaled(full_size, size))
         document = Document(Frames([result.upright()]), coding=coding)
         return self._trim.process(document, context) if self.fit == "crop" else document

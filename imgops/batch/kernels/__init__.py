@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 from imgops._core.dispatch import lazy_kernels
 
 if TYPE_CHECKING:
+    from . import flatten as flatten
     from . import jpeg_scans as jpeg_scans
+    from . import palette as palette
+    from . import png_rows as png_rows
 else:
     __getattr__ = lazy_kernels(__name__)

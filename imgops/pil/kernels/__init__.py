@@ -10,6 +10,5 @@ if TYPE_CHECKING:
     from . import colour_cube as colour_cube
     from . import composite as composite
     from . import mode as mode
-    from . import turn as turn
 else:
     __getattr__ = lazy_kernels(__name__)

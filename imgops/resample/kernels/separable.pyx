@@ -119,7 +119,8 @@ cdef class Separable(Kernel):
             tabulate_light(borrow(<double*>&self.light[0], levels), source)
         cdef Py_ssize_t panel = self.panel_width()
         self.allocate_buffers(panel)
-        cdef Py_ssize_t columns = ceil_div(panel * self.pixel_bytes * (down.longest + 2), COLUMN_BYTES)
+        cdef Py_ssize_t window_bytes = panel * self.pixel_bytes * (down.longest + 2)
+        cdef Py_ssize_t columns = ceil_div(window_bytes, COLUMN_BYTES)
         self.column_width = round_up(ceil_div(panel, columns), NARROWEST_PANEL)
         self.strip.premultiplies = strip_premultiplies
         self.cover(target, panel)
@@ -194,7 +195,10 @@ cdef class Separable(Kernel):
             if self.watch.interrupted(0):
                 return
             ready = self.across_into_ring(tile, ready, work)
-            while stop < tile.top + tile.height and self.down.first[stop] + self.down.count[stop] <= ready:
+            while (
+                stop < tile.top + tile.height
+                and self.down.first[stop] + self.down.count[stop] <= ready
+            ):
                 stop += 1
             if stop > top:
                 self.down_from_ring(Tile(tile.plane, top, tile.left, stop - top, tile.width), work)
@@ -224,7 +228,7 @@ cdef class Separable(Kernel):
         return top + rows
 
     cdef inline void down_from_ring(self, Tile tile, work_t work) noexcept nogil:
-        """Go down one column of the tile after another, so that its rows stay in the first cache."""
+        """Go down the tile's columns in turn, so that their rows stay in the first cache."""
         cdef Py_ssize_t y, slot, x = 0, length = self.ring.shape[0]
         cdef Tile column = tile
         cdef const uint8_t* final_row
@@ -238,7 +242,8 @@ cdef class Separable(Kernel):
                     return
                 final_row = &self.target.row(tile.plane, y, column.left, column.width)[0]
                 self.vertical_pass(
-                    self.target_row(column, y, 0), column.width, y, &final_row, self.converts_target, work
+                    self.target_row(column, y, 0), column.width, y, &final_row,
+                    self.converts_target, work,
                 )
                 self.finish_row(column, y, 0, work)
             x += column.width

@@ -81,7 +81,7 @@ cdef inline void sum_vectors(
         store_up_to(target, x >> 1, round_words(totals[0], totals[0]), count >> 1)
     else:
         for i in range(vectors // 2):
-            store(target, (x >> 1) + i * VECTOR_BYTES, round_words(totals[2 * i], totals[2 * i + 1]))
+            store(target, x // 2 + i * VECTOR_BYTES, round_words(totals[2 * i], totals[2 * i + 1]))
 
 
 cdef inline void sum_long_rows(
@@ -162,7 +162,9 @@ cdef inline void sum_rows(
     if rows.shape[1] < step_bytes(work):
         for i in range(ceil_div(rows.shape[1], VECTOR_BYTES)):
             x = i * VECTOR_BYTES
-            sum_vectors(target, rows, weights, x, 1, min(rows.shape[1] - x, VECTOR_BYTES), True, work)
+            sum_vectors(
+                target, rows, weights, x, 1, min(rows.shape[1] - x, VECTOR_BYTES), True, work
+            )
     elif count == 2 and not has_zeros:
         sum_few_rows(target, rows, weights, upcoming, upcoming_sample_bytes, 2, watch, work)
     elif count == 4 and not has_zeros:

@@ -21,7 +21,7 @@ def expected(job: Job, source: Path, size: Size) -> Array:
         return _on_white(cv2.medianBlur(samples, int(value)).reshape(samples.shape))
     if step == "resize":  # a linear step can follow the flattening
         planes = (Image.fromarray(_on_white(samples, c)) for c in range(_colours(samples)))
-        return np.dstack([plane.resize(size, Image.Resampling.LANCZOS) for plane in planes])
+        return np.dstack([np.array(each.resize(size, Image.Resampling.LANCZOS)) for each in planes])
     shown = _on_white(samples)
     if step == "blur":
         return cv2.GaussianBlur(shown, (0, 0), float(value)).reshape(shown.shape)

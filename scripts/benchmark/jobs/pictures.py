@@ -119,4 +119,5 @@ def _pan(size: Size, rng: Random, photos: Path) -> Array:
 def _cutout(size: tuple[int, ...]) -> Array:
     """An ellipse with a soft edge."""
     across, down = (np.linspace(-1, 1, side, dtype=np.float32) for side in size)
-    return (255 * (20 * (0.95 - np.hypot(across, down[:, None]))).clip(0, 1)).astype(np.uint8)
+    cover = (20 * (0.95 - np.hypot(across, down[:, None]))).clip(0, 1)
+    return np.asarray(255 * cover, np.uint8)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, BinaryIO
 
 import numpy as np
-from PIL import Image, features
+from PIL import features
 
 import imgops
 from imgops.batch import _pillow_internals
@@ -16,10 +16,8 @@ from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Extra, Importance, Metadata, pixel_shape
 from imgops.batch._document.pictures import (
     Array,
-    Picture,
-    as_picture,
+    as_held,
     is_deep,
-    join_alpha,
     split_alpha,
 )
 from imgops.batch._errors import UnsupportedError, damaged
@@ -33,6 +31,7 @@ if "avif" not in features.get_supported_modules():
 from PIL import AvifImagePlugin  # noqa: F401  (importing the plugin registers it)
 
 _DEFAULT_QUALITY = 75
+_SPEEDS = 10, 9, 8, 8, 7, 6, 5, 4, 3, 2  # libavif's, for each effort
 _HIGH_DEPTH, _TWELVE_BITS, _MONOCHROME = 0x40, 0x20, 0x10
 _UNDERSTOOD = set(b"ispe pixi av1C colr clap irot imir pasp a1op a1lx lsel ccst btrt fiel".split())
 _ITEM_NAMES = {b"tmap": "the HDR map"}
@@ -44,7 +43,7 @@ class Reader(BaseReader):
         with checks.decoding():
             self._decoder = _pillow_internals.avif_decoder(self._data, imgops.get_num_threads())
             info = self._decoder.get_info()
-        self._coded_size, self._count, self._mode, *_ = info
+        self._coded_size, self._count, *_ = info
         self.survey = _survey(self._data, info)
 
     @property
@@ -53,12 +52,14 @@ class Reader(BaseReader):
 
     def load(self, notify: Notify) -> Document:
         found = self.survey
-        pictures: list[Picture] = []
+        pictures: list[Array] = []
         delays = []
         for index in range(self._count if found.animation or found.bits == 8 else 0):
             with checks.decoding():
                 samples, timescale, _, duration = self._decoder.get_frame(index)
-                pictures.append(Image.frombytes(self._mode, self._coded_size, samples))
+                pictures.append(
+                    np.frombuffer(samples, np.uint8).reshape(*self._coded_size[::-1], -1)
+                )
             if not timescale:
                 raise damaged("its frames have no unit of time")
             delays.append(1000 * duration / timescale)
@@ -71,9 +72,9 @@ class Reader(BaseReader):
                 pictures = [_grey(picture) for picture in pictures]
             if name == b"clap":
                 shown = _clean_aperture(body, self._coded_size)
-                pictures = [np.asarray(picture)[shown] for picture in pictures]
+                pictures = [picture[shown] for picture in pictures]
         frames = Frames(
-            Frame(as_picture(picture), found.metadata[0], delay)
+            Frame(as_held(picture), found.metadata[0], delay)
             for picture, delay in zip(pictures, delays or [0], strict=True)
         )
         bits = found.bits if found.bits > 8 else None
@@ -88,7 +89,7 @@ class Reader(BaseReader):
         could_be = self._count == 1 or is_rgb or is_grey
         return could_be and lossless.is_av1(boxes.main_stream(self._data))
 
-    def _deep_pictures(self) -> list[Picture]:
+    def _deep_pictures(self) -> list[Array]:
         import imagecodecs
 
         with checks.decoding():
@@ -150,9 +151,9 @@ def _plays(data: bytes) -> int:
     return 0
 
 
-def _grey(picture: Picture) -> Picture:
-    colours, alpha = split_alpha(picture)
-    return join_alpha(colours[..., :1], alpha)
+def _grey(samples: Array) -> Array:
+    colours, alpha = split_alpha(samples)
+    return colours[..., :1] if alpha is None else np.dstack([colours[..., :1], alpha])
 
 
 def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, slice]:
@@ -171,20 +172,23 @@ def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, sli
 
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
-    coding, frames = document.coding, document.frames
+    coding, frames, speed = document.coding, document.frames, _SPEEDS[writing.effort]
     is_exact = coding.format == "AVIF" and not (coding.is_lossy or writing.chroma)
     quality = writing.options["quality"] or (100 if is_exact else _DEFAULT_QUALITY)
     if all(is_deep(frame.picture) for frame in frames) and _are_alike(frames):
         bits = 10 if coding.bits and coding.bits <= 10 else 12
         planes = [imgops.multiply(np.asarray(f.picture), (2**bits - 1) / 65535) for f in frames]
-        bare = _encode_arrays(planes, bits, quality, writing.chroma)
+        bare = _encode_arrays(planes, bits, quality, speed, writing.chroma)
     elif is_exact and quality == 100:
-        bare = _encode_arrays([*map(np.asarray, pillow.in_one_mode(document))], 8, quality, None)
+        planes = [*map(np.asarray, pillow.in_one_mode(document))]
+        bare = _encode_arrays(planes, 8, quality, speed, None)
     else:
         images = pillow.in_one_mode(document)
         chroma = "400" if images[0].mode in ("L", "LA") else writing.chroma or "420"
         settings = {"subsampling": ":".join(chroma), "max_threads": imgops.get_num_threads()}
-        bare = pillow.encode_frames(images, "AVIF", quality=quality, duration=100, **settings)
+        bare = pillow.encode_frames(
+            images, "AVIF", quality=quality, speed=speed, duration=100, **settings
+        )
     delays = [frame.milliseconds for frame in frames]
     plays = document.animation.plays if document.animation else 0
     file.write(container.completed(bare, frames[0].metadata, delays, plays))
@@ -194,7 +198,9 @@ def _are_alike(frames: Frames) -> bool:
     return len({np.asarray(frame.picture).shape for frame in frames}) == 1
 
 
-def _encode_arrays(planes: list[Array], bits: int, quality: int, chroma: str | None) -> bytes:
+def _encode_arrays(
+    planes: list[Array], bits: int, quality: int, speed: int, chroma: str | None
+) -> bytes:
     """At full depth; and at quality 100 as RGB, where Pillow would round to YCbCr."""
     import imagecodecs
 
@@ -206,6 +212,7 @@ def _encode_arrays(planes: list[Array], bits: int, quality: int, chroma: str | N
         coded = imagecodecs.avif_encode(
             np.array(samples, order="C"),
             quality,
+            speed=speed,
             bitspersample=bits,
             pixelformat="yuv400" if is_grey else chroma and f"yuv{chroma}",
             numthreads=imgops.get_num_threads(),

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from imgops.batch._document import Document, Notify, Remark
-from imgops.batch._document.pictures import Array, cropped
+from imgops.batch._document.pictures import Array
 from imgops.batch._formats import canvas, pillow, timing
 from imgops.batch._formats.gif import blocks
-from imgops.batch._formats.palette import exact_palette
+from imgops.batch._formats.palette import exact_palette, fitted_palette, words_of
 
 _TRANSPARENT = 255
 _KEEP, _CLEAR = 1, 2
@@ -70,16 +70,17 @@ def _delays(document: Document, notify: Notify) -> list[int]:
 
 def _hard_edged(image: Image.Image, notify: Notify) -> Array:
     """Return a word for each pixel. Hidden colours must neither use up entries nor leak."""
-    rgba = image.convert("RGBA")
-    if any(rgba.getchannel("A").histogram()[1:255]):
+    words = words_of(image)
+    if not image.has_transparency_data:
+        return words
+    if ((words >> 24) % 255).any():
         notify("partial transparency made clear or opaque for GIF")
-    words = np.asarray(rgba).view("<u4")[..., 0]
     return np.where(words >> 31, words | _OPAQUE, np.uint32(0))
 
 
 def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, list[Array]]:
     """Return the indices of all frames, and each frame's palette."""
-    count, height, width = pixels.shape
+    count, _, width = pixels.shape
     strip = _as_rgb(pixels.reshape(-1, width))
     # A spare index lets a frame leave out what has not changed, but is not worth a colour.
     for entries in (255, 256) if pixels.all() else (255,):
@@ -92,32 +93,23 @@ def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, 
         ]
 
     notify("reduced to 256 colours for GIF")
-    nearest = strip.quantize(255 if count > 1 else entries)
+    shared = fitted_palette(pixels, 255 if count > 1 else entries)
     # Dithering the frames of what was a GIF already would only swell it.
     dithers = not (document.animation and document.coding.is_graphic)
     indices, palettes = np.empty(pixels.shape, np.uint8), []
     for number, words in enumerate(pixels):
-        frame = _as_rgb(words)
-        indexed = cropped(nearest, (0, number * height, width, (number + 1) * height))
+        palette, error = shared, shared.assign(indices[number], words)
         # One palette keeps colours from flickering, but cannot serve scenes that differ.
-        if count > 1 and (error := _error(indexed, frame)) > _UNSEEN_ERROR:
-            own = frame.quantize(255)
-            indexed = own if _error(own, frame) < error / 2 else indexed
-        indices[number] = np.asarray(indexed)
-        palettes.append(_palette(indexed))
+        if count > 1 and error > _UNSEEN_ERROR * 3 * np.count_nonzero(words):
+            own, own_indices = fitted_palette(words, 255), np.empty_like(indices[number])
+            if own.assign(own_indices, words) < error / 2:
+                palette, indices[number] = own, own_indices
+        palettes.append(np.frombuffer(palette.table().ljust(768, b"\0"), np.uint8))
         if dithers:
-            is_inexact = (np.asarray(indexed.convert("RGB")) != np.asarray(frame)).any(axis=2)
-            np.copyto(
-                indices[number], np.asarray(frame.quantize(palette=indexed)), where=is_inexact
-            )
+            palette.dither(indices[number], words)
         if number and np.array_equal(palettes[-2], palettes[-1]):  # or still pixels would flicker
             np.copyto(indices[number], indices[number - 1], where=words == pixels[number - 1])
     return indices, palettes
-
-
-def _error(indexed: Image.Image, image: Image.Image) -> float:
-    difference = np.asarray(indexed.convert("RGB"), np.int32) - np.asarray(image)
-    return float(np.square(difference).mean())
 
 
 def _as_rgb(words: Array) -> Image.Image:

@@ -11,8 +11,8 @@ START, END = b"\xff\xd8", b"\xff\xd9"
 APP0, COMMENT = 0xE0, 0xFE
 LONGEST_BODY = 65533
 
-SCAN, _RESTART_INTERVAL = 0xDA, 0xDD
-FRAMES = (0xC0, 0xC1, 0xC2, 0xC3)  # those with Huffman coding
+SCAN, RESTART_INTERVAL = 0xDA, 0xDD
+FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _PROGRESSIVE_FRAMES = (0xC2, 0xCA)
 _MARKER = re.compile(rb"\xff[^\0\x01\xd0-\xd8\xff]")  # like libjpeg, pass over stray bytes
 
@@ -38,6 +38,10 @@ class Parts(NamedTuple):
     segments: list[Segment]
     end: int  # of the picture; a video or more pictures may follow
     had_end: bool = True  # if not, `data` was given the marker, and may have been cut
+
+
+def restart(number: int) -> bytes:
+    return bytes([0xFF, 0xD0 + number % 8])
 
 
 def split(data: bytes, stops_at_scan: bool = False) -> Parts:
@@ -69,8 +73,10 @@ def _split(data: bytes, stops_at_scan: bool) -> Parts | None:
             end, has_every_restart = kernels.jpeg_scans.follow(data, position)
             if end < 0:
                 break
-            scan, position = memoryview(data)[position:end], end
-            segment = segment._replace(scan=scan, has_every_restart=has_every_restart)
+            segment = Segment(
+                marker, segment.body, memoryview(data)[position:end], has_every_restart
+            )
+            position = end
         segments.append(segment)
     return None
 
@@ -92,5 +98,5 @@ def require_whole(parts: Parts, components: list[int]) -> None:
             finished[component] += last - first + 1
     if min(finished.values()) < 64 or len(begun) < len(set(components)):
         raise damaged("some of its scans are missing")
-    if _RESTART_INTERVAL in markers and not all(scan.has_every_restart for scan in scans):
+    if RESTART_INTERVAL in markers and not all(scan.has_every_restart for scan in scans):
         raise damaged("a part of its picture is missing")

@@ -124,16 +124,16 @@ def _comments(pieces: list[bytes]) -> Iterator[bytes]:
             text = b""
 
 
-def join(parts: Parts, metadata: Metadata, is_copy: bool) -> bytes:
-    """Return the coded picture of `parts` with this metadata, less any that is too long."""
-    coded = [segment for segment in parts.segments if not segment.is_metadata]
+def join(segments: list[Segment], metadata: Metadata, is_copy: bool) -> bytes:
+    """Return the coded picture of `segments` with this metadata, less any that is too long."""
+    coded = [segment for segment in segments if not segment.is_metadata]
     pieces = list(_pieces(metadata.profile, _PROFILE, 2))
     resources = iptc.as_resource(metadata.iptc)
     resources += b"".join(stale.still_true(metadata, ExtraKey.PHOTOSHOP, is_copy))
     xmp, extension = extended_xmp.split(metadata.xmp)
     block = metadata.exif.serialise()
     bodies = [
-        (_JFIF, _jfif(parts, metadata)),
+        (_JFIF, _jfif(segments, metadata)),
         (_EXIF, block and b"\0" + block),
         (_XMP, xmp),
         *((_EXTENDED_XMP, piece) for piece in extension),
@@ -157,13 +157,13 @@ def _pieces(data: bytes, kind: Segment, overhead: int = 0) -> Iterator[bytes]:
     return (data[start : start + length] for start in range(0, len(data), length))
 
 
-def _jfif(parts: Parts, metadata: Metadata) -> bytes:
+def _jfif(segments: list[Segment], metadata: Metadata) -> bytes:
     """This segment also says that three components are YCbCr, which must not change."""
-    had_one = any(s.marker == APP0 and s.body.startswith(_JFIF.body) for s in parts.segments)
+    had_one = any(s.marker == APP0 and s.body.startswith(_JFIF.body) for s in segments)
     is_rgb = any(
-        (s.body.startswith(b"Adobe") and s.body[11:12] == b"\0" and not _is_cmyk(parts))
+        (s.body.startswith(b"Adobe") and s.body[11:12] == b"\0" and not _is_cmyk(segments))
         or (s.marker == markers.SCAN and s.body[1:2] == b"R")
-        for s in parts.segments
+        for s in segments
     )
     resolution = metadata.resolution
     # Cameras write none, and some count their maker notes' offsets from the file's start.
@@ -176,5 +176,5 @@ def _jfif(parts: Parts, metadata: Metadata) -> bytes:
     return struct.pack(">3B2H2x", 1, 1, unit, *sides)
 
 
-def _is_cmyk(parts: Parts) -> bool:
-    return any(s.marker in (0xC0, 0xC1, 0xC2) and s.body[5:6] == b"\4" for s in parts.segments)
+def _is_cmyk(segments: list[Segment]) -> bool:
+    return any(s.marker in (0xC0, 0xC1, 0xC2) and s.body[5:6] == b"\4" for s in segments)

@@ -1,137 +1,125 @@
-"""Decoding PNG: Pillow up to 8 bits, and libpng through imagecodecs for 16."""
+"""Decoding a PNG's rows: ISA-L inflates a band of them, and it is unfiltered while it is cached."""
 
-import io
-import struct
-import zlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
-from PIL import Image, PngImagePlugin
+from isal import igzip_lib
+from PIL import Image
 
-from imgops.batch._document.pictures import Picture, Size, as_picture, expand_palette
+from imgops._core import spares
+from imgops._core.kernels import watch
+from imgops.batch import kernels
+from imgops.batch._document.pictures import Array, Picture, as_held, size_of, with_palette
 from imgops.batch._errors import damaged
-from imgops.batch._formats import canvas, checks, pillow
-from imgops.batch._formats.png import chunks
+from imgops.batch._formats import checks
 from imgops.batch._formats.png.chunks import Chunk
+from imgops.batch._formats.png.header import GREY, PALETTE, RGB, Header
 
-GREY, PALETTE, GREY_ALPHA = 0, 3, 4
-_CHANNELS = {GREY: 1, 2: 3, PALETTE: 1, GREY_ALPHA: 2, 6: 4}
 # Adam7's passes: the first column and row, and the steps between them.
 _PASSES = (
     *((0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4)),
     *((0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)),
 )
+_GROUP_ROWS, _BAND_BYTES = 64, 1 << 18  # the kernel is fastest on whole groups
+_INFLATER_ERROR: Any = igzip_lib.IsalError  # its stub takes the class for an instance
 
 
-class Header(NamedTuple):
-    width: int
-    height: int
-    depth: int
-    colour_type: int
-    is_interlaced: int
+class _Inflater:
+    def __init__(self, blocks: Iterable[bytes]) -> None:
+        self._blocks = iter(blocks)
+        self._stream = igzip_lib.IgzipDecompressor(igzip_lib.DECOMP_ZLIB)
+
+    def read(self, length: int) -> bytes:
+        """Return fewer bytes only at the end."""
+        pieces = []
+        while length and not self._stream.eof:
+            block = next(self._blocks, None) if self._stream.needs_input else b""
+            with checks.decoding((_INFLATER_ERROR,)):
+                piece = self._stream.decompress(block or b"", length)
+            if block is None and not piece:
+                break
+            pieces.append(piece)
+            length -= len(piece)
+        return b"".join(pieces)
+
+    def finish(self) -> None:
+        """Check the stream's own checksum if that comes next, and those of its chunks."""
+        self.read(1)
+        for _ in self._blocks:
+            pass
 
 
-class Control(NamedTuple):
-    """An fcTL chunk, with the compressed rows that follow it."""
-
-    size: Size
-    corner: tuple[int, int]
-    milliseconds: float
-    disposal: canvas.Disposal
-    blends: bool
-    stream: list[bytes | memoryview]
-
-
-_HEADER = ">IIBB2xB"
-
-
-def header_of(coded: Sequence[Chunk]) -> Header:
-    if not coded or coded[0].name != b"IHDR":
-        raise damaged("its header is missing")
-    return Header(*checks.unpack(_HEADER, coded[0].body))
+def decode(header: Header, coded: Sequence[Chunk], blocks: Iterable[bytes]) -> Picture:
+    """`coded` has the palette and the transparent colours, if there are any."""
+    inflater = _Inflater(blocks)
+    samples = (_interlaced if header.is_interlaced else _samples)(header, inflater)
+    inflater.finish()
+    tables = dict(coded)
+    clear = tables.get(b"tRNS")
+    if header.colour_type == PALETTE:
+        return _indexed(samples[..., 0], tables.get(b"PLTE"), clear)
+    if header.colour_type in (GREY, RGB) and clear and len(clear) >= 2 * header.channels:
+        return _keyed(samples, header, np.frombuffer(clear, ">u2", header.channels))
+    if header.depth == 1:
+        return Image.fromarray(samples[..., 0].view(bool))
+    return as_held(_in_full_range(samples, header))
 
 
-def controls_of(coded: Sequence[Chunk]) -> list[Control]:
-    """List an animation's frames, checking that none is missing. A still picture has none."""
-    counts = [int.from_bytes(body[:4]) for name, body in coded if name == b"acTL"]
-    numbers = [int.from_bytes(body[:4]) for name, body in coded if name in (b"fcTL", b"fdAT")]
-    controls: list[Control] = []
-    for name, body in coded:
-        if name == b"fcTL":
-            width, height, left, top, ticks, rate, disposal, blends = checks.unpack(
-                ">4x4I2H2B", body
-            )
-            if disposal > max(canvas.Disposal):
-                raise damaged("the settings of a frame are corrupt")
-            delay = 1000 * ticks / (rate or 100)
-            controls.append(
-                Control((width, height), (left, top), delay, canvas.Disposal(disposal), blends, [])
-            )
-        elif name in (b"IDAT", b"fdAT") and controls:
-            controls[-1].stream.append(body[4:] if name == b"fdAT" else body)
-    if sum(counts) != len(controls) or numbers != list(range(len(numbers))):
-        raise damaged("some of its frames are missing")
-    return controls
+def _interlaced(header: Header, inflater: _Inflater) -> Array:
+    shape = header.height, header.width, header.channels
+    samples = np.empty(shape, np.uint16 if header.depth == 16 else np.uint8)
+    for left, top, across, down in _PASSES:
+        if (part := samples[top::down, left::across]).size:
+            part[...] = _samples(Header(*size_of(part), *header[2:]), inflater)
+    return samples
 
 
-def still(coded: Sequence[Chunk]) -> Picture:
-    stream = b"".join(body for name, body in coded if name == b"IDAT")
-    return _decode(coded, header_of(coded), stream)
-
-
-def animation(
-    coded: Sequence[Chunk], controls: Sequence[Control], has_poster: bool
-) -> list[Image.Image]:
-    header = header_of(coded)
-
-    def patch(control: Control) -> canvas.Patch:
-        (width, height), (left, top) = control.size, control.corner
-        if left + width > header.width or top + height > header.height:
-            raise damaged("a frame lies outside the picture")
-        picture = _decode(
-            coded, header._replace(width=width, height=height), b"".join(control.stream)
-        )
-        image = pillow.eight_bits(expand_palette(picture))
-        return canvas.Patch(image, control.corner, control.disposal, control.blends)
-
-    frames = canvas.compose((header.width, header.height), map(patch, controls))
-    if has_poster:
-        frames.insert(0, pillow.eight_bits(expand_palette(still(coded))).convert("RGBA"))
-    return canvas.simplified(frames, is_grey=header.colour_type in (GREY, GREY_ALPHA))
-
-
-def _decode(coded: Sequence[Chunk], header: Header, stream: bytes) -> Picture:
-    tables = [chunk for chunk in coded if chunk.name in (b"PLTE", b"tRNS")]
-    head = [Chunk(b"IHDR", struct.pack(_HEADER, *header)), *tables]
-    # Pillow cuts 16-bit colour to 8 bits, and misses the transparent grey of 2 and 4 bits.
-    if header.depth == 16 or (header.colour_type == GREY and tables):
-        import imagecodecs
-
-        data = chunks.join([*head, Chunk(b"IDAT", stream)])
-        with checks.decoding():
-            samples = imagecodecs.png_decode(data)
-        return as_picture(samples)
-    file = io.BytesIO(chunks.join([*head, Chunk(b"IDAT", b"")]))
-    with checks.decoding():
-        opened = PngImagePlugin.PngImageFile(file)
-    image = pillow.decode(opened, stream, header.is_interlaced)
-    # Pillow leaves the rows that a stream lacks at zero, and says nothing.
-    last_row = image.resize(
-        (image.width, 1), Image.Resampling.NEAREST, (0, image.height - 1, *image.size)
-    )
-    if header.is_interlaced or not np.asarray(last_row).any():
-        expected = _inflated_length(header)
-        with checks.decoding():
-            inflated = zlib.decompressobj().decompress(stream, expected)
-        if len(inflated) < expected:
+def _samples(header: Header, inflater: _Inflater) -> Array:
+    """Return them as (H, W, C), each in a byte or two."""
+    length = header.row_bytes
+    rows, above = spares.empty((header.height, length), np.uint8), np.zeros(length, np.uint8)
+    count = _GROUP_ROWS * max(1, _BAND_BYTES // (_GROUP_ROWS * length))
+    for top in range(0, header.height, count):
+        watch.check()
+        band = rows[top : top + count]
+        filtered = np.frombuffer(inflater.read(band.size + len(band)), np.uint8)
+        if filtered.size < band.size + len(band):
             raise damaged("the end of its picture is missing")
+        filtered = filtered.reshape(len(band), -1)
+        if not kernels.png_rows.unfilter_rows(band, filtered, above, header.pixel_bytes):
+            raise damaged("the filter of a row is unknown")
+        above = band[-1].copy()
+        if header.depth == 16:
+            band.view(np.uint16)[...] = band.view(">u2")
+    if header.depth < 8:  # Pillow unpacks indices, whatever they stand for
+        size = header.width, header.height
+        rows = np.asarray(Image.frombytes("P", size, rows.data, "raw", f"P;{header.depth}"))
+    samples = rows.view(np.uint16) if header.depth == 16 else rows
+    return samples.reshape(header.height, header.width, -1)
+
+
+def _in_full_range(samples: Array, header: Header) -> Array:
+    return samples * np.uint8(255 // (2**header.depth - 1)) if header.depth < 8 else samples
+
+
+def _indexed(indices: Array, palette: bytes | None, alphas: bytes | None) -> Image.Image:
+    if palette is None:
+        raise damaged("its palette is missing")
+    colours = np.frombuffer(palette, np.uint8, min(len(palette) // 3, 256) * 3)
+    image = with_palette(indices, colours)
+    if alphas := (alphas or b"")[:256]:
+        is_single = alphas.strip(b"\xff") == b"\0"
+        image.info["transparency"] = alphas.index(0) if is_single else alphas
     return image
 
 
-def _inflated_length(header: Header) -> int:
-    bits, length = header.depth * _CHANNELS[header.colour_type], 0
-    for left, top, across, down in _PASSES if header.is_interlaced else [(0, 0, 1, 1)]:
-        if columns := len(range(left, header.width, across)):
-            length += len(range(top, header.height, down)) * (1 + (columns * bits + 7) // 8)
-    return length
+def _keyed(samples: Array, header: Header, key: Array) -> Picture:
+    """An Image can keep one clear colour of 8-bit RGB. Others become an alpha channel."""
+    if (header.colour_type, header.depth) == (RGB, 8):
+        image = Image.fromarray(samples)
+        image.info["transparency"] = tuple(key.tolist())
+        return image
+    is_shown = (samples != key & 2**header.depth - 1).any(axis=2)
+    alpha = is_shown * samples.dtype.type(np.iinfo(samples.dtype).max)
+    return np.dstack([_in_full_range(samples, header), alpha])

@@ -9,9 +9,11 @@ from PIL.ExifTags import Base
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 import imgops
+from imgops._core import spares
 from imgops.batch._document.pictures import (
     Array,
     Picture,
+    as_held,
     as_picture,
     cmyk_image,
     join_alpha,
@@ -69,7 +71,7 @@ def _decode(part: Part, file: BinaryIO) -> Array:
         data = file.read()
         return np.stack([_by_libtiff(each, data) for each in part.pages])
     sources = [part.run] if part.run is not None else part.pages
-    samples = np.empty((len(sources), sources[0].size), page.dtype)
+    samples = spares.empty((len(sources), sources[0].size), page.dtype)
     for row, source in zip(samples, sources, strict=True):
         out, threads = row.reshape(source.shape), imgops.get_num_threads()
         with integrity.reading():
@@ -130,7 +132,7 @@ def _picture(samples: Array, part: Part) -> Picture:
         samples = unpremultiplied(samples)
     if series.was_inverted:
         return negative(as_picture(samples), series.bits if series.bits in range(9, 16) else None)
-    return as_picture(samples)
+    return as_held(samples)
 
 
 def _masked(picture: Picture, shown: Array) -> Picture:

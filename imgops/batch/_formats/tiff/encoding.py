@@ -1,22 +1,21 @@
 """Turning a page's frames into strips, and the tags that say how those are coded."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
-import tifffile
 from PIL import Image
 from PIL.ExifTags import Base
 from PIL.TiffTags import LONG, SHORT
 from tifffile import COMPRESSION, EXTRASAMPLE, FILETYPE, PHOTOMETRIC, PREDICTOR
 
-import imgops
 from imgops.batch._document import Notify
 from imgops.batch._document.exif import Field
 from imgops.batch._document.frames import Frame
 from imgops.batch._document.pictures import Array, Picture, colour_space, expand_palette, has_alpha
 from imgops.batch._errors import UnsupportedError
+from imgops.batch._formats import deflating
+from imgops.batch._formats.parallel import in_parallel
 from imgops.batch._formats.tiff import container
 from imgops.batch._formats.tiff.series import Series, table_for
 
@@ -108,9 +107,10 @@ def colours_of(frame: Frame, series: Series, notify: Notify) -> dict[int, Any]:
 
 
 def strips_of(
-    page: Array, colours: dict[int, Any], is_planar: bool, is_compressed: bool, order: Any
+    page: Array, colours: dict[int, Any], is_planar: bool, effort: int | None, order: Any
 ) -> tuple[list[Any], dict[int, Field]]:
-    """Return the bytes of each strip, and the page's tags."""
+    """Return the bytes of each strip, and the page's tags. Without an effort, they are plain."""
+    is_compressed = effort is not None
     (height, width, samples), dtype = page.shape, page.dtype
     planes = np.moveaxis(page, 2, 0)[..., np.newaxis] if is_planar else page[np.newaxis]
     rows = min(height, max(1, _STRIP_BYTES // planes[0, 0].nbytes)) if is_compressed else height
@@ -120,17 +120,15 @@ def strips_of(
         if dtype == np.bool_:
             strip = np.packbits(strip.view(np.uint8).reshape(len(strip), -1), axis=1)
         elif is_predicted:
-            strip = tifffile.TIFF.PREDICTORS[PREDICTOR.HORIZONTAL](strip.copy(), axis=1)
+            strip = _differences(strip)
         data = np.ascontiguousarray(strip, strip.dtype.newbyteorder(order)).ravel().view(np.uint8)
-        return tifffile.TIFF.COMPRESSORS[compression](data) if is_compressed else data.data
+        if effort is None:
+            return data.data
+        return deflating.zlib_stream([deflating.Piece.of(data, effort)])[0]
 
     compression = COMPRESSION.ADOBE_DEFLATE if is_compressed else COMPRESSION.NONE
     pieces = [plane[top : top + rows] for plane in planes for top in range(0, height, rows)]
-    if is_compressed and (threads := min(imgops.get_num_threads(), len(pieces))) > 1:
-        with ThreadPoolExecutor(threads) as pool:
-            strips = [*pool.map(coded, pieces)]
-    else:
-        strips = [*map(coded, pieces)]
+    strips = in_parallel(coded, pieces) if is_compressed else [*map(coded, pieces)]
     found = colours | {
         Base.ImageWidth: width,
         Base.ImageLength: height,
@@ -149,3 +147,11 @@ def strips_of(
         tag: container.numbers(LONG if tag in _LONGS else SHORT, values, order)
         for tag, values in found.items()
     }
+
+
+def _differences(strip: Array) -> Array:
+    """TIFF's horizontal predictor."""
+    differences = np.empty(strip.shape, strip.dtype)
+    differences[:, 0] = strip[:, 0]
+    np.subtract(strip[:, 1:], strip[:, :-1], out=differences[:, 1:])
+    return differences

@@ -84,7 +84,7 @@ class _Writer:
         if series.is_narrow:
             self._writing.notify(Remark(f"{series.bits}-bit values stored unscaled in 8 bits"))
         colours = encoding.colours_of(first, series, self._writing.notify)
-        is_compressed = series.is_compressed and not series.imagej
+        effort = self._writing.effort if series.is_compressed and not series.imagej else None
         size, later, kinds = size_of(first.picture), [], set()
         common: dict[int, Field] = {}
         for at in range(start, start + series.frame_count, series.planes):
@@ -93,9 +93,7 @@ class _Writer:
             kinds.add((page.shape, page.dtype))
             if len(kinds) > 1:
                 raise ValueError(encoding.UNEVEN)
-            strips, coding = encoding.strips_of(
-                page, colours, series.is_planar, is_compressed, order
-            )
+            strips, coding = encoding.strips_of(page, colours, series.is_planar, effort, order)
             lengths = [*map(len, strips)]
             if at > start:
                 later.append((frames[0].metadata, lengths, tiff.append(strips)))
@@ -106,7 +104,9 @@ class _Writer:
             tiff.directory([*common.items(), *own, *pointers], lengths)
             tiff.append(strips)
             if mask is not None:
-                strips, coding = encoding.strips_of(mask, encoding.MASK, False, True, order)
+                strips, coding = encoding.strips_of(
+                    mask, encoding.MASK, False, self._writing.effort, order
+                )
                 tiff.directory([*coding.items()], [*map(len, strips)])
                 tiff.append(strips)
         for metadata, lengths, offset in () if is_run else later:

@@ -1,59 +1,27 @@
-"""Where files are converted: on this process's threads, or on a Dask cluster."""
+"""Workers on a Dask cluster."""
 
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent import futures
 from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
-from imgops._core import threads
+from imgops.batch._jobs.engine import Engine, Task, WorkerLostError
 from imgops.batch._jobs.worker import Converter, Outcome
 from imgops.batch._pipeline.branches import Branch
 from imgops.batch._terms import term
-
-Future: TypeAlias = Any  # of concurrent.futures, or of Dask
 
 _FIRST_WORKER_SECONDS = 30
 _NEXT_WORKER_SECONDS = 600  # time for a cluster to replace the machines that it has lost
 _POLL_SECONDS = 1
 
 
-class WorkerLostError(Exception):
-    """A task's workers kept dying. Any of the tasks that they held may be the cause."""
-
-
-class Engine(NamedTuple):
-    submit: Callable[[Path, Mapping[Branch, Path]], Future]
-    wait: Callable[[Collection[Future]], Collection[Future]]  # for at least one to finish
-    outcomes: Callable[[Future], dict[Branch, Outcome]]
-    workers: Callable[[], int]
-
-
 @contextmanager
-def local(converter: Converter, files: int) -> Iterator[Engine]:
-    """Share the CPUs between files and kernels. Codecs and kernels both release the GIL."""
-    cpus, stop = threads.usable_cpus(), threading.Event()
-    workers = max(1, min(converter.options["jobs"] or cpus, files))
-    share = max(1, cpus // workers)
-    pool = futures.ThreadPoolExecutor(workers, "imgops", threads.confine, (share, stop))
-    try:
-        yield Engine(
-            lambda source, targets: pool.submit(converter, source, targets),
-            lambda tasks: futures.wait(tasks, return_when=futures.FIRST_COMPLETED).done,
-            futures.Future.result,
-            lambda: workers,
-        )
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def cluster(converter: Converter, address: str) -> Iterator[Engine]:
+def engine(converter: Converter, address: str) -> Iterator[Engine]:
     try:
         distributed = import_module("distributed")
     except ImportError as error:
@@ -81,7 +49,7 @@ class _Cluster:
         self._shared: Any = None
         self._threads = 1
 
-    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> Future:
+    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> Task:
         self._require_scheduler()
         # Sent once, as it may hold a large mask. Unlike scattered data, a task outlives a worker.
         if self._shared is None or self._shared.status == "error":
@@ -91,7 +59,7 @@ class _Cluster:
         task.add_done_callback(lambda _: self._has_finished.set())
         return task
 
-    def wait(self, tasks: Collection[Future]) -> Collection[Future]:
+    def wait(self, tasks: Collection[Task]) -> Collection[Task]:
         deadline = time.monotonic() + _NEXT_WORKER_SECONDS
         while True:
             self._has_finished.clear()
@@ -104,7 +72,7 @@ class _Cluster:
                 raise ConnectionError("the Dask cluster lost its workers, and no others came")
             self._has_finished.wait(_POLL_SECONDS)
 
-    def outcomes(self, task: Future) -> dict[Branch, Outcome]:
+    def outcomes(self, task: Task) -> dict[Branch, Outcome]:
         try:
             outcomes: dict[Branch, Outcome] = task.result(timeout=_NEXT_WORKER_SECONDS)
         except self._distributed.KilledWorker as error:

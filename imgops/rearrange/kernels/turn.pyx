@@ -1,12 +1,13 @@
-"""Flips and quarter turns, of pixels of one, two or four bytes."""
+"""Flips and quarter turns. Pixels of one, two or four bytes move as vectors."""
 
 cimport cython
 from libc.stdint cimport uint8_t, uint16_t, uint32_t
 
+from imgops._core.kernels.copies cimport copy_bytes
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd cimport VECTOR_BYTES, transpose, vec
 from imgops._core.kernels.simd.memory cimport load, prefetch, store_up_to
-from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate_rows, ceil_div
+from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, allocate_rows, ceil_div
 from imgops._core.kernels.views cimport (
     borrow, bytes_of, const_borrow, const_view_as, copy, row_of, view_as, whole_pixels
 )
@@ -21,6 +22,19 @@ cdef enum:
     LANES_ACROSS = 64  # of 32 bits, in a tile of the target
     TILE_HEIGHT = 64
     ROWS_AHEAD = 16  # of the source, to prefetch
+
+
+cdef inline void spread_pixels(
+    uint8_t[::1] target, Py_ssize_t start, Py_ssize_t step, const uint8_t[::1] row, Py_ssize_t size
+) noexcept nogil:
+    """Copy a row's pixels to places a step apart. RGB gets a loop of its own."""
+    cdef Py_ssize_t x
+    if size == 3:
+        for x in range(row.shape[0] // 3):
+            copy_bytes(target, start + x * step, row, 3 * x, 3)
+    else:
+        for x in range(row.shape[0] // size):
+            copy_bytes(target, start + x * step, row, size * x, size)
 
 
 @cython.final
@@ -53,9 +67,11 @@ cdef class Mirror(Kernel):
             elif size == 2:
                 for x in range(tile.width):
                     view_as[uint16_t](mirrored)[x] = const_view_as[uint16_t](row)[last - x]
-            else:
+            elif size == 1:
                 for x in range(tile.width):
                     mirrored[x] = row[last - x]
+            else:
+                spread_pixels(mirrored, last * size, -size, row, size)
 
 
 @cython.final
@@ -70,15 +86,35 @@ cdef class Turn(Kernel):
     cdef WritableRaster target
     cdef bint mirrors, flips
     cdef uint32_t[:, ::1] lanes
+    cdef uint8_t[::1] turned  # a tile, of pixels that do not fit the lanes
 
     def __init__(
         self, Raster source not None, WritableRaster target not None, bint mirrors, bint flips
     ):
         self.source, self.target, self.mirrors, self.flips = source, target, mirrors, flips
         self.lanes = allocate_rows[uint32_t](self, LANES_ACROSS, TILE_HEIGHT)
-        self.cover(target, 4 * LANES_ACROSS // source.pixel_bytes, TILE_HEIGHT)
+        self.turned = allocate[uint8_t](self, TILE_HEIGHT * LANES_ACROSS * source.pixel_bytes)
+        self.cover(target, max(4 // source.pixel_bytes, 1) * LANES_ACROSS, TILE_HEIGHT)
 
     cdef void fill(self, Tile tile) noexcept nogil:
+        if 4 % self.source.pixel_bytes:
+            self.turn_pixels(tile)
+        else:
+            self.turn_lanes(tile)
+        self.watch.interrupted(tile.width * tile.height * self.source.pixel_bytes)
+
+    cdef inline void turn_pixels(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t x, y, size = self.source.pixel_bytes, row_bytes = tile.width * size
+        for x in range(tile.width):
+            spread_pixels(self.turned, x * size, row_bytes, self.column(tile, x), size)
+        for y in range(tile.height):
+            copy(self.target_row(tile, y), self.turned[y * row_bytes:(y + 1) * row_bytes])
+
+    cdef inline uint8_t[::1] target_row(self, Tile tile, Py_ssize_t y) noexcept nogil:
+        y = tile.top + (tile.height - 1 - y if self.flips else y)
+        return self.target.writable_row(tile.plane, y, tile.left, tile.width)
+
+    cdef inline void turn_lanes(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t lane, row_bytes = tile.width * self.source.pixel_bytes
         for lane in range(ceil_div(row_bytes, 4)):
             if self.source.pixel_bytes == 4:
@@ -88,7 +124,6 @@ cdef class Turn(Kernel):
             else:
                 self.stack(tile, lane, <uint8_t>0)
         self.write(tile, row_bytes)
-        self.watch.interrupted(row_bytes * tile.height)
 
     cdef inline const uint8_t[::1] column(self, Tile tile, Py_ssize_t x) noexcept nogil:
         """The part of a source row that becomes a column of the tile, or else its last."""
@@ -123,15 +158,13 @@ cdef class Turn(Kernel):
             stacked[y] = pixels
 
     cdef inline void write(self, Tile tile, Py_ssize_t row_bytes) noexcept nogil:
-        cdef Py_ssize_t i, x, y, across, down, side = VECTOR_BYTES // 4
+        cdef Py_ssize_t i, x, across, down, side = VECTOR_BYTES // 4
         cdef uint32_t[:, ::1] lanes = self.lanes
         cdef uint8_t* targets[16]
         cdef vec square[16]
         for down in range(ceil_div(tile.height, side)):
             for i in range(side):  # rows past the tile's end go first, and onto its last
-                y = min(down * side + i, tile.height - 1)
-                y = tile.top + (tile.height - 1 - y if self.flips else y)
-                targets[i] = &self.target.writable_row(tile.plane, y, tile.left, tile.width)[0]
+                targets[i] = &self.target_row(tile, min(down * side + i, tile.height - 1))[0]
             for across in range(ceil_div(row_bytes, VECTOR_BYTES)):
                 x = across * VECTOR_BYTES
                 for i in range(side):

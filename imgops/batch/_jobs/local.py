@@ -1,0 +1,179 @@
+"""Workers on this machine: threads or, for many files, processes.
+
+Codecs and kernels release the GIL, but a small file spends a third of its time in Python.
+"""
+
+import gc
+import os
+import queue
+import selectors
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from imgops._core import forks, spares, threads
+from imgops.batch._jobs.engine import Engine, WorkerLostError
+from imgops.batch._jobs.worker import Converter, Outcome
+from imgops.batch._pipeline.branches import Branch
+
+# The fewest files that repay the start of processes: forked ones, and ones that must import.
+FILES_FOR_FORKS, FILES_FOR_NEW_PROCESSES = 100, 2000
+
+_Count = Callable[[], int]  # it counts the CPUs at its first call
+
+
+class _Task:
+    def __init__(self, source: Path, targets: Mapping[Branch, Path]) -> None:
+        self.source, self.targets = source, targets
+        self.result: dict[Branch, Outcome] | BaseException = WorkerLostError()
+
+
+def _outcomes(task: _Task) -> dict[Branch, Outcome]:
+    if isinstance(task.result, BaseException):
+        raise task.result
+    return task.result
+
+
+@contextmanager
+def engine(converter: Converter, files: int) -> Iterator[Engine]:
+    """The CPUs are divided among the workers, and a worker's share runs its kernels."""
+    cpus = cache(threads.usable_cpus_later())
+
+    def workers() -> int:
+        return 1 if files == 1 else max(1, min(converter.options["jobs"] or cpus(), files))
+
+    def share() -> int:
+        return max(1, cpus() // workers())
+
+    # A user's function may count on sharing its memory with the program.
+    may_move = converter.piped is None and all(each.is_ours for each in converter.recipes.values())
+    context = may_move and files >= FILES_FOR_FORKS and workers() > 1 == share() and _context(files)
+    pool = (
+        _Processes(converter, workers(), context)
+        if context
+        else _Threads(converter, workers, share)
+    )
+    with closing(pool):
+        yield Engine(pool.submit, pool.wait, _outcomes, workers)
+
+
+def _context(files: int) -> Any:
+    """Return the way to start processes, or None if that is not allowed or would not pay."""
+    with forks.postponed():
+        import multiprocessing
+
+        from loky.backend import get_context  # unlike "spawn", it does not run the program again
+
+    if multiprocessing.current_process().daemon:
+        return None
+    if sys.platform == "linux" and threading.active_count() == 1:
+        return multiprocessing.get_context("fork")
+    return get_context("loky") if files >= FILES_FOR_NEW_PROCESSES else None
+
+
+class _Threads:
+    def __init__(self, converter: Converter, count: _Count, share: _Count) -> None:
+        self._converter, self._count, self._share = converter, count, share
+        self._waiting: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[_Task] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._stop = threading.Event()
+
+    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> _Task:
+        """The first file starts before the CPUs are counted, which takes as long as decoding it."""
+        self._waiting.put(task := _Task(source, targets))
+        if not self._threads or len(self._threads) < self._count():
+            self._threads.append(threading.Thread(target=self._work, name="imgops"))
+            self._threads[-1].start()
+        return task
+
+    def wait(self, _: Collection[_Task]) -> list[_Task]:
+        self._share()  # now, and not when the first kernel asks
+        return [self._done.get()]
+
+    def close(self) -> None:
+        self._stop.set()
+        for _ in self._threads:
+            self._waiting.put(None)
+        for thread in filter(threading.Thread.is_alive, self._threads):
+            thread.join()
+
+    def _work(self) -> None:
+        threads.confine(self._share, self._stop)
+        spares.keep()
+        while (task := self._waiting.get()) and not self._stop.is_set():
+            try:
+                task.result = self._converter(task.source, task.targets)
+            except BaseException as error:  # for the job's own thread to raise
+                task.result = error
+            self._done.put(task)
+
+
+class _Processes:
+    """Each has a pipe of its own, whose end tells either side that the other has died."""
+
+    def __init__(self, converter: Converter, count: int, context: Any) -> None:
+        self._converter, self._count, self._context = converter, count, context
+        self._workers: dict[Any, tuple[Any, deque[_Task]]] = {}  # by pipe: process and tasks
+        self._selector = selectors.DefaultSelector()
+
+    def submit(self, source: Path, targets: Mapping[Branch, Path]) -> _Task:
+        if len(self._workers) < self._count:
+            self._start()
+        pipe = min(self._workers, key=lambda each: len(self._workers[each][1]))
+        self._workers[pipe][1].append(task := _Task(source, targets))
+        with suppress(OSError):  # `wait` will find that it has died
+            pipe.send((source, targets))
+        return task
+
+    def wait(self, _: Collection[_Task]) -> list[_Task]:
+        done: list[_Task] = []
+        for key, _events in self._selector.select():
+            pipe: Any = key.fileobj
+            tasks = self._workers[pipe][1]
+            try:
+                result = pipe.recv()
+            except (EOFError, OSError):
+                done += tasks
+                self._end(pipe)
+            else:
+                done.append(tasks.popleft())
+                done[-1].result = result
+        return done
+
+    def close(self) -> None:
+        for pipe in list(self._workers):
+            self._end(pipe)
+        self._selector.close()
+
+    def _start(self) -> None:
+        ours, theirs = self._context.Pipe()
+        process = self._context.Process(target=_serve, args=(self._converter, theirs, ours))
+        process.start()
+        theirs.close()
+        self._workers[ours] = process, deque()
+        self._selector.register(ours, selectors.EVENT_READ)
+
+    def _end(self, pipe: Any) -> None:
+        process, _ = self._workers.pop(pipe)
+        self._selector.unregister(pipe)
+        pipe.close()
+        os.kill(process.pid, signal.SIGKILL)
+        process.join()
+
+
+def _serve(converter: Converter, pipe: Any, other_end: Any) -> None:
+    other_end.close()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the job ends its workers itself
+    gc.freeze()  # a collection would copy every inherited page
+    threads.confine(lambda: 1)
+    spares.keep()
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(converter(*pipe.recv()))
