@@ -13,10 +13,10 @@ from zlib_ng import zlib_ng
 from imgops.batch._document.pictures import Array
 
 _RAW = -zlib.MAX_WBITS
-_SAMPLED_SHARE, _SAMPLED_STRETCHES, _SHORTEST_STRETCH = 24, 6, 1024
-# The quick method's length over that of runs alone. Between these, no kind of match gains much.
-_FEW_REPEATS, _FEW_RUNS = 0.96, 1.06
-_NOISY = 0.4  # of the length that is left
+_SAMPLED_SHARE, _SAMPLED_STRETCHES, _SHORTEST_STRETCH = 20, 3, 1024
+_SLACK = 1.06  # a quicker method may give this much more than the best
+# The quick method's share of a sample. A search is cheap below the one, and vain above the other.
+_BLANK, _NOISE = 0.08, 0.5
 
 
 class Method(NamedTuple):
@@ -31,29 +31,33 @@ class Method(NamedTuple):
         return coded + bytes(stream.flush(zlib.Z_FINISH if is_last else zlib.Z_SYNC_FLUSH))
 
 
-QUICK, _RUNS = Method(isal_zlib, 1), Method(zlib_ng, 1, zlib.Z_RLE)
+QUICK, _RUNS = Method(isal_zlib, 2), Method(zlib_ng, 1, zlib.Z_RLE)
 
 
 def deflate(data: Array, effort: int, is_last: bool = True) -> bytes:
     """`data` is contiguous bytes."""
     if effort <= 1:
         return QUICK.deflate(data, is_last)
-    searching = Method(zlib_ng, effort)
-    if effort > 5 or data.size < 4 * _SAMPLED_STRETCHES * _SHORTEST_STRETCH:
-        return min((each.deflate(data, is_last) for each in (searching, _RUNS)), key=len)
-    sample = sample_of(data)
-    quick, runs = len(QUICK.deflate(sample)), len(_RUNS.deflate(sample))
-    if quick > _FEW_RUNS * runs:
-        return _RUNS.deflate(data, is_last)
-    is_noise = quick > _FEW_REPEATS * runs and quick > _NOISY * len(sample)
-    return (QUICK if is_noise else searching).deflate(data, is_last)
+    search = Method(zlib_ng, effort)
+    if effort > 5:
+        return min((each.deflate(data, is_last) for each in (search, _RUNS)), key=len)
+    return _quickest_for(sample_of(data), search).deflate(data, is_last)
+
+
+def _quickest_for(sample: bytes, search: Method) -> Method:
+    quick = len(QUICK.deflate(sample))
+    if not _BLANK < quick / len(sample) < _NOISE:
+        return search if quick < _NOISE * len(sample) else QUICK
+    lengths = {QUICK: quick} | {each: len(each.deflate(sample)) for each in (_RUNS, search)}
+    return next(each for each in lengths if lengths[each] <= _SLACK * min(lengths.values()))
 
 
 def sample_of(data: Array) -> bytes:
     """Return some evenly spaced stretches of contiguous bytes."""
-    gap = data.size // _SAMPLED_STRETCHES
-    length = min(gap, max(_SHORTEST_STRETCH, gap // _SAMPLED_SHARE))
-    return data.ravel()[: gap * _SAMPLED_STRETCHES].reshape(-1, max(gap, 1))[:, :length].tobytes()
+    if (gap := data.size // _SAMPLED_STRETCHES) <= _SHORTEST_STRETCH:
+        return data.tobytes()
+    stretches = data.ravel()[: gap * _SAMPLED_STRETCHES].reshape(-1, gap)
+    return stretches[:, -max(_SHORTEST_STRETCH, gap // _SAMPLED_SHARE) :].tobytes()
 
 
 class Piece(NamedTuple):

@@ -9,5 +9,6 @@ if TYPE_CHECKING:
     from . import jpeg_scans as jpeg_scans
     from . import palette as palette
     from . import png_rows as png_rows
+    from . import predictor as predictor
 else:
     __getattr__ = lazy_kernels(__name__)

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 import imgops
 from imgops._core import spares
@@ -23,10 +23,11 @@ from imgops.batch._document.pictures import (
     with_palette,
 )
 from imgops.batch._errors import UnsupportedError, damaged
-from imgops.batch._formats.tiff import integrity
+from imgops.batch._formats.tiff import integrity, strips
 from imgops.batch._formats.tiff.series import Part, colour_table
 
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG)
+_READ_BYTES = 2 << 20  # for each thread. tifffile would read, and then copy, 256 MB at once.
 
 
 def pictures(part: Part, file: BinaryIO, page: int | None = None) -> Iterator[tuple[Picture, str]]:
@@ -39,12 +40,20 @@ def pictures(part: Part, file: BinaryIO, page: int | None = None) -> Iterator[tu
         found = [_picture(first, part) if is_picture else as_picture(first)]
         found += map(as_picture, np.moveaxis(channels, 2, 0))
         if part.mask is not None:
+            _fill(shown := np.empty(part.mask.size, part.mask.dtype), part.mask, file)
             with integrity.reading():
-                shown = part.mask.asarray().reshape(*samples.shape[:2], 1)
+                shown = shown.reshape(*samples.shape[:2], 1)
             found = [_masked(picture, shown) for picture in found]
         yield found[0], ""
         for picture in found[1:]:
             yield picture, "its extra channels" * is_picture
+
+
+def require_whole(page: Any, file: BinaryIO) -> None:
+    """Make all the checks that decoding will not make."""
+    integrity.segments_of(page)
+    if not strips.are_usual(page):
+        integrity.require_every_segment(page, file)
 
 
 def needs_libtiff(page: Any, file: BinaryIO) -> bool:
@@ -73,14 +82,24 @@ def _decode(part: Part, file: BinaryIO) -> Array:
     sources = [part.run] if part.run is not None else part.pages
     samples = spares.empty((len(sources), sources[0].size), page.dtype)
     for row, source in zip(samples, sources, strict=True):
-        out, threads = row.reshape(source.shape), imgops.get_num_threads()
-        with integrity.reading():
-            source.asarray(out=out, maxworkers=threads)
+        _fill(row, source, file)
     samples = _channels_last(samples, part)
     if _has_jpeg_planes(page):
         images = (Image.frombytes("YCbCr", part.series.size, each.tobytes()) for each in samples)
         return np.stack([np.asarray(each.convert("RGB")) for each in images])
     return samples
+
+
+def _fill(out: Array, source: Any, file: BinaryIO) -> None:
+    """`source` is a page, or a run of them that is not compressed."""
+    if isinstance(source, TiffPage) and strips.are_usual(source):
+        strips.decode(source, file, out)
+        return
+    threads = imgops.get_num_threads()
+    with integrity.reading():
+        source.asarray(
+            out=out.reshape(source.shape), maxworkers=threads, buffersize=threads * _READ_BYTES
+        )
 
 
 def _decode_page(part: Part, file: BinaryIO, index: int) -> Array:

@@ -19,7 +19,7 @@ from imgops.batch._formats.parallel import in_parallel
 from imgops.batch._formats.tiff import container
 from imgops.batch._formats.tiff.series import Series, table_for
 
-_STRIP_BYTES = 1 << 18
+_STRIP_BYTES = 1 << 20
 _PHOTOMETRIC = {
     "GRAY": PHOTOMETRIC.MINISBLACK,
     "RGB": PHOTOMETRIC.RGB,

@@ -19,7 +19,7 @@ from imgops.batch._formats import checks
 _VITAL_TAGS = {*exif.CODING_TAGS, Base.ImageDescription} - {Base.XResolution, Base.YResolution}
 # Their decoders notice a stream that is cut, so only a page's size can still be wrong.
 _CHECKSUMMED = {COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.LZMA, COMPRESSION.ZSTD}
-_BYTE_STREAMS = {*_CHECKSUMMED, COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS}
+BYTE_STREAMS = {*_CHECKSUMMED, COMPRESSION.NONE, COMPRESSION.LZW, COMPRESSION.PACKBITS}
 _SPARE_TAG_BYTES = 256 << 20
 _JPEG_FRAMES = {*range(0xC0, 0xD0)} - {0xC4, 0xC8, 0xCC}
 # tifffile passes on whatever the tags hold, such as text or a list where a number should be.
@@ -122,7 +122,7 @@ def _fills(page: Any, index: int, data: bytes) -> bool:
         _require_jpeg_within(page, data)
     if page.compression == COMPRESSION.JPEG:
         return b"\xff\xd9" in data
-    if not data or page.compression not in _BYTE_STREAMS:
+    if not data or page.compression not in BYTE_STREAMS:
         return bool(data)
     if page.fillorder == tifffile.FILLORDER.LSB2MSB:
         import imagecodecs

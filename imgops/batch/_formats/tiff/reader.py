@@ -92,7 +92,7 @@ class Reader(BaseReader):
     def load(self, notify: Notify) -> Document:
         file, parts, metadata = self._file, self._parts, self.survey.metadata
         for page in self._decoded_pages():
-            integrity.require_every_segment(page, file)
+            decoding.require_whole(page, file)
         if previews := self._pages.previews:
             # A viewer makes its own thumbnail, but needs the levels of a pyramid.
             is_small = all(max(page.shaped[2:4]) <= _LARGEST_THUMBNAIL for page in previews)

@@ -1,0 +1,3 @@
+from imgops._core.sample_types import Array
+
+def undo(rows: Array, differences: Array, channels: int, sample_bytes: int) -> None: ...
