@@ -28,9 +28,11 @@ class ResizeWorkload:
     antialias: bool = True
     linear: bool = False
     drop_in: bool = False
+    like_pillow: bool = True
 
     def __str__(self) -> str:
         how = self.filter + ("" if self.antialias else " without antialiasing")
+        how += "" if self.like_pillow else " with one rounding"
         call = "imgops.pil.resize" if self.drop_in else "resize"
         return f"{call} to {self.size[0]}×{self.size[1]}, {how}, of {self.picture}"
 
@@ -81,7 +83,8 @@ class ResizeWorkload:
                 lambda: imgops.pil.resize(source, self.size, self.pillows_filter()), self.is_exact
             )
         options = self.picture.options(antialias=self.antialias, linear=self.linear)
-        is_plain = self.antialias and not (self.has_alpha() or self.linear)
+        options |= {} if self.like_pillow else {"like_pillow": False}
+        is_plain = self.like_pillow and self.antialias and not (self.has_alpha() or self.linear)
         return Trial(
             lambda: imgops.resize(source, self.size, self.filter, **options),
             self.is_exact if is_plain else self.is_close,
@@ -225,13 +228,29 @@ RESIZE = Section(
         _case(
             "resize RGB 1920×1080 → 3840×2160", ResizeWorkload(_image(3, FULL_HD), (3840, 2160)), 1
         ),
+        *(
+            _case(
+                f"resize RGB {source[0]}×{source[1]} → {size[0]}×{size[1]}, {filter},"
+                " `like_pillow=False`",
+                ResizeWorkload(_image(3, source), size, filter, like_pillow=False),
+                1.3 if source == TWELVE_MP else 1.15,
+            )
+            for source, size, filter in [
+                *((TWELVE_MP, (1024, 768), filter) for filter in _CYKOOZ_FILTERS),
+                (TWELVE_MP, (1600, 1200), "lanczos"),
+                (TWELVE_MP, (224, 224), "lanczos"),
+                (FULL_HD, (3840, 2160), "lanczos"),
+                ((512, 512), (227, 227), "lanczos"),
+                ((500, 375), (224, 224), "bilinear"),
+            ]
+        ),
         _case("resize L", ResizeWorkload(_image(1)), 1.5),
         _case("resize RGB array", ResizeWorkload(InputSpec(TWELVE_MP, 3)), 1.2),
         _case("resize uint16 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "uint16")), 1.2),
         _case("resize float16 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "float16")), None),
         _case("resize float32 array", ResizeWorkload(InputSpec(TWELVE_MP, 1, "float32")), 1.2),
         _case("resize RGBA, `imgops.pil`", ResizeWorkload(_image(4), drop_in=True), 1),
-        Case("resize RGBA, full-precision alpha", ResizeWorkload(_image(4)).imgops, _PLAIN, 0.4),
+        _case("resize RGBA, full-precision alpha", ResizeWorkload(_image(4)), 1.15),
         Case("resize RGB, `linear=True`", _LINEAR.imgops, _PLAIN, 0.25),
         Case("… the same, beside libvips", _LINEAR.imgops, {"libvips": _LINEAR.libvips}),
         *(

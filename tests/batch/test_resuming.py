@@ -18,6 +18,8 @@ from PIL import Image
 
 import imgops
 from imgops import batch
+from imgops.batch._jobs import fingerprint
+from imgops.batch._options import checked
 from imgops.batch.command import main
 from tests.batch.support import fill, finish, photo, pixels, python, tree
 
@@ -310,3 +312,10 @@ def test_update_does_not_take_an_original_in_another_format_for_its_output(comma
     before = tree("in")
     command("--format webp --update", files="in -o in", code=2)
     assert tree("in") == before
+
+
+def test_a_digest_that_a_release_recorded_still_matches():
+    steps = batch.Resize("50%"), batch.Median(3)
+    recorded = "97064d6b07587533e4262540dbf0ff24"
+    assert fingerprint.of(steps, checked({"quality": 80})).digest == recorded
+    assert fingerprint.of(steps, checked({"quality": 80, "effort": 9})).digest != recorded

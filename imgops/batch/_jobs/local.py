@@ -170,7 +170,8 @@ class _Processes:
 
 def _serve(converter: Converter, pipe: Any, other_end: Any) -> None:
     other_end.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the job ends its workers itself
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # the job ends its workers itself
     gc.freeze()  # a collection would copy every inherited page
     threads.confine(lambda: 1)
     spares.keep()

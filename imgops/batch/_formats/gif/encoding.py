@@ -18,6 +18,7 @@ _TRANSPARENT = 255
 _KEEP, _CLEAR = 1, 2
 _OPAQUE = np.uint32(0xFF000000)  # in a pixel read as a little-endian word; a clear one is 0
 _UNSEEN_ERROR = 10  # mean squared, which is 38 dB
+_ROUNDING_ERROR = 0.5  # bands of so little error do not show
 
 
 def encode(document: Document, notify: Notify) -> tuple[bytes, list[bytes]]:
@@ -105,7 +106,7 @@ def _indexed(pixels: Array, document: Document, notify: Notify) -> tuple[Array, 
             if own.assign(own_indices, words) < error / 2:
                 palette, indices[number] = own, own_indices
         palettes.append(np.frombuffer(palette.table().ljust(768, b"\0"), np.uint8))
-        if dithers:
+        if dithers and error > _ROUNDING_ERROR * 3 * np.count_nonzero(words):
             palette.dither(indices[number], words)
         if number and np.array_equal(palettes[-2], palettes[-1]):  # or still pixels would flicker
             np.copyto(indices[number], indices[number - 1], where=words == pixels[number - 1])

@@ -84,7 +84,9 @@ class _Writer:
         if series.is_narrow:
             self._writing.notify(Remark(f"{series.bits}-bit values stored unscaled in 8 bits"))
         colours = encoding.colours_of(first, series, self._writing.notify)
-        effort = self._writing.effort if series.is_compressed and not series.imagej else None
+        is_asked = self._writing.options["effort"] and series.kind != "scanimage"
+        compresses = (series.is_compressed or is_asked) and not series.imagej
+        effort = self._writing.effort if compresses else None
         size, later, kinds = size_of(first.picture), [], set()
         common: dict[int, Field] = {}
         for at in range(start, start + series.frame_count, series.planes):

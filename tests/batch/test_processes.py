@@ -1,0 +1,96 @@
+"""Jobs of many files, whose workers are processes. Each test starts a program without threads."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from .support import fill, finish, python, tree, wait_until
+
+# Each worker notes its process, and runs `{hook}` before each file.
+PROGRAM = """
+import os, signal, sys, threading, time
+from pathlib import Path
+from imgops import batch
+from imgops.batch import command
+from imgops.batch._jobs import local, worker
+
+def noted(self, source, opened=worker.Converter._opened):
+    Path("workers", str(os.getpid())).touch()
+    {hook}
+    return opened(self, source)
+
+os.environ["IMGOPS_NUM_THREADS"], worker.Converter._opened = "2", noted
+local.FILES_FOR_FORKS = local.FILES_FOR_NEW_PROCESSES = 10
+{main}
+"""
+COMMAND = "sys.exit(command.main('in -o out --resize 50% --json'.split()))"
+STALL = "if source.name == '007.png': Path('stalled').touch(); time.sleep(1)"
+
+
+@pytest.fixture(autouse=True)
+def expected(workspace, command):
+    fill(12)
+    Path("workers").mkdir()
+    command("--resize 50%", files="in -o expected")
+    return tree("expected")
+
+
+def start(hook="pass", main=COMMAND, **options):
+    return python("-c", PROGRAM.format(hook=hook, main=main), **options)
+
+
+def workers():
+    return {int(path.name) for path in Path("workers").iterdir()}
+
+
+def is_running(pid):
+    status = Path("/proc", str(pid), "status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+def test_processes_write_what_threads_do(expected):
+    finish(job := start())
+    assert tree("out") == expected
+    assert len(workers() - {job.pid}) == 2
+
+
+def test_a_program_with_threads_gets_new_processes_and_is_not_run_again(expected):
+    main = "threading.Thread(target=time.sleep, args=(999,), daemon=True).start()\n"
+    output, _ = finish(start(main=main + "print('started', flush=True)\n" + COMMAND))
+    assert tree("out") == expected
+    assert (workers(), output.count("started")) == (set(), 1)  # they have no hook
+
+
+def test_a_user_s_function_stays_in_the_program():
+    main = "seen = []; batch.run('in', 'out', [lambda p: seen.append(1) or p]); print(len(seen))"
+    assert finish(job := start(main=main))[0] == "12\n"
+    assert workers() == {job.pid}
+
+
+def test_a_file_that_kills_its_worker_fails_alone(expected):
+    output, _ = finish(start("if source.name == '004.png': os.kill(os.getpid(), 9)"), 1)
+    (error,) = filter(None, (json.loads(line)["error"] for line in output.splitlines()))
+    assert "each worker that took it died" in error
+    assert tree("out") == {name: data for name, data in expected.items() if name != "004.png"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_to_them_all_leaves_whole_files_and_no_worker(expected, number):
+    job = start(STALL.replace("(1)", "(999)"), start_new_session=True)
+    wait_until(Path("stalled").exists)
+    os.killpg(job.pid, number)
+    finish(job, 130)
+    assert tree("out").items() < expected.items()
+    assert not any(map(is_running, workers()))
+
+
+def test_workers_end_with_a_job_that_is_killed(command, expected):
+    job = start(STALL)
+    wait_until(Path("stalled").exists)
+    job.kill()
+    finish(job, -signal.SIGKILL)  # its pipes close with its last worker
+    command("--resize 50% --skip-existing")
+    assert tree("out") == expected
