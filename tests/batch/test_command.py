@@ -13,6 +13,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 import imgops
+from imgops.batch._formats import Format
 from tests.batch.support import (
     fill,
     finish,
@@ -215,6 +216,7 @@ def test_a_missing_extra_is_named(command, monkeypatch):
     Path("in/a.heic").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
     monkeypatch.delitem(sys.modules, "imgops.batch._formats.heic", raising=False)
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    Format.codec.cache_clear()
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "imgops[heif]" in command("--median 3", code=1).err
     assert "imgops[dask]" in command("--median 3 --scheduler unused", code=2).err
