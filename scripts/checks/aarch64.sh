@@ -18,7 +18,7 @@ apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o Deb
 for package in "$work"/apt/archives/*.deb; do dpkg -x "$package" "$system"; done
 install=(pip install --quiet --no-warn-conflicts --only-binary :all:
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --target)
-"${install[@]}" "$work/packages" numpy pillow scipy loky pytest hypothesis
+"${install[@]}" "$work/packages" numpy pillow scipy loky imagecodecs pytest hypothesis
 "${install[@]}" "$work/oldest" "pillow==11.0.*"
 
 _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so \
@@ -41,7 +41,7 @@ for pillow in "$work/oldest" ""; do
 done
 
 # Tests that start another interpreter cannot run here.
-emulate -m pytest -q "${operation_tests[@]}" tests/core tests/ndimage \
+emulate -m pytest -q "${operation_tests[@]}" tests/core tests/ndimage tests/batch/test_kernels.py \
     --ignore tests/core/test_runtime.py --ignore tests/core/test_forks.py \
     --ignore tests/core/test_threads.py --ignore tests/core/test_build.py \
     --ignore tests/resample/test_weights.py --ignore tests/ndimage/test_install.py \

@@ -45,6 +45,7 @@ def resizes(picture: Any, has_alpha: bool) -> Iterator[Any]:
             yield imgops.resize(picture, target, filter, box=(0.3, 1, 70.6, 50))
             yield imgops.resize(picture, target, filter, reducing_gap=2)
             yield imgops.resize(picture, target, filter, antialias=False)
+            yield imgops.resize(picture, target, filter, like_pillow=False)
             if has_alpha:
                 yield imgops.resize(picture, target, filter, alpha=True, linear=True)
 
