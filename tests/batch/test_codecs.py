@@ -14,7 +14,7 @@ from PIL import Image, JpegImagePlugin
 from imgops import batch
 from tests.batch import profiles
 from tests.batch.specimens import camera_tags, encoded, exif_block, samsung_trailer, xmp
-from tests.batch.support import ROOT, frames, needs_avif, noise, photo, png_chunk
+from tests.batch.support import ROOT, frames, needs_avif, noise, photo, png_chunk, raw_png
 
 FLIP = [batch.Flip("vertical")]
 
@@ -300,3 +300,24 @@ def test_edited_xmp_keeps_its_white_space():
     result = opened(batch.convert(encoded(photo((8, 8)), "JPEG", xmp=packet)).data)
     description = ElementTree.fromstring(result.info["xmp"])[0][0]
     assert ('a\n\t"&' in description.attrib.values(), description[0].text) == (True, "\r<")
+
+
+@pytest.mark.parametrize("format", ["bmp", "jpeg"])
+@pytest.mark.parametrize("background", ["white", "red"])
+@pytest.mark.parametrize(("mode", "clear"), [("RGB", (0, 0, 0)), ("L", 0), ("P", 0), ("1", 0)])
+def test_a_clear_colour_or_index_is_flattened(mode, clear, background, format):
+    Image.new(mode, (16, 8)).save(file := io.BytesIO(), "PNG", transparency=clear)
+    data = batch.convert(file.getvalue(), format=format, background=background).data
+    found = np.asarray(Image.open(io.BytesIO(data)).convert("RGB"), int)
+    assert np.abs(found - Image.new("RGB", (16, 8), background)).max() <= (format == "jpeg")
+
+
+@pytest.mark.parametrize("lost", [1, 4])
+def test_only_a_deep_png_needs_the_checksum_of_its_stream(lost):
+    def without_checksum(depth):
+        whole = raw_png((16 // depth, 1), depth, 0, [b"ab"])
+        return whole[:33] + png_chunk(b"IDAT", whole[41 : -16 - lost]) + whole[-12:]
+
+    assert batch.convert(without_checksum(8), format="tiff").width == 2
+    with pytest.raises(batch.DamagedError, match="checksum"):
+        batch.convert(without_checksum(16), format="tiff")

@@ -93,6 +93,11 @@ def test_flattening(every_build, rng, dtype, channels, paper):
     assert not alpha.flattened(samples[:1], paper)[1]
 
 
+def test_only_a_picture_with_alpha_can_be_flattened():
+    with pytest.raises(ValueError, match="with alpha"):
+        alpha.flattened(np.zeros((2, 2, 3), "u1"), [1, 2, 3])
+
+
 @pytest.mark.parametrize("orientation", range(2, 9))
 def test_turning_pixels_of_any_size(every_build, rng, orientation):
     for shape in [(1, 1), (70, 37), (33, 130)]:

@@ -94,3 +94,23 @@ def test_workers_end_with_a_job_that_is_killed(command, expected):
     finish(job, -signal.SIGKILL)  # its pipes close with its last worker
     command("--resize 50% --skip-existing")
     assert tree("out") == expected
+
+
+def test_more_workers_than_cpus_are_threads():
+    finish(job := start(main=COMMAND.replace("--json", "-j 3")))
+    assert workers() == {job.pid}
+
+
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_a_job_makes_do_with_the_processes_that_it_can_start(expected, allowed):
+    main = f"""
+def fork(real=os.fork, turns=iter(range({allowed}))):
+    if next(turns, None) is None:
+        raise BlockingIOError
+    return real()
+os.fork = fork
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+"""
+    finish(job := start(main=main + COMMAND))
+    assert tree("out") == expected
+    assert len(workers() - {job.pid}) == allowed

@@ -46,8 +46,10 @@ def deflate(data: Array, effort: int, is_last: bool = True) -> bytes:
 
 def _quickest_for(sample: bytes, search: Method) -> Method:
     quick = len(QUICK.deflate(sample))
-    if not _BLANK < quick / len(sample) < _NOISE:
-        return search if quick < _NOISE * len(sample) else QUICK
+    if quick < _BLANK * len(sample):
+        return search._replace(level=search.level + 1)
+    if quick > _NOISE * len(sample):
+        return QUICK
     lengths = {QUICK: quick} | {each: len(each.deflate(sample)) for each in (_RUNS, search)}
     return next(each for each in lengths if lengths[each] <= _SLACK * min(lengths.values()))
 

@@ -53,12 +53,12 @@ def engine(converter: Converter, files: int) -> Iterator[Engine]:
 
     # A user's function may count on sharing its memory with the program.
     may_move = converter.piped is None and all(each.is_ours for each in converter.recipes.values())
-    context = may_move and files >= FILES_FOR_FORKS and workers() > 1 == share() and _context(files)
-    pool = (
-        _Processes(converter, workers(), context)
-        if context
-        else _Threads(converter, workers, share)
-    )
+    pool: _Threads | _Processes = _Threads(converter, workers, share)
+    # More workers than CPUs are for waiting on a slow disk, which threads do as well.
+    if may_move and files >= FILES_FOR_FORKS and cpus() >= workers() > 1 == share():
+        with suppress(OSError):  # the system allows no more processes or open files
+            if context := _context(files):
+                pool = _Processes(converter, workers(), context)
     with closing(pool):
         yield Engine(pool.submit, pool.wait, _outcomes, workers)
 
@@ -122,10 +122,16 @@ class _Processes:
         self._converter, self._count, self._context = converter, count, context
         self._workers: dict[Any, tuple[Any, deque[_Task]]] = {}  # by pipe: process and tasks
         self._selector = selectors.DefaultSelector()
+        self._start()
 
     def submit(self, source: Path, targets: Mapping[Branch, Path]) -> _Task:
-        if len(self._workers) < self._count:
-            self._start()
+        try:
+            if len(self._workers) < self._count:
+                self._start()
+        except OSError:
+            if not self._workers:
+                raise
+            self._count = len(self._workers)
         pipe = min(self._workers, key=lambda each: len(self._workers[each][1]))
         self._workers[pipe][1].append(task := _Task(source, targets))
         with suppress(OSError):  # `wait` will find that it has died
@@ -163,8 +169,9 @@ class _Processes:
     def _end(self, pipe: Any) -> None:
         process, _ = self._workers.pop(pipe)
         self._selector.unregister(pipe)
+        with suppress(ProcessLookupError):  # a program that ignores SIGCHLD keeps no dead child
+            os.kill(process.pid, signal.SIGKILL)
         pipe.close()
-        os.kill(process.pid, signal.SIGKILL)
         process.join()
 
 

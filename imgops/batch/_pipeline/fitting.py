@@ -202,9 +202,10 @@ def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify
     if "alpha" in format.holds or not has_alpha(picture):
         return picture
     paper = ImageColor.getrgb(background)[: 3 if _is_tint(background) else 1]
-    flat, shows_paper = alpha.flattened(np.asarray(picture), paper)
+    samples = np.asarray(expand_palette(picture))
+    flat, shows_paper = alpha.flattened(samples, paper)
     if shows_paper:
         notify(f"flattened on {background}: {format.name} holds no transparency")
     elif colour_space(picture) == "GRAY" and len(paper) == 3:
-        return np.asarray(picture)[..., 0]
+        return samples[..., 0]
     return flat

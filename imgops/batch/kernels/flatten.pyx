@@ -26,6 +26,8 @@ cdef class Flatten(Kernel):
     def __init__(
         self, Raster source not None, WritableRaster target not None, paper, shows_paper not None
     ):
+        if (source.channels, target.channels) not in ((2, 1), (2, 3), (4, 3)):
+            raise ValueError("only grey or RGB with alpha can be flattened")
         self.source, self.target, self.paper, self.shows_paper = source, target, paper, shows_paper
         self.cover(target)
 

@@ -43,9 +43,10 @@ class _Inflater:
             length -= len(piece)
         return b"".join(pieces)
 
-    def finish(self) -> None:
+    def finish(self, needs_checksum: bool) -> None:
         """Check the stream's own checksum if that comes next, and those of its chunks."""
-        self.read(1)
+        if not (self.read(1) or self._stream.eof) and needs_checksum:
+            raise damaged("the checksum of its picture is missing")
         for _ in self._blocks:
             pass
 
@@ -54,7 +55,8 @@ def decode(header: Header, coded: Sequence[Chunk], blocks: Iterable[bytes]) -> P
     """`coded` has the palette and the transparent colours, if there are any."""
     inflater = _Inflater(blocks)
     samples = (_interlaced if header.is_interlaced else _samples)(header, inflater)
-    inflater.finish()
+    # Some programs leave it out, and viewers do not mind. Measurements are held to more.
+    inflater.finish(needs_checksum=header.depth == 16)
     tables = dict(coded)
     clear = tables.get(b"tRNS")
     if header.colour_type == PALETTE:

@@ -35,31 +35,33 @@ def are_usual(page: Any) -> bool:
 
 def decode(page: Any, file: BinaryIO, out: Array) -> None:
     """`out` is contiguous, and has room for the page."""
-    planes, _, height, width, channels = page.shaped
-    stored, count = page.dtype.newbyteorder(page.parent.byteorder), min(page.rowsperstrip, height)
-    rows, decompress = (
-        out.reshape(planes, height, -1),
-        tifffile.TIFF.DECOMPRESSORS[page.compression],
-    )
-    room, reading = count * width * channels * stored.itemsize, threading.Lock()
+    planes, _, height, _, channels = page.shaped
+    rows, count = out.reshape(planes * height, -1), min(page.rowsperstrip, height)
+    tops = [plane * height + top for plane in range(planes) for top in range(0, height, count)]
+    tops.append(len(rows))
+    stored, row_bytes = page.dtype.newbyteorder(page.parent.byteorder), rows[0].nbytes
+    decompress, reading = tifffile.TIFF.DECOMPRESSORS[page.compression], threading.Lock()
+
+    def read(offset: int, length: int) -> bytes:
+        file.seek(offset)
+        return file.read(length)
 
     def fill(segments: list[tuple[int, int, int]]) -> None:
-        for index, offset, length in segments:
-            plane, number = divmod(index, -(-height // count))
-            strip = rows[plane, number * count :][:count]
-            with reading:
-                file.seek(offset)
-                coded = file.read(length)
-            with integrity.reading():
-                data = decompress(coded, out=room)
-            if len(data) < strip.nbytes:
-                raise damaged("a part of its picture is missing")
-            samples = np.frombuffer(data, stored, strip.size).reshape(strip.shape)
-            if page.predictor == PREDICTOR.NONE:
-                strip[...] = samples
-            else:
-                native = samples.astype(strip.dtype, copy=False).view(np.uint8)
-                kernels.predictor.undo(strip.view(np.uint8), native, channels, stored.itemsize)
+        with reading:
+            coded = [read(offset, length) for _, offset, length in segments]
+        with integrity.reading():  # the last strip of a plane may be padded
+            strips = [decompress(each, out=count * row_bytes) for each in coded]
+        lengths = ((tops[index + 1] - tops[index]) * row_bytes for index, _, _ in segments)
+        data = b"".join(strip[:length] for strip, length in zip(strips, lengths, strict=True))
+        band = rows[tops[segments[0][0]] : tops[segments[-1][0] + 1]]
+        if len(data) < band.nbytes:
+            raise damaged("a part of its picture is missing")
+        samples = np.frombuffer(data, stored).reshape(band.shape)
+        if page.predictor == PREDICTOR.NONE:
+            band[...] = samples
+        else:
+            native = samples.astype(band.dtype, copy=False).view(np.uint8)
+            kernels.predictor.undo(band.view(np.uint8), native, channels, stored.itemsize)
 
-    segments, step = integrity.segments_of(page), max(1, _TASK_BYTES // room)
+    segments, step = integrity.segments_of(page), max(1, _TASK_BYTES // (count * row_bytes))
     in_parallel(fill, [segments[at : at + step] for at in range(0, len(segments), step)])
