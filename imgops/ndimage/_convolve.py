@@ -29,6 +29,8 @@ _PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", 
 def correlate1d(
     input: Array, weights: Array, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
+    if input.size * (1 + weights.size / 5) < _windows.PLANNING_NANOSECONDS:
+        return None
     window, origins = _windows.along(axis, input.ndim, weights, origin)
     arrangement = _windows.arrange(input, output, window, origins)
     if not arrangement or not np.isfinite(weights).all():
@@ -65,6 +67,8 @@ def _form_of(weights: Array) -> SumForm:
 def correlate(
     input: Array, weights: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
+    if input.size * weights.size * 0.65 < _windows.PLANNING_NANOSECONDS:
+        return None
     arrangement = _windows.arrange(input, output, weights, origins)
     if not arrangement or not np.isfinite(weights).all():
         return None
@@ -84,14 +88,14 @@ def _correlate(job: _plan.ConvolveJob, window: Taps) -> None:
 def uniform_filter1d(
     input: Array, size: Any, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
+    if input.size * 2 < _windows.PLANNING_NANOSECONDS:  # whatever the size
+        return None
     if not (isinstance(size, (int, np.integer)) and 1 < size <= borders.LONGEST_WINDOW):
         return None
     arrangement = _windows.arrange(
         input, output, *_windows.along(axis, input.ndim, np.ones(size), origin)
     )
-    if not arrangement or input.size * 2 < _windows.FEWEST_STEPS:  # whatever the size
-        return None
-    if _cast_may_differ(input, 1, output, cval):
+    if not arrangement or _cast_may_differ(input, 1, output, cval):
         return None
     is_vertical = arrangement.window.shape[1] > 1
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:

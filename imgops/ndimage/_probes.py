@@ -19,6 +19,7 @@ Calls = Iterator[tuple[Any, ...]]  # the arguments of each, with OUTPUT where th
 
 OUTPUT = object()
 _MASK = np.array([[1, 0, 1, 1], [1, 1, 1, 0], [0, 1, 0, 1]], bool)
+_FOR_LINES = 181, 179  # SciPy is quick along one axis, so those probes need more samples
 _MODES = range(5)
 _REFUSALS = TypeError, ValueError, RuntimeError  # of a loop whose arguments have changed
 
@@ -47,7 +48,7 @@ def correlate1d() -> Calls:
         [[0.1, 0.3, 0.2, 0.3, 0.1], [-0.7, 0.1, 0.7], [0.1, 0.7, -0.3, 0.9]]
     ):
         for axis, dtype in enumerate(("f8", "i2")):
-            yield _noise(dtype), np.array(weights), axis, OUTPUT, mode + axis, 3.0, 0
+            yield _noise(dtype, _FOR_LINES), np.array(weights), axis, OUTPUT, mode + axis, 3.0, 0
 
 
 @_comparing
@@ -59,13 +60,13 @@ def correlate() -> Calls:
 @_comparing
 def uniform_filter1d() -> Calls:
     for mode, dtype in enumerate(("f8", "u1", "f8", "u1")):
-        yield _noise(dtype), 6 + mode, mode // 2, OUTPUT, mode, 0.0, 1
+        yield _noise(dtype, _FOR_LINES), 6 + mode, mode // 2, OUTPUT, mode, 0.0, 1
 
 
 @_comparing
 def min_or_max_filter1d() -> Calls:
     for mode in _MODES:
-        yield _noise("u1"), 4, mode % 2, OUTPUT, mode, 99.0, -1, mode // 3
+        yield _noise("u1", _FOR_LINES), 4, mode % 2, OUTPUT, mode, 99.0, -1, mode // 3
 
 
 @_comparing

@@ -17,6 +17,8 @@ MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only
 def rank_filter(
     input: Array, rank: Any, footprint: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
+    if input.size * footprint.size * 4 < _windows.PLANNING_NANOSECONDS:
+        return None
     if not isinstance(rank, (int, np.integer)):
         return None
     return _grey_rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
@@ -40,7 +42,7 @@ def min_or_max_filter(
     origins: Any,
     minimum: int,
 ) -> bool | None:
-    if structure is not None:
+    if structure is not None or input.size * footprint.size < _windows.PLANNING_NANOSECONDS:
         return None
     return _grey_rank(
         input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins
@@ -57,6 +59,8 @@ def min_or_max_filter1d(
     origin: Any,
     minimum: int,
 ) -> bool | None:
+    if input.size * 3.5 < _windows.PLANNING_NANOSECONDS:  # whatever the size
+        return None
     if not isinstance(size, (int, np.integer)) or size > LONGEST_WINDOW:
         return None
     line, origins = _windows.along(axis, input.ndim, np.ones(int(size), bool), origin)
@@ -139,7 +143,7 @@ def binary_erosion(
     center_is_true: Any,
     return_coordinates: int,
 ) -> int | tuple[int, _Erosion] | None:
-    if mask is not None or input.size * structure.size < _windows.FEWEST_STEPS:
+    if mask is not None or input.size * structure.size * 0.75 < _windows.PLANNING_NANOSECONDS:
         return None
     if not (_is_real(input) and structure.any() and isinstance(border_value, int)):
         return None

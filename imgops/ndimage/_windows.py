@@ -11,8 +11,9 @@ from imgops._core import layouts
 from imgops._core.borders import LONGEST_WINDOW, BorderName
 from imgops._core.sample_types import Array, DType
 
-# Measured: with fewer cells in all its windows, SciPy's loop ends before we could plan one of ours.
-FEWEST_STEPS = 20_000
+# A loop of SciPy's that is quicker ends before we could plan one of ours. Each caller estimates its
+# loop's time, by constants that were measured beside this one.
+PLANNING_NANOSECONDS = 50_000
 
 # By SciPy's code for each mode.
 BORDERS: dict[int, BorderName] = {
@@ -59,7 +60,7 @@ def arrange(
     input: Array, output: Array, window: Array, origins: Sequence[Any]
 ) -> Arrangement | None:
     """None for what is left to SciPy, which also mirrors a window past the far edge its own way."""
-    if input.size * window.size < FEWEST_STEPS or not (input.ndim and input.size):
+    if not (input.ndim and input.size):
         return None
     if not (
         output.flags.writeable and all(isinstance(each, (int, np.integer)) for each in origins)

@@ -7,6 +7,6 @@ from imgops.ndimage import _calls, _windows
 @pytest.fixture(autouse=True)
 def even_the_smallest_calls(monkeypatch):
     assert all(row.is_exact for row in _calls.SCIPY.rows)
-    monkeypatch.setattr(_windows, "FEWEST_STEPS", 0)
+    monkeypatch.setattr(_windows, "PLANNING_NANOSECONDS", 0)
     yield
     ndimage.uninstall()
