@@ -66,6 +66,17 @@ def _stack_median(is_ours: bool) -> Trial:
     return Trial(partial(median, frames, 0), partial(np.array_equal, np.median(frames, 0)))
 
 
+def _stack_with_holes(share: float) -> Trial:
+    import imgops
+
+    frames = _input(FRAMES, "float32").copy()
+    frames[np.random.default_rng(0).random(FRAMES) < share] = np.nan
+    return Trial(
+        partial(imgops.stack_median, frames, nan="omit" if share else "propagate"),
+        lambda result: np.array_equal(result[:9], np.nanmedian(frames[:, :9], 0)),
+    )
+
+
 def _scikit_image(name: str, installs: bool) -> Trial:
     from skimage import filters, morphology
 
@@ -112,6 +123,12 @@ SCIENCE = Section(
             partial(_stack_median, True),
             {"NumPy": partial(_stack_median, False)},
             12,
+        ),
+        Case(
+            "stack_median, float32, omitting 1% NaN",
+            partial(_stack_with_holes, 0.01),
+            {"imgops without NaN": partial(_stack_with_holes, 0)},
+            0.5,
         ),
         *(
             Case(

@@ -6,7 +6,9 @@ while they are sorted or merged (Batcher, "Sorting networks and their applicatio
 
 from libc.stdint cimport uint16_t, uint32_t
 
-from imgops._core.kernels.simd cimport maximum, maximum_given, minimum
+from imgops._core.kernels.simd cimport (
+    any_bit, bit_and, bit_xor, is_below, maximum, maximum_given, minimum, subtract
+)
 from imgops._core.kernels.simd.memory cimport load_once
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div, even_part
 from imgops._core.kernels.views cimport bytes_of, const_borrow, from_item, row_of, view_as
@@ -168,9 +170,44 @@ cdef inline void least_bound(
         store(results, i, least[i])
 
 
+cdef inline bint has_nan(
+    const uint8_t[::1] keys, const int64_t[::1] cells, int size
+) noexcept nogil:
+    cdef vec greatest = splat(0, size), nan = splat(~<uint64_t>0, size)
+    cdef Py_ssize_t cell, i
+    for cell in range(cells.shape[0]):
+        for i in range(<int>TOGETHER):
+            greatest = maximum(greatest, load(keys, cells[cell] + i * VECTOR_BYTES), size)
+    return any_bit(bit_xor(is_below(greatest, nan, size), nan))
+
+
+cdef inline void lower_nans(
+    vec[::1] lowered,
+    const uint8_t[::1] keys,
+    const int64_t[::1] cells,
+    vec* remainders,
+    RankJob job,
+    int size,
+) noexcept nogil:
+    """Copy the cells, and make a NaN the least key wherever it lowers `rank_without_nan` by one.
+
+    The job's own rank is then the right one. `remainders` are those of that function's division.
+    """
+    cdef vec key, owed, lowers, nan = splat(~<uint64_t>0, size)
+    cdef vec step = splat(2 * job.rank + 1, size), divisor = splat(2 * job.window.cells, size)
+    cdef Py_ssize_t cell, i
+    for cell in range(cells.shape[0]):
+        for i in range(<int>TOGETHER):
+            key = load(keys, cells[cell] + i * VECTOR_BYTES)
+            owed = pick_below(key, nan, splat(0, size), step, size)
+            lowers = is_below(remainders[i], owed, size)
+            remainders[i] = add(subtract(remainders[i], owed, size), bit_and(lowers, divisor), size)
+            store(lowered, cell * TOGETHER + i, bit_xor(key, lowers))
+
+
 @cython.final
 cdef class Selection(Kernel):
-    """Filter by the arrays of a Blocks. Floats may have at most 65,535 cells."""
+    """Filter by the arrays of a Blocks. Floats may have at most 32,767 cells."""
 
     cdef RankJob job
     cdef const int64_t[:, ::1] cells, sorts, merges
@@ -179,6 +216,8 @@ cdef class Selection(Kernel):
     cdef int64_t[::1] offsets  # of the cells in the ring
     cdef int64_t[::1] columns  # and within its rows
     cdef vec[:, ::1] blocks, results
+    cdef vec[::1] lowered  # a group's cells, with some of their NaNs made the least key
+    cdef int64_t[::1] lowered_offsets
 
     def __init__(
         self,
@@ -200,8 +239,11 @@ cdef class Selection(Kernel):
         self.ring = KeyRing(self, job, ceil_div(padded, pixel_bytes), job.window.height + rows - 1)
         self.offsets = allocate[int64_t](self, cells.shape[0])
         self.columns = allocate[int64_t](self, cells.shape[0])
+        self.lowered = allocate[vec](self, cells.shape[0] * TOGETHER)
+        self.lowered_offsets = allocate[int64_t](self, cells.shape[0])
         for cell in range(cells.shape[0]):
             self.columns[cell] = self.ring.offset_of(cells[cell, 1])
+            self.lowered_offsets[cell] = cell * group
         self.blocks = allocate_rows[vec](self, sorts.shape[0], TOGETHER * BLOCK)
         self.results = allocate_rows[vec](self, rows, padded // VECTOR_BYTES)
         self.cover(job.target, width)
@@ -237,43 +279,69 @@ cdef class Selection(Kernel):
             self.select_rows(vectors, key)
             for i in range(min(rows, tile.height - top)):
                 results = borrow(&self.results[i, 0], vectors)
-                if self.ring.holds_nan():
+                if self.ring.holds_nan() and not self.job.omit_nan:
                     mend_nans(results, self.ring, i, key)
                 keys = view_as[key_t](bytes_of(results))
                 write_keys(keys, self.job, coding, tile, top + i, ALL_CHANNELS)
 
-    cdef void select_rows(self, Py_ssize_t vectors, key_t _) noexcept nogil:
-        cdef const int64_t[:, ::1] sorts = self.sorts, merges = self.merges
-        cdef const int64_t[:, :, ::1] bounds = self.bounds
-        cdef vec[:, ::1] blocks = self.blocks
-        cdef vec[::1] places = borrow(&blocks[0, 0], blocks.shape[0] * blocks.shape[1])
-        cdef vec[::1] low = places, high = places
+    cdef void select_rows(self, Py_ssize_t vectors, key_t key) noexcept nogil:
+        cdef const uint8_t[::1] keys = self.ring.keys
         cdef int64_t[::1] offsets = self.offsets
-        cdef Py_ssize_t group, i, cell
-        cdef int size = sizeof(key_t)
+        cdef Py_ssize_t group, i
+        cdef bint may_omit = key_t is not uint8_t and self.job.omit_nan and self.ring.holds_nan()
+        cdef bint omits
         for i in range(offsets.shape[0]):
             offsets[i] = self.ring.start_of(self.cells[i, 0]) + self.columns[i]
         for group in range(ceil_div(vectors, TOGETHER)):
-            cell = 0
-            for i in range(sorts.shape[0]):
-                fill_block(
-                    row_of(blocks, i),
-                    from_item(self.ring.keys, group * TOGETHER * VECTOR_BYTES),
-                    const_borrow(&offsets[cell], sorts[i, 1]),
-                    sorts[i, 0],
-                    sorts[i, 2],
-                    size,
-                )
-                cell += sorts[i, 1]
-            for i in range(merges.shape[0]):
-                low, high = row_of(blocks, merges[i, 0]), row_of(blocks, merges[i, 1])
-                if merges[i, 2] == LOWER:
-                    merge_blocks(low, high, LOWER, size)
-                elif merges[i, 2] == UPPER:
-                    merge_blocks(low, high, UPPER, size)
-                else:
-                    merge_blocks(low, high, LOWER | UPPER, size)
-            for i in range(bounds.shape[0]):
+            keys = from_item(self.ring.keys, group * TOGETHER * VECTOR_BYTES)
+            omits = may_omit and has_nan(keys, offsets, sizeof(key_t))
+            for i in range(self.bounds.shape[0]):
+                if omits:
+                    self.lower_window(keys, i, sizeof(key_t))
+                    self.sort_blocks(bytes_of(self.lowered), self.lowered_offsets, key)
+                elif i == 0:
+                    self.sort_blocks(keys, offsets, key)
                 least_bound(
-                    from_item(row_of(self.results, i), group * TOGETHER), places, bounds[i], size
+                    from_item(row_of(self.results, i), group * TOGETHER),
+                    borrow(&self.blocks[0, 0], self.blocks.shape[0] * self.blocks.shape[1]),
+                    self.bounds[i],
+                    sizeof(key_t),
                 )
+
+    cdef inline void lower_window(
+        self, const uint8_t[::1] keys, Py_ssize_t window, int size
+    ) noexcept nogil:
+        """If there are two windows, the cells that they share come first, and then their own."""
+        cdef Py_ssize_t i, cells = self.job.window.cells, own = self.offsets.shape[0] - cells
+        cdef Py_ssize_t start = cells - own + window * own
+        cdef vec remainders[TOGETHER]
+        for i in range(<int>TOGETHER):
+            remainders[i] = splat(cells, size)
+        lower_nans(self.lowered, keys, self.offsets[:cells - own], remainders, self.job, size)
+        lower_nans(
+            self.lowered[start * TOGETHER:], keys, self.offsets[start:start + own], remainders,
+            self.job, size,
+        )
+
+    cdef void sort_blocks(
+        self, const uint8_t[::1] keys, const int64_t[::1] offsets, key_t _
+    ) noexcept nogil:
+        cdef const int64_t[:, ::1] sorts = self.sorts, merges = self.merges
+        cdef vec[:, ::1] blocks = self.blocks
+        cdef vec[::1] low = row_of(blocks, 0), high = low
+        cdef Py_ssize_t i, cell = 0
+        cdef int size = sizeof(key_t)
+        for i in range(sorts.shape[0]):
+            fill_block(
+                row_of(blocks, i), keys, const_borrow(&offsets[cell], sorts[i, 1]), sorts[i, 0],
+                sorts[i, 2], size,
+            )
+            cell += sorts[i, 1]
+        for i in range(merges.shape[0]):
+            low, high = row_of(blocks, merges[i, 0]), row_of(blocks, merges[i, 1])
+            if merges[i, 2] == LOWER:
+                merge_blocks(low, high, LOWER, size)
+            elif merges[i, 2] == UPPER:
+                merge_blocks(low, high, UPPER, size)
+            else:
+                merge_blocks(low, high, LOWER | UPPER, size)
