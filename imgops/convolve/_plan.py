@@ -26,6 +26,7 @@ LEAST_FLOAT32_SIGMA = 0.3  # below it, a corner's weight nears underflow, yet ma
 HEADROOM = 4  # for the sum of two samples, less twice a third
 FIXED_SCALE = 64  # of a byte in fixed point, so that the sum of two still fits in an int16
 FIXED_ERROR = 1 / 64  # of a tap there, at most: from its weight, and from rounding its product
+SIGMA_PER_ROW_STEP = 2.2  # a cubic between rows so far apart errs by at most 0.4 of a byte's level
 
 
 class ConvolveJob(NamedTuple):
@@ -83,6 +84,10 @@ def gaussian(
         across.quantise(1)
         passes[-1].quantise(divisor / FIXED_SCALE)
         run_passes(job, passes, Arithmetic(2, FIXED_SCALE, 1, divisor // 2, divisor))
+        return
+    if is_plain and not sharpening and (step := int(sigmas[1] / SIGMA_PER_ROW_STEP)) > 1:
+        threads = threads_for(samples(job))
+        tiles.run(threads, kernels.wide_gaussian.WideGaussian, job, across, down, step)
         return
     # The small weights come first, so most additions round a sum of under half the total.
     roundings = (across.roundings + down.roundings) / 2

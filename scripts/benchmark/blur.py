@@ -87,6 +87,13 @@ class BlurWorkload:
             partial(self.is_blurred, border="replicate", tolerance=0.02),
         )
 
+    def stack_blur(self) -> Trial:
+        """A triangle of the same variance, which is only near a Gaussian."""
+        import cv2
+
+        side = 2 * round(6**0.5 * self.size) - 1
+        return Trial(partial(cv2.stackBlur, self.picture.given(), (side, side)))
+
     def peers(self) -> dict[str, Prepare]:
         return {"OpenCV": self.opencv}
 
@@ -103,5 +110,15 @@ BLUR = Section(
         ]
         for name, picture in PICTURES.items()
         for workload in [BlurWorkload(picture, kind, size)]
+    ]
+    + [
+        Case(
+            f"Gaussian {sigma}, uint8 RGB, beside stackBlur",
+            wide.imgops,
+            {"stackBlur": wide.stack_blur},
+            1,
+        )
+        for sigma in (17, 45, 150)
+        for wide in [BlurWorkload(PICTURES["uint8 RGB"], "Gaussian", sigma)]
     ],
 )
