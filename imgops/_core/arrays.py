@@ -8,16 +8,19 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import layouts, sample_types, spares
-from .kernels import watch
+from .kernels import tiles, watch
+from .kernels.gather import Gather
 from .kernels.raster import Raster, WritableRaster
 from .results import ResultBuffer
 from .sample_types import Array, DType, Types
+from .threads import threads_for_bytes
 
 Grid = tuple[int, int, int, int]  # planes, height, width, channels
 
 _BYTE = np.dtype(np.uint8)
 _MOST_AXES = 64  # NumPy's limit, which it reports for a list that contains itself
 _LONGEST_COPY_BYTES = 16 << 20  # NumPy cannot be interrupted within one
+_FEWEST_GATHERED_BYTES = 8 << 10  # NumPy has copied fewer before a kernel could start
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
@@ -47,7 +50,7 @@ def _has_masked_values(value: object, depth: int = 0) -> bool:
 
 def _rows(array: Array, grid: Grid) -> Array:
     """Rows of native, aligned, adjacent samples: a view if the array has them."""
-    if array.nbytes > _LONGEST_COPY_BYTES and not _has_plain_rows(array, grid[2] * grid[3]):
+    if array.nbytes > _FEWEST_GATHERED_BYTES and not _has_plain_rows(array, grid[2] * grid[3]):
         array = converted(array, array.dtype.newbyteorder("="))
     rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
     dtype = rows.dtype
@@ -58,7 +61,7 @@ def _rows(array: Array, grid: Grid) -> Array:
 
 def _has_plain_rows(array: Array, samples: int) -> bool:
     row = array
-    while row.size > samples:
+    while not row.flags.c_contiguous and row.size > samples:
         row = row[0, ...]
     return row.flags.c_contiguous and array.dtype.isnative and array.flags.aligned
 
@@ -87,8 +90,24 @@ def _copy(target: Array, source: Array) -> None:
 
 def converted(array: Array, dtype: DTypeLike) -> Array:
     """A contiguous copy, as `astype` would make it if it could be interrupted."""
-    _copy(result := np.empty(array.shape, dtype), array)
+    result = spares.empty(array.shape, dtype)
+    (_gather if result.dtype == array.dtype else _copy)(result, array)
     return result
+
+
+def _gather(target: Array, source: Array) -> None:
+    """A short last axis is taken for channels. The kernel walks that and three more."""
+    if not source.ndim or source.shape[-1] > layouts.MOST_UNNAMED_CHANNELS:
+        target, source = target[..., None], source[..., None]
+    planes, height, _, channels = grid = (1, 1, 1, *source.shape)[-4:]
+    if prod(grid) * source.itemsize < _FEWEST_GATHERED_BYTES:
+        _copy(target, source)
+        return
+    threads = threads_for_bytes(4 * prod(grid) * source.itemsize)
+    for index in np.ndindex(source.shape[:-4]):
+        watch.check()
+        rows = writable_raster(target[index].reshape(planes, height, -1), channels, channels)
+        tiles.run(threads, Gather, source[index].reshape(*grid, 1).view(_BYTE), rows)
 
 
 def raster_of(array: Array, grid: Grid, bands: int | None = None) -> Raster:

@@ -1,6 +1,7 @@
 """Resize cases."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -200,6 +201,14 @@ def _batch_by_imgops() -> Trial:
     )
 
 
+def _of_view(view: Any) -> Trial:
+    import imgops
+
+    call = partial(imgops.resize, size=(640, 360), filter="lanczos")
+    source = inputs.array(FULL_HD, "RGB")[view]
+    return Trial(partial(call, source), partial(np.array_equal, call(source.copy())))
+
+
 def _case(name: str, workload: ResizeWorkload, target: float | None) -> Case:
     return Case(name, workload.imgops, workload.peers(), target)
 
@@ -267,6 +276,15 @@ RESIZE = Section(
                 (FULL_HD, (1280, 720)),
                 ((640, 480), (1600, 1200)),
             ]
+        ),
+        *(
+            Case(
+                f"resize RGB array 1920×1080 → 640×360, {name}",
+                partial(_of_view, view),
+                {"imgops, plain array": partial(_of_view, ...)},
+                0.6,
+            )
+            for name, view in [("mirrored", np.s_[:, ::-1]), ("as BGR", np.s_[..., ::-1])]
         ),
         Case(
             "resize NCHW float32 8×3×480×640 → 224×224, bilinear, `antialias=False`",

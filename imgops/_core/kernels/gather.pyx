@@ -1,0 +1,96 @@
+"""Copy a view with any strides into plain rows. NumPy would start a loop for each pixel."""
+
+cimport cython
+from libc.stdint cimport uint8_t
+from libc.stdlib cimport llabs
+from libc.string cimport memcpy
+
+from .raster cimport WritableRaster
+from .tiles cimport AUTOMATIC, CACHE_LINE, Kernel, Tile
+
+
+cdef enum:
+    COLUMNS = 64  # of a transposed view, whose cache lines the next rows will use again
+
+
+cdef struct Strided:
+    const uint8_t* start
+    Py_ssize_t pixel_step, channel_step
+
+
+cdef inline void gather_pixels(
+    uint8_t[::1] row, Strided source, Py_ssize_t channels, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t x, channel
+    for x in range(row.shape[0] // (channels * size)):
+        for channel in range(channels):
+            memcpy(
+                &row[(x * channels + channel) * size],
+                source.start + x * source.pixel_step + channel * source.channel_step,
+                size,
+            )
+
+
+cdef inline void gather_samples(
+    uint8_t[::1] row, Strided source, Py_ssize_t channels, Py_ssize_t size
+) noexcept nogil:
+    if channels == 1:
+        gather_pixels(row, source, 1, size)
+    elif channels == 3:
+        gather_pixels(row, source, 3, size)
+    elif channels == 4:
+        gather_pixels(row, source, 4, size)
+    else:
+        gather_pixels(row, source, channels, size)
+
+
+cdef void gather_row(
+    uint8_t[::1] row, Strided source, Py_ssize_t channels, Py_ssize_t size
+) noexcept nogil:
+    """Each common size of pixel gets a loop of its own, whose copies are single moves."""
+    cdef bint is_whole = channels == 1 or source.channel_step == size
+    if is_whole and source.pixel_step == channels * size:
+        memcpy(&row[0], source.start, row.shape[0])
+    elif is_whole and channels * size == 3:
+        gather_pixels(row, source, 1, 3)
+    elif is_whole and channels * size == 4:
+        gather_pixels(row, source, 1, 4)
+    elif is_whole and channels * size == 12:
+        gather_pixels(row, source, 1, 12)
+    elif size == 1:
+        gather_samples(row, source, channels, 1)
+    elif size == 2:
+        gather_samples(row, source, channels, 2)
+    elif size == 4:
+        gather_samples(row, source, channels, 4)
+    elif size == 8:
+        gather_samples(row, source, channels, 8)
+    else:
+        gather_pixels(row, source, channels, size)
+
+
+@cython.final
+cdef class Gather(Kernel):
+    """The source's axes are planes, rows, pixels, channels, and the bytes of a sample."""
+
+    cdef const uint8_t[:, :, :, :, :] source
+    cdef WritableRaster target
+
+    def __init__(
+        self, const uint8_t[:, :, :, :, :] source not None, WritableRaster target not None
+    ):
+        self.source, self.target = source, target
+        cdef bint is_transposed = llabs(source.strides[1]) < CACHE_LINE < llabs(source.strides[2])
+        self.cover(target, <Py_ssize_t>COLUMNS if is_transposed else <Py_ssize_t>AUTOMATIC)
+
+    cdef void fill(self, Tile tile) noexcept nogil:
+        cdef Strided source = Strided(NULL, self.source.strides[2], self.source.strides[3])
+        cdef Py_ssize_t y
+        for y in range(tile.top, tile.top + tile.height):
+            if self.watch.interrupted(tile.width * self.target.pixel_bytes):
+                return
+            source.start = &self.source[tile.plane, y, tile.left, 0, 0]
+            gather_row(
+                self.target.writable_row(tile.plane, y, tile.left, tile.width),
+                source, self.target.channels, self.target.sample_bytes,
+            )
