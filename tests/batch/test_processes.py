@@ -23,6 +23,7 @@ def noted(self, source, opened=worker.Converter._opened):
     return opened(self, source)
 
 os.environ["IMGOPS_NUM_THREADS"], worker.Converter._opened = "2", noted
+os.cpu_count = lambda: 2
 local.FILES_FOR_FORKS = local.FILES_FOR_NEW_PROCESSES = 10
 {main}
 """

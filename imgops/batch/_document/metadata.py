@@ -118,6 +118,10 @@ class Reshaping:
     is_reframed: bool = False  # cropped, turned or mirrored, so that old positions mean nothing
     to_stored: Affine | None = (1, 0, 0, 0, 1, 0)  # where each place was, unless that is unknown
 
+    @property
+    def changes_nothing(self) -> bool:
+        return self == _AS_STORED
+
     def then(self, to_before: Affine | None) -> Affine | None:
         """Return `to_stored` after one more change."""
         if not (self.to_stored and to_before):
@@ -125,6 +129,9 @@ class Reshaping:
         (a, b, c, d, e, f), (g, h, i, j, k, m) = self.to_stored, to_before
         across = a * g + b * j, a * h + b * k, a * i + b * m + c
         return *across, d * g + e * j, d * h + e * k, d * i + e * m + f
+
+
+_AS_STORED = Reshaping()
 
 
 @dataclass(frozen=True)
@@ -141,7 +148,7 @@ class Metadata:
     iptc: bytes = b""
     text: tuple[Text, ...] = ()
     extras: tuple[Extra, ...] = ()
-    reshaping: Reshaping = Reshaping()
+    reshaping: Reshaping = _AS_STORED
     no_data: float | None = None  # the value of a sample that was not measured, as NaN always is
     # Of uint16 samples that do not fill their type, such as 12. White is then 2**bits - 1.
     significant_bits: int | None = None
@@ -153,7 +160,7 @@ class Metadata:
         if exif.is_damaged:
             loss = "malformed EXIF tags dropped" if exif else "damaged EXIF dropped"
             extras += (Extra("damaged EXIF", Importance.CONTENT, loss=loss),)
-        orientation = exif.number((MAIN, Base.Orientation)) or xmp_packet.orientation(xmp)
+        orientation = exif.number((MAIN, Base.Orientation)) or (xmp and xmp_packet.orientation(xmp))
         resolution = Resolution.stated(
             exif.number((MAIN, Base.XResolution)),
             exif.number((MAIN, Base.YResolution)),

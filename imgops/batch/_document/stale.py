@@ -9,7 +9,7 @@ from PIL.ExifTags import IFD, Base
 
 from imgops.batch._document import Notify, xmp_packet
 from imgops.batch._document.exif import MAIN, Exif, Key
-from imgops.batch._document.metadata import ExtraKey, Lifetime, Metadata, Reshaping, Resolution
+from imgops.batch._document.metadata import ExtraKey, Lifetime, Metadata, Resolution
 from imgops.batch._document.pictures import Size
 from imgops.batch._document.xmp_packet import EXIF, TIFF, Edit, Name
 
@@ -60,12 +60,12 @@ _STALE_TEXT = re.compile(
 def refreshed(metadata: Metadata, size: Size, notify: Notify) -> Metadata:
     """Return metadata that is true of the picture as it now is."""
     text = metadata.text
-    if metadata.reshaping != Reshaping():
+    if not metadata.reshaping.changes_nothing:
         text = tuple(each for each in text if not _STALE_TEXT.fullmatch(each.key))
     xmp = metadata.xmp and _refreshed_xmp(metadata, size, notify)
     exif = metadata.exif and _refreshed_exif(metadata, size)
     ended = {
-        Lifetime.SAME_PIXELS: metadata.reshaping != Reshaping(),
+        Lifetime.SAME_PIXELS: not metadata.reshaping.changes_nothing,
         Lifetime.SAME_VIEW: metadata.reshaping.is_reframed,
     }
     extras = tuple(
@@ -103,7 +103,7 @@ def _refreshed_exif(metadata: Metadata, size: Size) -> Exif:
         (IFD.Exif, Base.ExifImageWidth): size[0],
         (IFD.Exif, Base.ExifImageHeight): size[1],
     }
-    if reshaping != Reshaping():
+    if not reshaping.changes_nothing:
         gone |= {(IFD.Exif, tag) for tag in _SUBJECT}
         current |= resolution_tags(metadata.resolution) if metadata.resolution else {}
         # Pixels per unit of the sensor, from which photogrammetry takes the focal length.
@@ -124,7 +124,7 @@ def _refreshed_xmp(metadata: Metadata, size: Size, notify: Notify) -> bytes:
         (EXIF, "PixelYDimension"): size[1],
     }
     edits: dict[Name, Edit | None] = {**_XMP_NEVER_TRUE}
-    if reshaping != Reshaping():
+    if not reshaping.changes_nothing:
         edits |= {(EXIF, name): None for name in _SUBJECT.values()}
         edits |= {(EXIF, tag.name): None for tag in _FOCAL_PLANE}
         if resolution:

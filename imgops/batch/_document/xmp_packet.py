@@ -38,6 +38,8 @@ def orientation(packet: bytes) -> int | None:
 
 def as_utf8(packet: bytes) -> bytes:
     """XMP also allows UTF-16 and UTF-32, which few readers do."""
+    if b"\0" not in packet[:4]:
+        return packet
     for encoding in ("utf-32-be", "utf-32-le", "utf-16-be", "utf-16-le"):
         if packet.startswith(("<".encode(encoding), "\ufeff".encode(encoding))):
             return packet.decode(encoding, "replace").removeprefix("\ufeff").encode()

@@ -55,7 +55,7 @@ def engine(converter: Converter, files: int) -> Iterator[Engine]:
     may_move = converter.piped is None and all(each.is_ours for each in converter.recipes.values())
     pool: _Threads | _Processes = _Threads(converter, workers, share)
     # More workers than CPUs are for waiting on a slow disk, which threads do as well.
-    if may_move and files >= FILES_FOR_FORKS and cpus() >= workers() > 1 == share():
+    if may_move and files >= FILES_FOR_FORKS and (os.cpu_count() or 1) >= workers() > 1 == share():
         with suppress(OSError):  # the system allows no more processes or open files
             if context := _context(files):
                 pool = _Processes(converter, workers(), context)

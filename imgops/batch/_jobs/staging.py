@@ -44,6 +44,13 @@ class _CheckedFile(io.FileIO):
         os.fsync(super().fileno())
 
 
+def _created(path: Path) -> _CheckedFile:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return _CheckedFile(os.fspath(path), "x+")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return _CheckedFile(os.fspath(path), "x+")
+
+
 @dataclass(frozen=True)
 class Stage:
     """One job's right to stage files. Jobs that share a folder leave each other's files alone."""
@@ -56,11 +63,9 @@ class Stage:
     @contextmanager
     def opened(self, target: Path, is_vital: bool = False) -> Iterator[BinaryIO]:
         """A new file beside `target`, under a name that is never taken for a picture."""
-        target.parent.mkdir(parents=True, exist_ok=True)
-        staged = target.with_name(self._new_name())
-        replaces = target.is_file()
+        staged, replaces = target.with_name(self._new_name()), target.is_file()
         try:
-            with io.BufferedRandom(raw := _CheckedFile(os.fspath(staged), "x+")) as file:
+            with io.BufferedRandom(raw := _created(staged)) as file:
                 if replaces:
                     _copy_access(target, staged)
                 yield file

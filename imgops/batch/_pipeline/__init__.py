@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping
 from typing import BinaryIO, NamedTuple
 
 from imgops.batch._document import Document, Draft, Remark
-from imgops.batch._document.metadata import Reshaping
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import OutputOf
@@ -79,7 +78,7 @@ class Pipeline:
             found = account.read_back(file, codec)
         notices += account.losses(fitted, bits, found, format, writing)
         earlier = (notice for stage in stages for notice in stage.notices)
-        is_reshaped = main.metadata.reshaping != Reshaping()
+        is_reshaped = not main.metadata.reshaping.changes_nothing
         told = tuple(dict.fromkeys([*earlier, *notices]))
         return Written(size_of(main.picture), length, told, is_reshaped, not writing.is_unedited)
 

@@ -58,11 +58,12 @@ class Source:
     def _save(self, path: Path, rng: Random, photos: Path) -> None:
         draw = {"photo": _mosaic, "screenshot": _screenshot, "animation": _pan}[self.content]
         samples = draw(self.size, rng, photos)[..., : 3 if self.channels > 2 else 1]
-        if self.channels % 2 == 0:
-            samples = np.dstack([samples, _cutout(samples.shape[1::-1])])
         if self.bits > 8:  # a sensor's noise fills the low bits
             noise = np.random.default_rng(0).integers(0, 256, samples.shape, np.uint16)
             samples = samples * np.uint16(256) + noise
+        if self.channels % 2 == 0:
+            cover = _cutout(samples.shape[1::-1]) * np.iinfo(samples.dtype).max
+            samples = np.dstack([samples, cover.astype(samples.dtype)])
         spaces = ("b-w", "srgb") if self.bits == 8 else ("grey16", "rgb16")
         image = pyvips.Image.new_from_array(samples, interpretation=spaces[self.channels > 2])
         settings = _SAVING[self.suffix] | {"page_height": self.size[1]}
@@ -119,5 +120,4 @@ def _pan(size: Size, rng: Random, photos: Path) -> Array:
 def _cutout(size: tuple[int, ...]) -> Array:
     """An ellipse with a soft edge."""
     across, down = (np.linspace(-1, 1, side, dtype=np.float32) for side in size)
-    cover = (20 * (0.95 - np.hypot(across, down[:, None]))).clip(0, 1)
-    return np.asarray(255 * cover, np.uint8)
+    return np.asarray(20 * (0.95 - np.hypot(across, down[:, None]))).clip(0, 1)

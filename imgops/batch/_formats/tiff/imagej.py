@@ -114,7 +114,7 @@ class Settings(NamedTuple):
         return description, [(_LENGTHS, lengths), (_BLOCKS, Field(BYTE, b"".join(pieces)))]
 
     def _moved(self, reshaping: Reshaping) -> "Settings":
-        if reshaping == Reshaping():
+        if reshaping.changes_nothing:
             return self
         loss = "ImageJ's selection and overlays dropped: they fit only the old picture"
         new = self._dropping(_OUTLINES, loss)

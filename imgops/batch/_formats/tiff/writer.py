@@ -12,7 +12,7 @@ from PIL.TiffTags import UNDEFINED
 from imgops.batch._document import Document, Remark
 from imgops.batch._document.exif import MAKER_NOTE, Field
 from imgops.batch._document.frames import Frame
-from imgops.batch._document.metadata import ExtraKey, Metadata, Reshaping
+from imgops.batch._document.metadata import ExtraKey, Metadata
 from imgops.batch._document.pictures import Size, size_of
 from imgops.batch._formats.codec import Writing
 from imgops.batch._formats.tiff import container, encoding, geo, private, scanimage, tags
@@ -129,7 +129,7 @@ class _Writer:
             kept = {tag: field for tag, field in copies.items() if field}
             if len(kept) < len(copies):
                 notify(private.loss(tag for tag in copies if tag not in kept))
-            if kept.keys() - {geo.GDAL_METADATA} and metadata.reshaping != Reshaping():
+            if kept.keys() - {geo.GDAL_METADATA} and not metadata.reshaping.changes_nothing:
                 notify(Remark(_AS_TAKEN))
             found = {tag: self._updated(tag, kept[tag], series, size) for tag in kept} | found
         return found

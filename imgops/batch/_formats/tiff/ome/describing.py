@@ -71,7 +71,7 @@ def describing(
         writing.notify(_AT_RISK)
     if not keeps_all:
         _strip(tree, {note for pixels in pixels_in(root) for note in folds_of(pixels)})
-    is_moved = any(page.metadata.reshaping != Reshaping() for page in pages.values())
+    is_moved = any(not page.metadata.reshaping.changes_nothing for page in pages.values())
     is_cut = [*map(ome.sizes, images)] != [*map(ome.sizes, ome.images)]
     if children(root, "ROI") and (is_moved or is_cut):
         writing.notify("OME's regions dropped: they fit only the old picture")
