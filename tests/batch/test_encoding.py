@@ -1,6 +1,7 @@
 """Files that are coded in pieces, at each effort, as other libraries read them."""
 
 import io
+import threading
 import zlib
 
 import imagecodecs
@@ -15,6 +16,7 @@ import imgops
 from imgops import batch
 from imgops._core import threads
 from imgops.batch._formats import deflating
+from imgops.batch._formats.png import decoding
 
 from .support import needs_avif, noise, photo
 
@@ -50,6 +52,19 @@ def test_a_large_file_is_the_same_on_any_number_of_threads(monkeypatch, format):
     (data,) = results
     if format != "jpeg":
         np.testing.assert_array_equal(Image.open(io.BytesIO(data)), samples[:, ::-1])
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_png_that_is_inflated_on_another_thread(monkeypatch, count):
+    monkeypatch.setattr(threads, "_chosen", count)
+    monkeypatch.setattr(decoding, "_FEWEST_SHARED_BYTES", 0)
+    data, running = imagecodecs.png_encode(samples := mixture()), threading.active_count()
+    found = batch.convert(data, format="bmp").data
+    np.testing.assert_array_equal(Image.open(io.BytesIO(found)), samples)
+    for at in (100, len(data) // 2, len(data) - 30):
+        with pytest.raises(batch.DamagedError):
+            batch.convert(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :], format="bmp")
+    assert threading.active_count() == running
 
 
 @pytest.mark.parametrize("size", [(2001, 1503), (65500, 41), (33, 65500)])

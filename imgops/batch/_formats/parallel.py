@@ -1,6 +1,8 @@
-"""Coding the pieces of one picture on all the threads that its file may use."""
+"""Coding the pieces of one picture on the threads that its file may use."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from typing import TypeVar
 
 from imgops._core import forks, threads
@@ -12,18 +14,29 @@ Coded = TypeVar("Coded")
 
 def in_parallel(code: Callable[[Piece], Coded], pieces: Sequence[Piece]) -> list[Coded]:
     """`code` should release the GIL. The pieces must not depend on the number of threads."""
+    with closing(in_order(code, pieces, len(pieces), len(pieces))) as results:
+        return list(results)
 
-    def checked(result: Coded) -> Coded:
-        watch.check()
-        return result
 
-    if len(pieces) < 2 or (count := min(threads.get_num_threads(), len(pieces))) < 2:
-        return [checked(code(piece)) for piece in pieces]
+def in_order(
+    code: Callable[[Piece], Coded], pieces: Sequence[Piece], most_threads: int, most_ahead: int
+) -> Generator[Coded, None, None]:
+    """Yield the results, while other threads code the next few. Close it to end those."""
+    if len(pieces) < 2 or not most_threads or (cpus := threads.get_num_threads()) < 2:
+        for piece in pieces:
+            yield code(piece)
+            watch.check()
+        return
     with forks.postponed():
-        from concurrent.futures import ThreadPoolExecutor
+        from concurrent.futures import Future, ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(count, "imgops", threads.confine, (lambda: 1,))
+    pool = ThreadPoolExecutor(min(cpus, most_threads), "imgops", threads.confine, (lambda: 1,))
+    begun: deque[Future[Coded]] = deque()
     try:
-        return [checked(result) for result in pool.map(code, pieces)]
+        for at in range(len(pieces)):
+            due = pieces[at + len(begun) : at + 1 + most_ahead]
+            begun.extend([pool.submit(code, piece) for piece in due])
+            yield begun.popleft().result()
+            watch.check()
     finally:
         pool.shutdown(cancel_futures=True)

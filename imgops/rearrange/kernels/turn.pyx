@@ -27,11 +27,14 @@ cdef enum:
 cdef inline void spread_pixels(
     uint8_t[::1] target, Py_ssize_t start, Py_ssize_t step, const uint8_t[::1] row, Py_ssize_t size
 ) noexcept nogil:
-    """Copy a row's pixels to places a step apart. RGB gets a loop of its own."""
+    """Copy a row's pixels to places a step apart. RGB gets loops of its own."""
     cdef Py_ssize_t x
     if size == 3:
         for x in range(row.shape[0] // 3):
             copy_bytes(target, start + x * step, row, 3 * x, 3)
+    elif size == 6:
+        for x in range(row.shape[0] // 6):
+            copy_bytes(target, start + x * step, row, 6 * x, 6)
     else:
         for x in range(row.shape[0] // size):
             copy_bytes(target, start + x * step, row, size * x, size)

@@ -30,14 +30,14 @@ class Figures:
 
 
 def measure(job: Job, source: Path, rounds: int) -> tuple[Figures, Figures]:
-    """Return ours and the peer's. A job that just misses its target gets three rounds at least."""
+    """Return ours and the peer's. A job that misses its target gets three rounds at least."""
     ours, theirs = Figures(), Figures()
     sides = [
         (ours, job.ours, source.with_name("ours")),
         (theirs, job.theirs, source.with_name("peer")),
     ]
     for done in range(max(rounds, 3)):
-        if done >= rounds and not 0.8 < theirs.seconds / ours.seconds / job.target < 1:
+        if done >= rounds and theirs.seconds / ours.seconds >= job.target:
             break
         for figures, program, target in sides:
             shutil.rmtree(target, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Decoding a PNG's rows: ISA-L inflates a band of them, and it is unfiltered while it is cached."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ from isal import igzip_lib
 from PIL import Image
 
 from imgops._core import spares
-from imgops._core.kernels import watch
 from imgops.batch import kernels
 from imgops.batch._document.pictures import Array, Picture, as_held, size_of, with_palette
 from imgops.batch._errors import damaged
 from imgops.batch._formats import checks
+from imgops.batch._formats.parallel import in_order
 from imgops.batch._formats.png.chunks import Chunk
 from imgops.batch._formats.png.header import GREY, PALETTE, RGB, Header
 
@@ -22,6 +23,7 @@ _PASSES = (
     *((0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)),
 )
 _GROUP_ROWS, _BAND_BYTES = 64, 1 << 18  # the kernel is fastest on whole groups
+_FEWEST_SHARED_BYTES = 16 << 20
 _INFLATER_ERROR: Any = igzip_lib.IsalError  # its stub takes the class for an instance
 
 
@@ -82,18 +84,20 @@ def _samples(header: Header, inflater: _Inflater) -> Array:
     length = header.row_bytes
     rows, above = spares.empty((header.height, length), np.uint8), np.zeros(length, np.uint8)
     count = _GROUP_ROWS * max(1, _BAND_BYTES // (_GROUP_ROWS * length))
-    for top in range(0, header.height, count):
-        watch.check()
-        band = rows[top : top + count]
-        filtered = np.frombuffer(inflater.read(band.size + len(band)), np.uint8)
-        if filtered.size < band.size + len(band):
-            raise damaged("the end of its picture is missing")
-        filtered = filtered.reshape(len(band), -1)
-        if not kernels.png_rows.unfilter_rows(band, filtered, above, header.pixel_bytes):
-            raise damaged("the filter of a row is unknown")
-        above = band[-1].copy()
-        if header.depth == 16:
-            band.view(np.uint16)[...] = band.view(">u2")
+    bands = [rows[top : top + count] for top in range(0, header.height, count)]
+    lengths = [band.size + len(band) for band in bands]
+    # A large picture is inflated on another thread, which must be a single one to keep the order.
+    helpers = int(rows.size >= _FEWEST_SHARED_BYTES)
+    with closing(in_order(inflater.read, lengths, helpers, most_ahead=2)) as inflated:
+        for band, data in zip(bands, inflated, strict=True):
+            if len(data) < band.size + len(band):
+                raise damaged("the end of its picture is missing")
+            filtered = np.frombuffer(data, np.uint8).reshape(len(band), -1)
+            if not kernels.png_rows.unfilter_rows(band, filtered, above, header.pixel_bytes):
+                raise damaged("the filter of a row is unknown")
+            above = band[-1].copy()
+            if header.depth == 16:
+                band.view(np.uint16)[...] = band.view(">u2")
     if header.depth < 8:  # Pillow unpacks indices, whatever they stand for
         size = header.width, header.height
         rows = np.asarray(Image.frombytes("P", size, rows.data, "raw", f"P;{header.depth}"))
