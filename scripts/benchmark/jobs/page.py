@@ -78,11 +78,11 @@ up the peaks of a job's processes. In those two columns imgops comes first, and 
 ## Random jobs
 
 The sweep draws the two formats, the depth, alpha, the picture's size (0.05 to 16 MP), the step, and
-whether the command or `batch.convert` does the job. A job has as many files as take libvips a
-second or two. It runs once, or three times if it is below {SLOWEST_RATIO}.
+whether the command or `batch.convert` does the job. The number of files comes from a rough
+estimate of the cost. It runs once, or three times if it is below {SLOWEST_RATIO}.
 
 Crops are from the top left corner, so libvips reads only the start of each file. imgops decodes
-all of it, to find any damage.
+all of it, to find any damage. imgops also has NumPy to import, which decides the shortest jobs.
 
 The median ratio is {rounded(median(ratios))}. Of {len(ratios)} jobs, {slow} are below \
 {SLOWEST_RATIO}. These are the worst:
