@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import imgops
 from imgops._core import dispatch, threads
-from imgops._core.kernels import tiles
+from imgops._core.kernels import plans, tiles
 
 from .support.marks import UNKNOWN_PILLOW
 
@@ -19,6 +19,20 @@ settings.load_profile(os.environ.get("IMGOPS_SEARCH", "quick"))
 def pytest_terminal_summary(terminalreporter):
     if UNKNOWN_PILLOW:
         terminalreporter.write_line(UNKNOWN_PILLOW, yellow=True)
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_plans():
+    """They may have been made under another test's patches."""
+    plans.forget()
+
+
+@pytest.fixture
+def plans_afresh():
+    """For a test that changes, between calls, how they are planned."""
+    capacity = plans.keep_at_most(0)
+    yield
+    plans.keep_at_most(capacity)
 
 
 @pytest.fixture
@@ -43,7 +57,7 @@ def every_build(request, isa, monkeypatch):
 
 
 @pytest.fixture
-def kernels_run(monkeypatch):
+def kernels_run(monkeypatch, plans_afresh):
     """The names of the kernels that have run since the test began."""
     names, run = [], tiles.run
 

@@ -8,6 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy import ndimage
 
 import imgops
+from imgops._core.kernels import plans
 from imgops.rank import _footprints, _plan
 
 from .rank.reference import PAD_MODES, mask_of
@@ -44,6 +45,7 @@ def test_rank_filters_equal_scipy(isa, monkeypatch, rng, dtype, border):
             )
             for name in _plan.capable(_footprints.of_mask(mask), rank, image.itemsize):
                 monkeypatch.setattr(_plan, "choose", lambda *_, forced=name: forced)
+                plans.forget()
                 actual = imgops.rank_filter(image, 0, rank, footprint=mask, border=border, fill=7)
                 np.testing.assert_array_equal(actual, expected, err_msg=name)
 

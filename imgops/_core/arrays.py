@@ -1,26 +1,25 @@
 """Arrays in and out: hand them to kernels in place where possible, and otherwise as a copy."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from math import prod
+from operator import methodcaller
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
-from . import layouts, sample_types, spares
-from .kernels import tiles, watch
-from .kernels.gather import Gather
+from . import copies, layouts, sample_types, spares
+from .kernels.ports import ArrayInput, ArrayOutput
 from .kernels.raster import Raster, WritableRaster
-from .results import ResultBuffer
 from .sample_types import Array, DType, Types
-from .threads import threads_for_bytes
 
 Grid = tuple[int, int, int, int]  # planes, height, width, channels
+Axes = tuple[int, ...]
+Arrange = Callable[[Array], Array]
 
-_BYTE = np.dtype(np.uint8)
 _MOST_AXES = 64  # NumPy's limit, which it reports for a list that contains itself
-_LONGEST_COPY_BYTES = 16 << 20  # NumPy cannot be interrupted within one
-_FEWEST_GATHERED_BYTES = 8 << 10  # NumPy has copied fewer before a kernel could start
+_HUGE_BYTES = 1 << 30
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
@@ -48,92 +47,9 @@ def _has_masked_values(value: object, depth: int = 0) -> bool:
     return isinstance(value, masked_array) and bool(np.count_nonzero(np.ma.getmask(value)))
 
 
-def _rows(array: Array, grid: Grid) -> Array:
-    """Rows of native, aligned, adjacent samples: a view if the array has them."""
-    if array.nbytes > _FEWEST_GATHERED_BYTES and not _has_plain_rows(array, grid[2] * grid[3]):
-        array = converted(array, array.dtype.newbyteorder("="))
-    rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
-    dtype = rows.dtype
-    if rows.strides[2] == dtype.itemsize and dtype.isnative and rows.flags.aligned:
-        return rows
-    return rows.astype(dtype.newbyteorder("="), order="C")
-
-
-def _has_plain_rows(array: Array, samples: int) -> bool:
-    row = array
-    while not row.flags.c_contiguous and row.size > samples:
-        row = row[0, ...]
-    return row.flags.c_contiguous and array.dtype.isnative and array.flags.aligned
-
-
-def pieces(*arrays: Array, most_bytes: int = _LONGEST_COPY_BYTES) -> Iterator[tuple[Array, ...]]:
-    """Halve arrays until NumPy is quick with each piece, and look for an interrupt in between.
-
-    The first array's axes are cut. The others start with the same axes, and may have more.
-    """
-    if arrays[0].size <= 1 or max(array.nbytes for array in arrays) <= most_bytes:
-        yield arrays
-        return
-    axis = next(axis for axis, length in enumerate(arrays[0].shape) if length > 1)
-    for halves in zip(*(np.array_split(array, 2, axis) for array in arrays), strict=True):
-        watch.check()
-        yield from pieces(*halves, most_bytes=most_bytes)
-
-
-def _copy(target: Array, source: Array) -> None:
-    if target.nbytes <= _LONGEST_COPY_BYTES:
-        target[...] = source
-        return
-    for piece, values in pieces(target, source):
-        piece[...] = values
-
-
-def converted(array: Array, dtype: DTypeLike) -> Array:
-    """A contiguous copy, as `astype` would make it if it could be interrupted."""
-    result = spares.empty(array.shape, dtype)
-    (_gather if result.dtype == array.dtype else _copy)(result, array)
-    return result
-
-
-def _gather(target: Array, source: Array) -> None:
-    """A short last axis is taken for channels. The kernel walks that and three more."""
-    if not source.ndim or source.shape[-1] > layouts.MOST_UNNAMED_CHANNELS:
-        target, source = target[..., None], source[..., None]
-    planes, height, _, channels = grid = (1, 1, 1, *source.shape)[-4:]
-    if prod(grid) * source.itemsize < _FEWEST_GATHERED_BYTES:
-        _copy(target, source)
-        return
-    threads = threads_for_bytes(4 * prod(grid) * source.itemsize)
-    for index in np.ndindex(source.shape[:-4]):
-        watch.check()
-        rows = writable_raster(target[index].reshape(planes, height, -1), channels, channels)
-        tiles.run(threads, Gather, source[index].reshape(*grid, 1).view(_BYTE), rows)
-
-
-def raster_of(array: Array, grid: Grid, bands: int | None = None) -> Raster:
-    rows = _rows(array, grid)
-    dtype = rows.dtype
-    data = rows if dtype is _BYTE else rows.view(_BYTE)
-    return Raster(data, grid[3], bands or grid[3], dtype.itemsize, dtype.kind)
-
-
-def writable_raster(rows: Array, channels: int, bands: int) -> WritableRaster:
-    """`rows` is (planes, height, samples in a row), native, and contiguous along each row."""
-    dtype = rows.dtype
-    data = rows if dtype is _BYTE else rows.view(_BYTE)
-    return WritableRaster(data, channels, bands, dtype.itemsize, dtype.kind)
-
-
-def scratch_like(model: Raster, size: tuple[int, int], dtype: DType = _BYTE) -> WritableRaster:
-    """Room for an intermediate result."""
-    rows = np.empty((model.planes, size[1], size[0] * model.channels), dtype)
-    return writable_raster(rows, model.channels, model.bands)
-
-
-def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
-    """Check the caller's `out`, or allocate one."""
+def check_out(out: object, shape: tuple[int, ...], dtype: DType) -> None:
     if out is None:
-        return spares.empty(shape, dtype)
+        return
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if type(out) is not np.ndarray and _has_masked_values(out):
@@ -144,92 +60,123 @@ def output(out: object, shape: tuple[int, ...], dtype: DType) -> Array:
         raise TypeError(f"out has type {out.dtype}, but the result has type {dtype}")
     if not out.flags.writeable:
         raise ValueError("out must be writable, but it is read-only")
-    return out
 
 
-def fresh_result(shape: tuple[int, ...], dtype: DType, grid: Grid) -> ResultBuffer[Array]:
-    array = spares.empty(shape, dtype)
-    rows = array.reshape(grid[0], grid[1], grid[2] * grid[3])
-    return ResultBuffer(writable_raster(rows, grid[3], grid[3]), array)
+def transposing(axes: Axes | None) -> Arrange | None:
+    return None if axes is None or list(axes) == sorted(axes) else methodcaller("transpose", axes)
 
 
-def result_in(
-    out: Array, grid: Grid, inputs: tuple[Array, ...], axes: tuple[int, ...] | None = None
-) -> ResultBuffer[Array]:
-    """Write straight into `out`, unless that could spoil an input or its layout forbids."""
-    arranged = np.asarray(out) if axes is None else np.asarray(out).transpose(axes)
-    rows = _rows(arranged, grid)
-    if np.may_share_memory(rows, out):
-        if not any(np.may_share_memory(out, other) for other in inputs):
-            return ResultBuffer(writable_raster(rows, grid[3], grid[3]), out)
-        rows = np.empty(rows.shape, rows.dtype)
-    return _StagedArray(rows, grid[3], arranged, out)
+def is_interleaved(array: Array, axes: Axes) -> bool:
+    """Whether, with its channels moved last by `axes`, it is whole pixels that lie side by side."""
+    if array.flags.c_contiguous or not array.size:
+        return False
+    arranged = array.transpose(axes)
+    row = arranged[(0,) * (array.ndim - 2)]
+    return bool(row.shape[-1] > 1 and row.flags.c_contiguous)
 
 
-class _StagedArray(ResultBuffer[Array]):
-    def __init__(self, rows: Array, channels: int, arranged: Array, out: Array) -> None:
-        super().__init__(writable_raster(rows, channels, channels), out)
-        self._rows, self._arranged = rows, arranged
+class GridSource(ArrayInput):
+    """Arrays that are like this one, with their axes in this order and folded into the grid."""
 
-    def finish(self) -> Array:
-        _copy(self._arranged, self._rows.reshape(self._arranged.shape))
-        return self.picture
+    plain_copy = staticmethod(copies.plain)
+
+    def __init__(self, like: Array, grid: Grid, axes: Axes | None = None) -> None:
+        self.dtype = like.dtype if like.dtype.isnative else like.dtype.newbyteorder("=")
+        self.raster, self.arrange = Raster(grid, self.dtype), transposing(axes)
+        if not like.dtype.isnative:
+            self.then(copies.plain)
+
+    def then(self, change: Arrange) -> None:
+        """Pass each call's array through one more function."""
+        earlier = self.arrange
+        self.arrange = change if earlier is None else lambda array: change(earlier(array))
 
 
-class ArraySource:
-    """An array that an operation reads. `interleave` gathers planar channels into pixels."""
+class ArrayResult(ArrayOutput):
+    """The caller's `out`, or a new array, which `keeps_order` lays out in the order of `axes`."""
 
-    __slots__ = ("array", "axes", "dtype", "layout", "raster")
+    def __init__(
+        self,
+        out: object,
+        shape: tuple[int, ...],
+        dtype: DType,
+        grid: Grid,
+        axes: Axes | None = None,
+        keeps_order: bool = False,
+    ) -> None:
+        check_out(out, shape, dtype)
+        if out is None and prod(shape) * dtype.itemsize > _HUGE_BYTES:
+            np.empty(shape, dtype)  # which fails now, and not after long planning, if it cannot fit
+        self.raster, self.arrange = WritableRaster(grid, dtype), transposing(axes)
+        empty = spares.empty if self.raster.nbytes in spares.KEPT_BYTES else np.empty
+        self.allocate = partial(empty, shape, dtype)
+        if axes and keeps_order:
+            stored, back = tuple(shape[axis] for axis in axes), tuple(np.argsort(axes).tolist())
+            self.allocate = lambda: empty(stored, dtype).transpose(back)
+        if isinstance(out, np.ndarray):
+            self.always_stages = not out.dtype.isnative
+            if type(out) is not np.ndarray:
+                self.arrange = lambda array: np.asarray(array).transpose(axes or range(len(shape)))
+
+    def staging_rows(self) -> Array:
+        return np.empty(self.raster.grid, self.raster.dtype)
+
+    def copy_out(self, arranged: Array) -> None:
+        rows = self.raster.rows.reshape(arranged.shape)
+        # The gathering kernel writes in the order of memory.
+        order = sorted(range(rows.ndim), key=lambda axis: -abs(arranged.strides[axis]))
+        copies.copy(arranged.transpose(order), rows.transpose(order))
+
+
+class ArraySource(GridSource):
+    """An array with a layout. `interleave` gathers planar channels into pixels.
+
+    Channels that only seem planar, and are interleaved in memory, stay so in the result.
+    """
+
     mode = None
 
     def __init__(
         self,
-        value: ArrayLike,
+        array: Array,
         layout: str | None,
         types: Types | None,
         name: str = "image",
         interleave: bool = False,
         is_resolved: bool = False,
     ) -> None:
-        self.array = array = as_array(name, value)
-        self.dtype = sample_types.check(name, array.dtype, types)
-        self.layout = (
-            layout if layout and is_resolved else layouts.resolve(layout, array.shape, name)
+        sample_types.check(name, array.dtype, types)
+        self.shape = shape = array.shape
+        self.layout = layout = (
+            layout if layout and is_resolved else layouts.resolve(layout, shape, name)
         )
-        self.axes = layouts.channels_last(self.layout) if interleave else None
-        arranged = array if self.axes is None else array.transpose(self.axes)
-        self.raster = raster_of(arranged, self._grid(array.shape))
+        self.keeps_order = (
+            layout.endswith(("CHW", "CDHW"))
+            and not is_resolved
+            and is_interleaved(array, layouts.channels_last(layout))
+        )
+        self.axes = layouts.channels_last(layout) if interleave or self.keeps_order else None
+        super().__init__(array, self._grid(shape), self.axes)
 
     @property
     def size(self) -> tuple[int, int]:
         at = self.layout.index("H")
-        return self.array.shape[at + 1], self.array.shape[at]
+        return self.shape[at + 1], self.shape[at]
 
     @property
     def depth(self) -> int | None:
-        return self.array.shape[self.layout.index("D")] if "D" in self.layout else None
+        return self.shape[self.layout.index("D")] if "D" in self.layout else None
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> ResultBuffer[Array]:
-        shape = self.array.shape
-        if size is not None:
-            shape = layouts.with_sides(self.layout, shape, size)
+    ) -> ArrayResult:
+        shape = self.shape if size is None else layouts.with_sides(self.layout, self.shape, size)
         return self.new_result_of_shape(out, shape, self.dtype if dtype is None else dtype)
 
-    def new_result_of_shape(
-        self, out: object, shape: tuple[int, ...], dtype: DType
-    ) -> ResultBuffer[Array]:
-        grid = self._grid(shape)
-        if out is None and self.axes is None:
-            return fresh_result(shape, dtype, grid)
-        return result_in(output(out, shape, dtype), grid, (self.array,), self.axes)
+    def new_result_of_shape(self, out: object, shape: tuple[int, ...], dtype: DType) -> ArrayResult:
+        return ArrayResult(out, shape, dtype, self._grid(shape), self.axes, self.keeps_order)
 
     def _grid(self, shape: tuple[int, ...]) -> Grid:
-        if len(shape) == 2:
-            return 1, shape[0], shape[1], 1
-        if self.layout == "HWC":
-            return 1, shape[0], shape[1], shape[2]
         at = self.layout.index("H")
         if self.axes is not None:
             shape, at = tuple(shape[axis] for axis in self.axes), self.axes.index(at)

@@ -19,13 +19,13 @@ MODES = {name: BorderMode[name.upper()] for name in get_args(BorderName)}
 REPLICATE: Border = BorderMode.REPLICATE, 0
 
 
-def resolve(border: object, fill: object, source: Source[object]) -> Border:
+def resolve(border: object, fill: object, source: Source) -> Border:
     mode = MODES[arguments.choice("border", border, MODES)]
-    bits = 0 if type(fill) is int and not fill else _bits_of(fill, source.dtype)
+    bits = 0 if type(fill) is int and not fill else bits_of(fill, source.dtype)
     return mode, 255 if bits and source.mode == "1" else bits
 
 
-def _bits_of(fill: object, dtype: DType) -> int:
+def bits_of(fill: object, dtype: DType) -> int:
     value = fill.item() if isinstance(fill, np.generic) else fill
     accepted = f"a number that {dtype} can hold"
     if not isinstance(value, numbers.Real):

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from . import arguments, forks
+from .kernels import plans
 from .kernels.cpu import supported_isas
 from .kernels.tiles import HAS_OPENMP
 from .threads import get_num_threads
@@ -51,6 +52,7 @@ def use(isa: str) -> None:
     """Change the instruction set of later calls, for the tests."""
     global _isa
     _isa = arguments.choice("isa", isa, ISAS)
+    plans.forget()
     for package in _packages:
         builds = tuple(package.__path__[1:])
         for name, module in list(vars(package).items()):

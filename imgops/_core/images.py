@@ -1,14 +1,14 @@
 """Pillow images in and out: in place if possible, and otherwise through Pillow's public calls."""
 
 from importlib import import_module
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFile, ImagePalette
 
 from . import arguments, pillow_memory, sample_types
-from .arrays import raster_of, writable_raster
+from .kernels.raster import Raster, WritableRaster
 from .pillow_memory import STORED_TYPES
-from .results import ResultBuffer
 from .sample_types import Array, DType, Types
 
 # Pillow would import these in the middle of a call: see `forks.postponed`.
@@ -25,42 +25,56 @@ _GREY_MODES = {"uint8": "L", "uint16": "I;16", "int32": "I", "float32": "F"}
 _CHANNELS_OF_BANDS = {1: (0,), 2: (0, 3), 3: (0, 1, 2), 4: (0, 1, 2, 3)}
 
 
+def colour_mode(image: Image.Image) -> str:
+    if image.mode in _WITH_ALPHA and image.has_transparency_data:
+        return _WITH_ALPHA[image.mode]
+    return _OPAQUE.get(image.mode, image.mode)
+
+
 def in_colours(image: Image.Image) -> Image.Image:
     """Replace palette indices, single bits and a colour key with the colours they stand for."""
     image.load()
-    if image.mode in _WITH_ALPHA and image.has_transparency_data:
-        converted = image.convert(_WITH_ALPHA[image.mode])
-        converted.info.pop("transparency", None)
-        return converted
-    return image.convert(_OPAQUE[image.mode]) if image.mode in _OPAQUE else image
+    if (mode := colour_mode(image)) == image.mode:
+        return image
+    converted = image.convert(mode)
+    converted.info.pop("transparency", None)
+    return converted
+
+
+def facts_of(image: Image.Image) -> tuple[object, ...]:
+    """All that a plan may depend on. A few formats learn their size or mode only as they load."""
+    image.load()
+    return image.mode, image.size, colour_mode(image)
 
 
 class ImageSource:
-    """An image that an operation reads, as it is stored. Results get `mode`."""
+    """Images like this loaded one, in colours unless `types` is None. Results get `mode`."""
 
-    __slots__ = ("dtype", "image", "mode", "raster")
+    __slots__ = ("_converts", "_is_direct", "dtype", "image", "mode", "raster", "size")
     depth = None
 
-    def __init__(self, image: Image.Image, types: Types | None, name: str = "image") -> None:
-        image.load()
-        self.image = image
-        self.mode = arguments.choice(f"{name}'s mode", image.mode, STORED_TYPES)
-        self.dtype = sample_types.check(name, STORED_TYPES[self.mode], types)
-        if pillow_memory.can_access(self.mode):
-            self.raster = pillow_memory.raster(image.im)
-        else:
-            storage = _copy_storage(image)
-            height, width, channels = storage.shape
-            self.raster = raster_of(storage, (1, height, width, channels), len(image.getbands()))
+    def __init__(self, like: Image.Image, types: Types | None, name: str = "image") -> None:
+        mode = like.mode if types is None else colour_mode(like)
+        self.mode, self.size = arguments.choice(f"{name}'s mode", mode, STORED_TYPES), like.size
+        self.dtype = sample_types.check(name, STORED_TYPES[mode], types)
+        self.raster = pillow_memory.blank(Raster, mode, like.size)
+        self._converts, self._is_direct = mode != like.mode, pillow_memory.can_access(mode)
 
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.image.size
+    def attach(self, image: Image.Image) -> None:
+        self.image: Image.Image | None = (image := in_colours(image) if self._converts else image)
+        if self._is_direct:
+            pillow_memory.attach(self.raster, image.im)
+        else:
+            self.raster.attach(_copy_storage(image))
+
+    def detach(self) -> None:
+        self.image = None
+        self.raster.detach()
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> ResultBuffer[Image.Image]:
-        mode, size = self.mode if dtype is None else self.mode_for(dtype), size or self.image.size
+    ) -> "ImageResult":
+        mode, size = self.mode if dtype is None else self.mode_for(dtype), size or self.size
         if out is not None:
             raise TypeError(arguments.refusal("out", "None when the input is an Image", out))
         if size[0] > LONGEST_SIDE or size[1] > LONGEST_SIDE:
@@ -68,13 +82,7 @@ class ImageSource:
                 f"cannot make an Image of size {size}: no side may exceed {LONGEST_SIDE}"
             )
         pillow_memory.ensure_room(mode, size)
-        picture = Image.new(mode, size, None)
-        picture.info = self.image.info.copy()
-        if self.image.palette and mode in ("P", "PA"):
-            picture.putpalette(self.image.getpalette(None) or [], self.image.palette.mode)
-        if pillow_memory.can_access(mode):
-            return ResultBuffer(pillow_memory.fresh_raster(picture.im), picture)
-        return _StagedImage(picture)
+        return ImageResult(mode, size)
 
     def mode_for(self, dtype: DType) -> str:
         """Only a grey Image can change its type."""
@@ -87,22 +95,44 @@ class ImageSource:
         return _GREY_MODES[dtype.name]
 
 
-class _StagedImage(ResultBuffer[Image.Image]):
-    def __init__(self, picture: Image.Image) -> None:
-        self._storage = _blank_storage(picture)
-        height, width, channels = self._storage.shape
-        rows = self._storage.reshape(1, height, width * channels)
-        super().__init__(writable_raster(rows, channels, len(picture.getbands())), picture)
+class ImageResult:
+    """A new image, with the first source's `info` and palette."""
 
-    def finish(self) -> Image.Image:
-        mode, bands = self.picture.mode, len(self.picture.getbands())
-        if bands == 1 and self._storage.size:
-            data = self._storage.astype(STORED_TYPES[mode], copy=False).tobytes()
-            self.picture.frombytes(data, "raw", "1;8" if mode == "1" else mode)
-        elif self._storage.size:
-            planes = [self._storage[..., channel] for channel in _CHANNELS_OF_BANDS[bands]]
-            self.picture.paste(Image.merge(mode, [Image.fromarray(plane) for plane in planes]))
-        return self.picture
+    __slots__ = ("_image", "_is_direct", "_mode", "raster")
+
+    def __init__(self, mode: str, size: tuple[int, int]) -> None:
+        self.raster = pillow_memory.blank(WritableRaster, mode, size)
+        self._mode, self._is_direct = mode, pillow_memory.can_access(mode)
+
+    def attach(self, out: None, sources: tuple[Any, ...]) -> None:
+        model, image = sources[0].image, Image.new(self._mode, self.raster.size, None)
+        self._image: Any = image
+        image.info = model.info.copy()
+        if model.palette and self._mode in ("P", "PA"):
+            image.putpalette(model.getpalette(None) or [], model.palette.mode)
+        if self._is_direct:
+            pillow_memory.attach_fresh(self.raster, image.im)
+        else:
+            self.raster.attach(_blank_storage(image))
+
+    def finish(self) -> Any:
+        if not self._is_direct and self.raster.nbytes:
+            _fill(self._image, self.raster.rows.reshape(self.raster.grid[1:]))
+        return self._image
+
+    def detach(self) -> None:
+        self._image = None
+        self.raster.detach()
+
+
+def _fill(image: Image.Image, storage: Array) -> None:
+    mode, bands = image.mode, len(image.getbands())
+    if bands == 1:
+        data = storage.astype(STORED_TYPES[mode], copy=False).tobytes()
+        image.frombytes(data, "raw", "1;8" if mode == "1" else mode)
+    else:
+        planes = [storage[..., channel] for channel in _CHANNELS_OF_BANDS[bands]]
+        image.paste(Image.merge(mode, [Image.fromarray(plane) for plane in planes]))
 
 
 def _blank_storage(like: Image.Image) -> Array:

@@ -1,23 +1,40 @@
-"""The one way in for a picture, whether it is a Pillow image or an array."""
+"""The one way in and out for a picture, whether it is a Pillow image or an array."""
 
-from typing import Protocol, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 from PIL import Image
 
-from . import arguments
-from .arrays import ArraySource
-from .images import ALPHA_MODES, ImageSource, in_colours
-from .kernels import tiles
+from . import arguments, work
+from .arrays import ArraySource, as_array
+from .images import ALPHA_MODES, ImageSource, facts_of
 from .kernels.alpha_copy import AlphaCopy
+from .kernels.kernel_call import KernelCall
+from .kernels.plans import Plan, Planner
 from .kernels.raster import Raster, WritableRaster
-from .results import AnyPicture_co, ResultBuffer
 from .sample_types import Array, DType, Types
-from .threads import threads_for_bytes
+from .threads import time_to_move
 
-AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Image.Image | Array)
+Picture = Image.Image | Array
+AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture)
 
 
-class Source(Protocol[AnyPicture_co]):
+class Destination(Protocol):
+    """The pixels that a plan's kernels fill, and the picture that each call makes of them."""
+
+    raster: WritableRaster
+
+    def attach(self, out: Any, sources: tuple[Any, ...]) -> None: ...
+
+    def finish(self) -> Any: ...
+
+    def detach(self) -> None: ...
+
+
+class Source(Protocol):
+    """A plan's view of a picture. Each call attaches its own pixels to the raster."""
+
     raster: Raster
     dtype: DType
 
@@ -34,32 +51,44 @@ class Source(Protocol[AnyPicture_co]):
 
     def new_result(
         self, out: object, size: tuple[int, int] | None = None, dtype: DType | None = None
-    ) -> ResultBuffer[AnyPicture_co]:
-        """Check `out`, or allocate a picture like this one, of another size or type if given."""
+    ) -> Destination:
+        """Check `out`. The result is like this picture, or of another size or type if given."""
+
+
+def planner(*names: str) -> Callable[[Callable[..., Plan | None]], Planner]:
+    """For a function that takes the pictures of these names, then `out`, then other arguments."""
+    return partial(Planner, names, _take)
+
+
+def _take(name: str, value: Any) -> tuple[Picture, object]:
+    if isinstance(value, Image.Image):
+        return value, facts_of(value)
+    return as_array(name, value), None
 
 
 def read(
-    picture: AnyPicture,
+    picture: Picture,
     layout: str | None,
     types: Types | None,
     *,
     keep_bilevel: bool = False,
     interleave: bool = False,
-) -> Source[AnyPicture]:
+) -> Source:
     """`types` None is for operations that only copy samples, and so keep a palette or a key."""
     if not isinstance(picture, Image.Image):
         return ArraySource(picture, layout, types, "image", interleave)
     check_image_layout(layout)
-    source = ImageSource(picture if types is None else in_colours(picture), types)
+    source = ImageSource(picture, types)
     if keep_bilevel and (picture.mode, source.mode) == ("1", "L"):
         source.mode = "1"
     return source
 
 
-def keep_alpha(source: Source[object], target: WritableRaster) -> None:
+def keep_alpha(source: Source, target: WritableRaster) -> work.Work:
     """For results that are differences, in which an opaque Image's alpha would come out as 0."""
-    if source.mode in ALPHA_MODES:
-        tiles.run(threads_for_bytes(2 * target.nbytes), AlphaCopy, source.raster, target)
+    if source.mode not in ALPHA_MODES:
+        return work.nothing
+    return KernelCall(time_to_move(2 * target.nbytes), AlphaCopy, source.raster, target)
 
 
 def check_image_layout(layout: str | None) -> None:

@@ -2,19 +2,17 @@
 
 import sys
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
 
-from . import pillow_versions
-from .arrays import writable_raster
-from .kernels import tiles
-from .kernels.identity import Identity
-from .kernels.pillow_rows import image_raster, new_image_raster
+from . import pillow_versions, work
+from .kernels.pillow_rows import image_rows, new_image_rows
 from .kernels.raster import Raster, WritableRaster
 from .sample_types import DType
 
+AnyRaster = TypeVar("AnyRaster", bound=Raster)
 Core = Any  # Pillow's ImagingCore
 imaging: Any = vars(Image)["core"]  # and the module that makes them
 
@@ -32,6 +30,10 @@ STORED_TYPES: dict[str, DType] = {
     "F": np.dtype("f4"),
 }
 
+_FORMATS = {
+    mode: (Image.getmodebands(mode), dtype.newbyteorder("="))
+    for mode, dtype in STORED_TYPES.items()
+}
 _LARGE_PIXELS = 1 << 26
 
 
@@ -54,26 +56,41 @@ def _reads_and_writes(mode: str) -> bool:
     bands = Image.getmodebands(mode)
     data = bytes(range(15 * bands * dtype.itemsize))
     source = raster(Image.frombytes(mode, size, data).im)
-    copied = np.zeros((1, 3, 5 * source.channels), dtype)
-    tiles.run(1, Identity, source, writable_raster(copied, source.channels, bands))
+    copied, target = np.zeros(source.grid, dtype), work.scratch_like(source)
+    target.attach(copied)
+    work.copy(source, target)()
     if copied.reshape(15, -1)[:, :bands].tobytes() != data:
         return False
     written = Image.new(mode, size)
-    tiles.run(1, Identity, source, fresh_raster(written.im))
+    work.copy(source, fresh_raster(written.im))()
     return written.tobytes() == data
 
 
-def raster(core: Core) -> Raster:
+def blank(kind: type[AnyRaster], mode: str, size: tuple[int, int]) -> AnyRaster:
+    """A raster that is laid out as Pillow lays out such an image."""
+    bands, dtype = _FORMATS[mode]
+    return kind((1, size[1], size[0], 4 if bands > 1 else 1), dtype, bands)
+
+
+def attach(blank: Raster, core: Core) -> None:
     assert pillow_versions.INSTALLED is not None
-    dtype = STORED_TYPES[core.mode]
-    return image_raster(core, pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
+    blank.attach(image_rows(core, pillow_versions.INSTALLED.offsets, blank.sample_bytes))
+
+
+def attach_fresh(blank: WritableRaster, core: Core) -> None:
+    """For a new image that is about to be filled."""
+    assert pillow_versions.INSTALLED is not None
+    blank.attach(new_image_rows(core, pillow_versions.INSTALLED.offsets, blank.sample_bytes))
+
+
+def raster(core: Core) -> Raster:
+    attach(made := blank(Raster, core.mode, core.size), core)
+    return made
 
 
 def fresh_raster(core: Core) -> WritableRaster:
-    """The raster of a new image that is about to be filled."""
-    assert pillow_versions.INSTALLED is not None
-    dtype = STORED_TYPES[core.mode]
-    return new_image_raster(core, pillow_versions.INSTALLED.offsets, dtype.itemsize, dtype.kind)
+    attach_fresh(made := blank(WritableRaster, core.mode, core.size), core)
+    return made
 
 
 def ensure_room(mode: str, size: tuple[int, int]) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from .sample_types import Array
 
 # The C library keeps smaller blocks itself, and a larger one is too much to leave idle.
-_KEPT_BYTES = range(1 << 19, 1 << 28)
+KEPT_BYTES = range(1 << 19, 1 << 28)
 
 _spares: ContextVar[list[Array] | None] = ContextVar("spares", default=None)
 
@@ -26,7 +26,7 @@ def keep() -> None:
 def empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """As `numpy.empty`."""
     spares = _spares.get()
-    if spares is None or (nbytes := int(prod(shape)) * np.dtype(dtype).itemsize) not in _KEPT_BYTES:
+    if spares is None or (nbytes := int(prod(shape)) * np.dtype(dtype).itemsize) not in KEPT_BYTES:
         return np.empty(shape, dtype)
     block = _taken(spares, nbytes)
     # Through a memoryview, so that every view of this array has it as its base, and not the block.

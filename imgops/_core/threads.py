@@ -94,10 +94,9 @@ def threads_for(nanoseconds: float) -> int:
     return 1 if nanoseconds < 100 * SERIAL_NANOSECONDS and is_crowded() else get_num_threads()
 
 
-def threads_for_bytes(moved: int) -> int:
-    if moved < BYTES_PER_NANOSECOND * SERIAL_NANOSECONDS:
-        return 1
-    return threads_for(moved / BYTES_PER_NANOSECOND)
+def time_to_move(nbytes: int) -> float:
+    """In nanoseconds."""
+    return nbytes / BYTES_PER_NANOSECOND
 
 
 def from_environment() -> int | None:

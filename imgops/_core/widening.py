@@ -1,13 +1,16 @@
 """Integer types that the kernels lack go through a wider type that they have."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from . import arrays, sample_types
+from . import copies, sample_types, work
+from .arrays import GridSource
 from .borders import Border
 from .kernels.raster import Raster
-from .results import AnyPicture_co, ResultBuffer
+from .pictures import Destination, Source
 from .sample_types import Array, DType
 
 TYPES = sample_types.named(
@@ -23,9 +26,9 @@ LARGEST_AVERAGED = 2**38  # an error of 1e-12 of this is under a half, so a flat
 
 def array(name: str, samples: Array, largest: int) -> Array:
     """A wider copy. `largest` is the greatest magnitude for which the caller's result is right."""
-    wide = arrays.converted(samples, WIDER[samples.dtype.newbyteorder("=")])
+    wide = copies.converted(samples, WIDER[samples.dtype.newbyteorder("=")])
     if samples.itemsize == 8 and samples.size:
-        for (piece,) in arrays.pieces(samples):
+        for (piece,) in copies.pieces(samples):
             if abs(worst := max(int(piece.min()), int(piece.max()), key=abs)) > largest:
                 raise ValueError(
                     f"{name} has the value {worst:,}, but 64-bit integers must lie within"
@@ -34,10 +37,15 @@ def array(name: str, samples: Array, largest: int) -> Array:
     return wide
 
 
-def raster(source: Raster, dtype: DType, largest: int = LARGEST_AVERAGED) -> Raster:
-    """No Image has such a type, so the raster is an array's."""
-    grid = source.planes, source.height, source.width, source.channels
-    return arrays.raster_of(array("image", source.rows.view(dtype), largest), grid)
+def raster(
+    source: Source | GridSource, largest: int = LARGEST_AVERAGED, name: str = "image"
+) -> Raster:
+    """Give the source a wider raster, if its type needs one. No Image has such a type."""
+    if source.dtype in WIDER:
+        assert isinstance(source, GridSource)
+        source.then(partial(array, name, largest=largest))
+        source.raster = Raster(source.raster.grid, WIDER[source.dtype])
+    return source.raster
 
 
 def border(narrow: Border, dtype: DType) -> Border:
@@ -45,33 +53,37 @@ def border(narrow: Border, dtype: DType) -> Border:
     return narrow[0], int(fill.view(f"u{fill.itemsize}"))
 
 
-class WideResult(ResultBuffer[AnyPicture_co]):
+class WideResult:
     """Kernels fill a wider picture, which `finish` rounds and clamps. NaN becomes 0."""
 
     def __init__(
         self,
-        result: ResultBuffer[AnyPicture_co],
-        dtype: DType,
+        result: Destination,
         has_alpha: bool = False,
         to_whole: Callable[[Array], Array] = np.rint,
     ) -> None:
-        target = result.raster
         self._result, self._has_alpha, self._to_whole = result, has_alpha, to_whole
-        self._narrow = target.rows.view(dtype)
-        self._wide = np.empty(self._narrow.shape, WIDER[dtype])
-        wide = arrays.writable_raster(self._wide, target.channels, target.bands)
-        super().__init__(wide, result.picture)
+        self.raster = work.scratch_like(result.raster, dtype=WIDER[result.raster.dtype])
 
-    def finish(self) -> AnyPicture_co:
-        limits = np.iinfo(self._narrow.dtype)
-        for narrow, wide in arrays.pieces(self._narrow, self._wide):
+    def attach(self, out: Any, sources: tuple[Any, ...]) -> None:
+        self._result.attach(out, ())  # which is written only after the sources have been read
+        self.raster.attach(np.empty(self.raster.grid, self.raster.dtype))
+
+    def finish(self) -> Any:
+        rows = self._result.raster.rows
+        limits = np.iinfo(rows.dtype)
+        for narrow, wide in copies.pieces(rows, self.raster.rows):
             whole = self._to_whole(wide) if wide.dtype == FLOAT64 else wide
             # The greatest 64-bit integers round up as floats, and so cannot be clipped to.
             too_great = whole >= limits.max
             narrow[...] = np.where(too_great | np.isnan(whole), 0, np.maximum(whole, limits.min))
             narrow[too_great] = limits.max
         if self._has_alpha:
-            pixels = self._narrow.reshape(*self._narrow.shape[:2], -1, self.raster.channels)
-            for alphas, colours in arrays.pieces(pixels[..., -1], pixels):
+            pixels = rows.reshape(self.raster.grid)
+            for alphas, colours in copies.pieces(pixels[..., -1], pixels):
                 colours[alphas == 0] = 0
         return self._result.finish()
+
+    def detach(self) -> None:
+        self._result.detach()
+        self.raster.detach()

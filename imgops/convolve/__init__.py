@@ -1,27 +1,14 @@
 """Blur, sharpen and correlate: each sample becomes a weighted sum of its window."""
 
-from collections.abc import Callable
-from typing import Any
-
 from numpy.typing import ArrayLike, DTypeLike
 
-from imgops._core import (
-    arguments,
-    averaging,
-    borders,
-    nans,
-    pictures,
-    sample_types,
-    volumes,
-    widening,
-)
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture, Source
+from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
-from . import _arguments, _plan
+from . import _calls
 
 __all__ = ["correlate", "gaussian_filter", "mean_filter", "sharpen"]
 
@@ -89,20 +76,7 @@ def gaussian_filter(
     >>> imgops.gaussian_filter(star, 1).tolist()
     [[4, 54, 242, 399, 242, 54, 4]]
     """
-    source, linear = _read(image, layout, alpha), arguments.flag("linear", linear)
-    sigmas = _arguments.sigmas(sigma, source)
-    return _filter(
-        source,
-        _plan.gaussian,
-        sigmas,
-        border=border,
-        fill=fill,
-        omits_nan=nans.omits(nan),
-        alpha=alpha,
-        linear=linear,
-        dtype=dtype,
-        out=out,
-    )
+    return _calls.gaussian(image, out, sigma, border, fill, nan, alpha, linear, dtype, layout)
 
 
 def mean_filter(
@@ -140,19 +114,7 @@ def mean_filter(
     >>> imgops.mean_filter(np.array([[0, 0, 90, 0, 0]], np.uint8), 3).tolist()
     [[0, 30, 30, 30, 0]]
     """
-    source = _read(image, layout, alpha)
-    sides = volumes.window_size(size, source, borders.LONGEST_WINDOW)
-    return _filter(
-        source,
-        _plan.mean,
-        sides,
-        border=border,
-        fill=fill,
-        omits_nan=nans.omits(nan),
-        alpha=alpha,
-        dtype=dtype,
-        out=out,
-    )
+    return _calls.mean(image, out, size, border, fill, nan, alpha, dtype, layout)
 
 
 def correlate(
@@ -194,17 +156,7 @@ def correlate(
     >>> imgops.correlate(edge, ([-1, 0, 1], [1, 2, 1]), dtype="int16").tolist()
     [[0, -160, -160, 0]]
     """
-    windows, source = _arguments.windows(weights), _read(image, layout, alpha=False)
-    return _filter(
-        source,
-        _plan.correlate,
-        windows,
-        border=border,
-        fill=fill,
-        keeps_alpha=True,
-        dtype=dtype,
-        out=out,
-    )
+    return _calls.correlate(image, out, weights, border, fill, dtype, layout)
 
 
 def sharpen(
@@ -247,62 +199,4 @@ def sharpen(
     >>> imgops.sharpen(edge).tolist()
     [[100, 94, 70, 230, 206, 200]]
     """
-    sigmas, source = _arguments.sigmas(sigma, None), _read(image, layout, alpha)
-    mask = _plan.Sharpening(
-        _arguments.amount(amount),
-        arguments.number("threshold", threshold, 0),
-    )
-    return _filter(
-        source,
-        _plan.gaussian,
-        sigmas,
-        mask,
-        border=border,
-        alpha=alpha,
-        keeps_alpha=bool(alpha),
-        out=out,
-    )
-
-
-def _read(image: AnyPicture, layout: str | None, alpha: bool | None) -> Source[AnyPicture]:
-    interleave = alpha is not None and arguments.flag("alpha", alpha)
-    return pictures.read(image, layout, widening.TYPES, interleave=interleave)
-
-
-def _filter(
-    source: Source[AnyPicture],
-    run: Callable[..., None],
-    *details: Any,
-    border: str,
-    fill: float = 0,
-    omits_nan: bool = False,
-    alpha: bool | None = False,
-    keeps_alpha: bool = False,
-    linear: bool = False,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-) -> AnyPicture:
-    padding = borders.resolve(border, fill, source)
-    alpha = averaging.premultiplies(source, alpha)
-    if linear:
-        averaging.check_srgb(source)
-    result_type = source.dtype if dtype is None else sample_types.chosen(dtype, widening.TYPES)
-    result = source.new_result(out, None, result_type)
-    pixels, source_type = source.raster, source.dtype
-    if not pixels.nbytes:
-        return result.finish()
-    if source_type in widening.WIDER:
-        pixels, padding = (
-            widening.raster(pixels, source_type),
-            widening.border(padding, source_type),
-        )
-        source_type = widening.WIDER[source_type]
-    if result_type in widening.WIDER:
-        result = widening.WideResult(result, result_type, alpha and not keeps_alpha)
-        result_type = widening.WIDER[result_type]
-    omits_nan = omits_nan and nans.are_in(source, fill if border == "constant" else 0)
-    options = source_type, result_type, padding, bool(alpha), linear, omits_nan, source.depth or 1
-    run(_plan.ConvolveJob(pixels, result.raster, *options), *details)
-    if keeps_alpha and not alpha:  # or the kernel has seen to it
-        pictures.keep_alpha(source, result.raster)
-    return result.finish()
+    return _calls.sharpen(image, out, sigma, amount, threshold, border, alpha, layout)

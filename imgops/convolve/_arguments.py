@@ -18,7 +18,7 @@ LONGEST_SIDE = 101
 LARGEST_SUM = 1e150  # of magnitudes; that of a row times that of a column is then still finite
 
 
-def sigmas(sigma: Any, source: Source[object] | None) -> tuple[float, ...]:
+def sigmas(sigma: Any, source: Source | None) -> tuple[float, ...]:
     """For each axis of the source; without one, across and down."""
     if isinstance(sigma, (float, int, numbers.Real)):
         axes = 2 if source is None or source.depth is None else 3

@@ -7,35 +7,58 @@ from typing import Any
 
 import numpy as np
 
-from imgops._core import borders
-from imgops._core.arrays import ArraySource, writable_raster
+from imgops._core import borders, pictures
+from imgops._core.arrays import GridSource
 from imgops._core.borders import BorderName
-from imgops._core.kernels import tiles
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
+from imgops._core.kernels.raster import Raster
 from imgops._core.sample_types import Array, DType
-from imgops._core.threads import threads_for
+from imgops._core.work import Work
 from imgops.convolve import _plan
 from imgops.convolve.kernels import taps
 from imgops.convolve.kernels.taps import StoreMode, SumForm, Taps
 
 from . import _scipy, _windows, kernels
-from ._windows import BORDERS, LINE_BORDERS, Arrangement
+from ._windows import BORDERS, LINE_BORDERS, Arrangement, OutputResult, run_unless_slower
 
 LONGEST_WHOLE_ROW = 1 << 17  # samples, for a kernel that holds several such rows of float64
 NEGLIGIBLE = sys.float_info.epsilon  # to SciPy, as a weight or as the difference of two
 
-_PAD_MODES = {"replicate": "edge", "reflect": "symmetric", "mirror": "reflect", "wrap": "wrap"}
+LARGEST_SUM = 2**30  # that is cast to an integer
+
+_PAD_MODES: dict[str, Any] = {
+    "constant": "constant",
+    "replicate": "edge",
+    "reflect": "symmetric",
+    "mirror": "reflect",
+    "wrap": "wrap",
+}
 
 
 def correlate1d(
     input: Array, weights: Array, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
-    if input.size * (1 + weights.size / 5) < _windows.PLANNING_NANOSECONDS:
-        return None
+    time, details = input.size * (1 + weights.size / 5), (weights, axis, mode, cval, origin)
+    return run_unless_slower(time, _correlate1d, input, output, input is output, *details)
+
+
+@pictures.planner("input")
+def _correlate1d(
+    input: Array,
+    output: Array,
+    is_in_place: bool,
+    weights: Array,
+    axis: int,
+    mode: int,
+    cval: Any,
+    origin: Any,
+) -> Plan | None:
     window, origins = _windows.along(axis, input.ndim, weights, origin)
     arrangement = _windows.arrange(input, output, window, origins)
     if not arrangement or not np.isfinite(weights).all():
         return None
-    if _cast_may_differ(input, weights.min(), output, cval):
+    if _casts_otherwise(output.dtype) and weights.min() < 0:
         return None
     half, form, first = len(weights) // 2, _form_of(weights), 0.0
     if form == SumForm.PLAIN:
@@ -48,10 +71,9 @@ def correlate1d(
     cells[:, int(not is_vertical)] = places - half - int(origin)
     run = partial(_correlate, window=taps.as_scipy(cells, weights[places], form, first))
     border, row = LINE_BORDERS.get(mode), arrangement.shape[3] * arrangement.shape[4]
-    works_in_place = border != "wrap" if is_vertical else row <= LONGEST_WHOLE_ROW
-    return _filter(
-        input, output, arrangement, border, cval, abs(weights).sum(), run, works_in_place
-    )
+    is_in_place &= border != "wrap" if is_vertical else row <= LONGEST_WHOLE_ROW
+    gain = abs(weights).sum()
+    return _filter(input, output, arrangement, border, cval, gain, run, is_in_place, is_line=True)
 
 
 def _form_of(weights: Array) -> SumForm:
@@ -67,35 +89,54 @@ def _form_of(weights: Array) -> SumForm:
 def correlate(
     input: Array, weights: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
-    if input.size * weights.size * 0.65 < _windows.PLANNING_NANOSECONDS:
-        return None
+    time = input.size * weights.size * 0.65
+    return run_unless_slower(time, _correlate_any, input, output, weights, mode, cval, origins)
+
+
+@pictures.planner("input")
+def _correlate_any(
+    input: Array, output: Array, weights: Array, mode: int, cval: Any, origins: Any
+) -> Plan | None:
     arrangement = _windows.arrange(input, output, weights, origins)
     if not arrangement or not np.isfinite(weights).all():
         return None
     window = arrangement.window
     counts = abs(window) > NEGLIGIBLE
     offsets = np.argwhere(counts) - np.array(window.shape) // 2
-    # With its planes padded and laid end to end, a volume is one tall picture.
+    # A plane further is so many rows further: see `_pad_planes`.
     cells = offsets @ np.array([[arrangement.shape[2] + window.shape[1] - 1, 0], [1, 0], [0, 1]])
     run = partial(_correlate, window=taps.as_scipy(cells, window[counts], SumForm.PLAIN, 0))
     return _filter(input, output, arrangement, BORDERS.get(mode), cval, abs(weights).sum(), run)
 
 
-def _correlate(job: _plan.ConvolveJob, window: Taps) -> None:
-    _plan.run_passes(job, (window,), _plan.Arithmetic(8), store_mode=StoreMode.AS_SCIPY)
+def _correlate(job: _plan.ConvolveJob, window: Taps) -> Work:
+    return _plan.summing(job, (window,), _plan.Arithmetic(8), store_mode=StoreMode.AS_SCIPY)
 
 
 def uniform_filter1d(
     input: Array, size: Any, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
-    if input.size * 2 < _windows.PLANNING_NANOSECONDS:  # whatever the size
-        return None
+    time, details = input.size * 2, (size, axis, mode, cval, origin)  # whatever the size
+    return run_unless_slower(time, _uniform_filter1d, input, output, input is output, *details)
+
+
+@pictures.planner("input")
+def _uniform_filter1d(
+    input: Array,
+    output: Array,
+    is_in_place: bool,
+    size: Any,
+    axis: int,
+    mode: int,
+    cval: Any,
+    origin: Any,
+) -> Plan | None:
     if not (isinstance(size, (int, np.integer)) and 1 < size <= borders.LONGEST_WINDOW):
         return None
     arrangement = _windows.arrange(
         input, output, *_windows.along(axis, input.ndim, np.ones(size), origin)
     )
-    if not arrangement or _cast_may_differ(input, 1, output, cval):
+    if not arrangement:
         return None
     is_vertical = arrangement.window.shape[1] > 1
     if not is_vertical and arrangement.shape[3] * arrangement.shape[4] > LONGEST_WHOLE_ROW:
@@ -106,31 +147,27 @@ def uniform_filter1d(
         before=int(size) // 2 + int(origin),
         is_vertical=is_vertical,
     )
-    return _filter(
-        input, output, arrangement, LINE_BORDERS.get(mode), cval, 1, run, not is_vertical
-    )
+    border, is_in_place = LINE_BORDERS.get(mode), is_in_place and not is_vertical
+    return _filter(input, output, arrangement, border, cval, 1, run, is_in_place, is_line=True)
 
 
-def _running_mean(job: _plan.ConvolveJob, size: int, before: int, is_vertical: bool) -> None:
+def _running_mean(job: _plan.ConvolveJob, size: int, before: int, is_vertical: bool) -> Work:
     kernel = kernels.running_mean.RunningMean
-    tiles.run(threads_for(_plan.samples(job)), kernel, job, size, before, is_vertical)
-
-
-def _cast_may_differ(input: Array, least_weight: float, output: Array, cval: Any) -> bool:
-    """Whether a line's sum may be negative, and would not wrap in an unsigned output as ours do."""
-    if output.dtype.kind != "u" or _wraps(output.dtype.char):
-        return False
-    is_positive = input.dtype.kind in "bu" or input.min() >= 0
-    return not (is_positive and least_weight >= 0 and isinstance(cval, (int, float)) and cval >= 0)
+    return KernelCall(_plan.samples(job), kernel, job, size, before, is_vertical)
 
 
 @cache
-def _wraps(unsigned: str) -> bool:
-    """C leaves the cast undefined: on aarch64 it gives 0, except in a vectorised loop."""
-    outputs = [np.zeros(shape, unsigned) for shape in ((1,), (67,), (67, 2))]
+def _casts_otherwise(dtype: DType) -> bool:
+    """Whether a line's negative sum would not wrap in this type, as ours do.
+
+    C leaves that cast undefined: on aarch64 it gives 0, except in a vectorised loop.
+    """
+    if dtype.kind != "u":
+        return False
+    outputs = [np.zeros(shape, dtype.char) for shape in ((1,), (67,), (67, 2))]
     for output in outputs:
         _scipy.LOOPS.correlate1d(np.full(output.shape, -1.0), np.ones(1), 0, output, 0, 0.0, 0)
-    return all(output.min() == np.iinfo(output.dtype).max for output in outputs)
+    return any(output.min() != np.iinfo(output.dtype).max for output in outputs)
 
 
 def _filter(
@@ -140,67 +177,84 @@ def _filter(
     border: BorderName | None,
     cval: Any,
     gain: float,
-    run: Callable[[_plan.ConvolveJob], None],
-    works_in_place: bool = False,
-) -> bool | None:
+    planned: Callable[[_plan.ConvolveJob], Work],
+    is_in_place: bool = False,
+    is_line: bool = False,
+) -> Plan | None:
     if not border or _windows.fill_of(cval, border, np.dtype(float)) is None:
         return None
     constant = float(cval) if border == "constant" else 0
-    if not (result_type := _result_type(input, output.dtype, constant, gain)):
+    if not (result_type := _result_type(input.dtype, output.dtype)):
         return None
-    input = _windows.as_stored(input)
-    dtype = input.dtype.newbyteorder("=")
-    is_read_as_it_is = dtype.kind == "f" or dtype.itemsize < 8
-    if not is_read_as_it_is or _windows.fill_of(cval, border, dtype) is None:
-        input = input.astype(float)
+    accepts = None
+    if result_type.kind != "f":
+        refuses_negatives = is_line and _casts_otherwise(output.dtype)
+        if not abs(constant) * gain < LARGEST_SUM or (refuses_negatives and not cval >= 0):
+            return None
+        accepts = partial(_casts_alike, gain=gain, refuses_negatives=refuses_negatives)
 
-    def run_on(volumes: Array, out: Array | None) -> Array:
-        source = ArraySource(volumes, "NHWC", None)
-        padding = borders.resolve(border, constant, source)
-        if works_in_place and out is not None and _is_same(volumes, out):
-            rows = out.reshape(-1, out.shape[2], out.shape[3] * out.shape[4])
-            both = writable_raster(rows, out.shape[4], out.shape[4])
-            run(_plan.ConvolveJob(both, both, result_type, result_type, padding))
-            return out
-        result = source.new_result(out, None, result_type)
-        run(_plan.ConvolveJob(source.raster, result.raster, source.dtype, result_type, padding))
-        return result.finish()
-
-    volumes = arrangement.of(input)
-    with arrangement.buffer_for(output, result_type) as room:
-        if len(arrangement.window) == 1:
-            run_on(volumes, room)
-            return True
-        margins = [
-            (side // 2, (side - 1) // 2) for side in (1, *arrangement.window.shape[:2], 1, 1)
-        ]
-        if border == "constant":
-            padded = np.pad(volumes, margins, constant_values=constant)
-        else:
-            padded = np.pad(volumes, margins, _PAD_MODES[border])  # type: ignore[call-overload]
-        results = run_on(padded.reshape(len(padded), -1, *padded.shape[3:]), None)
-        inside = (
-            slice(start, start + n) for (start, _), n in zip(margins, room.shape, strict=True)
-        )
-        room[...] = results.reshape(padded.shape)[tuple(inside)]
-    return True
+    stored = _windows.as_stored(input)
+    dtype = stored.dtype.newbyteorder("=")
+    is_as_stored = dtype.kind == "f" or dtype.itemsize < 8
+    is_as_stored &= _windows.fill_of(cval, border, dtype) is not None
+    source, result = arrangement.source(stored), arrangement.result(output, result_type)
+    if not is_as_stored:
+        source.then(lambda array: _windows.as_stored(array).astype(float))
+        source.raster = Raster(source.raster.grid, np.dtype(float))
+    if len(arrangement.window) > 1:
+        result = _pad_planes(source, output, result_type, arrangement, border, constant)
+    padding = borders.MODES[border], borders.bits_of(constant, source.raster.dtype)
+    is_direct = is_as_stored and not (result.always_stages or result.arrange)
+    if is_in_place and is_direct and output.flags.carray:
+        job = _plan.ConvolveJob(result.raster, result.raster, padding)
+        return Plan(planned(job), result, accepts=accepts)
+    job = _plan.ConvolveJob(source.raster, result.raster, padding)
+    return Plan(planned(job), result, source, accepts=accepts)
 
 
-def _is_same(volumes: Array, out: Array) -> bool:
-    ours, theirs = ((each.ctypes.data, each.dtype) for each in (volumes, out))
-    return ours == theirs and volumes.flags.c_contiguous and volumes.flags.aligned
+class _PaddedResult(OutputResult):
+    padded: tuple[int, ...]
+    inside: tuple[slice, ...]
+
+    def results(self) -> Array:
+        return self.raster.rows.reshape(self.padded)[self.inside]
 
 
-def _result_type(input: Array, wanted: DType, constant: float, gain: float) -> DType | None:
-    """None unless the cast of every sum is defined in C, or at least wraps as an int32 does."""
-    if not (input.dtype.kind in "biu" or input.dtype.char in "fd"):
+def _pad_planes(
+    source: GridSource,
+    output: Array,
+    dtype: DType,
+    arrangement: Arrangement,
+    border: BorderName,
+    constant: float,
+) -> OutputResult:
+    """With its planes padded and laid end to end, a volume is one tall picture."""
+    shape, sides = arrangement.shape, (1, *arrangement.window.shape[:2], 1, 1)
+    margins = [(side // 2, (side - 1) // 2) for side in sides]
+    padded = tuple(length + side - 1 for length, side in zip(shape, sides, strict=True))
+    grid = padded[0], padded[1] * padded[2], padded[3], padded[4]
+    options: Any = {"constant_values": constant} if border == "constant" else {}
+    source.then(lambda array: _windows.as_stored(array).reshape(shape))
+    source.then(partial(np.pad, pad_width=margins, mode=_PAD_MODES[border], **options))
+    source.raster = Raster(grid, source.raster.dtype)
+    result = _PaddedResult(output, dtype, grid, tuple(arrangement.order))
+    result.always_stages, result.padded = True, padded
+    result.inside = tuple(slice(a, a + n) for (a, _), n in zip(margins, shape, strict=True))
+    return result
+
+
+def _result_type(given: DType, wanted: DType) -> DType | None:
+    if not (given.kind in "biu" or given.char in "fd"):
         return None
-    if wanted.char in "fd":
+    if wanted.char in "fd" or (wanted.kind in "iu" and wanted.itemsize <= 4):
         return wanted.newbyteorder("=")
-    if wanted.kind not in "iu":
-        return None
+    return np.dtype(np.int32) if wanted.kind in "iu" else None
+
+
+def _casts_alike(input: Array, gain: float, refuses_negatives: bool) -> bool:
+    """Whether the cast of every sum to an integer is defined in C, or wraps as an int32 does."""
+    if refuses_negatives and input.dtype.kind not in "bu" and not input.min() >= 0:
+        return False
     is_short = input.dtype.kind != "f" and input.itemsize <= 2
     largest = 65535 if is_short else max(-float(input.min()), float(input.max()))
-    if not (largest * gain < 2**30 and abs(constant) * gain < 2**30):
-        return None
-    return wanted.newbyteorder("=") if wanted.itemsize <= 4 else np.dtype(np.int32)
+    return largest * gain < LARGEST_SUM

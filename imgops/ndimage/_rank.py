@@ -1,15 +1,18 @@
 """SciPy's rank filters and flat morphology on our kernels."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import imgops
+from imgops._core import borders, pictures
 from imgops._core.borders import LONGEST_WINDOW, BorderName
+from imgops._core.kernels.plans import Plan
 from imgops._core.sample_types import Array
+from imgops.rank import _footprints, _plan
 
 from . import _scipy, _windows
-from ._windows import BORDERS, LINE_BORDERS
+from ._windows import BORDERS, LINE_BORDERS, run_unless_slower
 
 MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only the changes, wins
 
@@ -17,11 +20,8 @@ MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only
 def rank_filter(
     input: Array, rank: Any, footprint: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
-    if input.size * footprint.size * 4 < _windows.PLANNING_NANOSECONDS:
-        return None
-    if not isinstance(rank, (int, np.integer)):
-        return None
-    return _grey_rank(input, int(rank), footprint, output, BORDERS.get(mode), cval, origins)
+    time, details = input.size * footprint.size * 4, (footprint, BORDERS.get(mode), cval, origins)
+    return run_unless_slower(time, _grey_rank, input, output, rank, *details)
 
 
 def rank_filter_1d(
@@ -42,11 +42,10 @@ def min_or_max_filter(
     origins: Any,
     minimum: int,
 ) -> bool | None:
-    if structure is not None or input.size * footprint.size < _windows.PLANNING_NANOSECONDS:
+    if structure is not None:
         return None
-    return _grey_rank(
-        input, 0 if minimum else -1, footprint, output, BORDERS.get(mode), cval, origins
-    )
+    time, details = input.size * footprint.size, (footprint, BORDERS.get(mode), cval, origins)
+    return run_unless_slower(time, _grey_rank, input, output, 0 if minimum else -1, *details)
 
 
 def min_or_max_filter1d(
@@ -59,52 +58,69 @@ def min_or_max_filter1d(
     origin: Any,
     minimum: int,
 ) -> bool | None:
-    if input.size * 3.5 < _windows.PLANNING_NANOSECONDS:  # whatever the size
-        return None
+    time, details = input.size * 3.5, (size, axis, mode, cval, origin)  # whatever the size
+    return run_unless_slower(time, _extreme_of_line, input, output, bool(minimum), *details)
+
+
+@pictures.planner("input")
+def _extreme_of_line(
+    input: Array,
+    output: Array,
+    least: bool,
+    size: Any,
+    axis: int,
+    mode: int,
+    cval: Any,
+    origin: Any,
+) -> Plan | None:
     if not isinstance(size, (int, np.integer)) or size > LONGEST_WINDOW:
         return None
     line, origins = _windows.along(axis, input.ndim, np.ones(int(size), bool), origin)
-    return _grey_rank(
-        input, 0 if minimum else -1, line, output, LINE_BORDERS.get(mode), cval, origins
+    return _of_levels(
+        input, output, 0 if least else -1, line, LINE_BORDERS.get(mode), cval, origins
     )
 
 
-def _grey_rank(
-    input: Array, rank: int, footprint: Array, output: Array, *others: Any
-) -> bool | None:
+def _of_levels(input: Array, output: Array, *others: Any) -> Plan | None:
     if input.dtype == bool:
-        input, output = _windows.as_stored(input), _windows.as_stored(output)
-    return _rank(input, rank, footprint, output, *others)
+        return _ranking(_windows.as_stored(input), _windows.as_stored(output), *others)
+    return _ranking(input, output, *others)
 
 
-def _rank(
+def _ranking(
     input: Array,
-    rank: int,
-    footprint: Array,
     output: Array,
+    rank: Any,
+    footprint: Array,
     border: BorderName | None,
     cval: Any,
     origins: Any,
-) -> bool | None:
+) -> Plan | None:
     dtype = input.dtype.newbyteorder("=")
     if not (border and all(map(_is_real, (input, output))) and np.can_cast(dtype, output.dtype)):
         return None
     fill = _windows.fill_of(cval, border, dtype)
     arrangement = _windows.arrange(input, output, footprint, origins)
-    if fill is None or not arrangement or not _ranks_as_we_do(input):
+    if fill is None or not (
+        arrangement and isinstance(rank, (int, np.integer)) and footprint.any()
+    ):
         return None
-    with arrangement.buffer_for(output, dtype) as room:
-        imgops.rank_filter(
-            arrangement.of(input),
-            0,
-            rank,
-            footprint=arrangement.window,
-            border=border,
-            fill=fill,
-            layout="NDHWC",
-            out=room,
-        )
-    return True
+    window = _footprints.of_mask(arrangement.window)
+    if not -window.cells <= rank < window.cells:
+        return None
+    source, result = arrangement.source(input), arrangement.result(output, dtype)
+    ranking = _plan.ranking(
+        source.raster,
+        result.raster,
+        window,
+        int(rank) % window.cells,
+        (borders.MODES[border], borders.bits_of(fill, dtype)),
+        volume_planes=arrangement.shape[1],
+    )
+    return Plan(ranking, result, source, accepts=_ranks_as_we_do)
+
+
+_grey_rank, _binary_rank = map(pictures.planner("input"), (_of_levels, _ranking))
 
 
 def _is_real(array: Array) -> bool:
@@ -114,7 +130,7 @@ def _is_real(array: Array) -> bool:
 def _ranks_as_we_do(input: Array) -> bool:
     """SciPy compares in float64, and where it puts a NaN depends on its place in the window."""
     if input.dtype.kind == "f":
-        return not np.isnan(input.min())
+        return not math.isnan(np.minimum.reduce(input, None))
     return input.itemsize < 8 or max(-int(input.min()), int(input.max())) <= 2**53
 
 
@@ -126,10 +142,11 @@ class _Erosion(NamedTuple):
     origins: Any
     invert: int
 
-    def run(self, input: Array, output: Array) -> bool | None:
+    def run(self, input: Array, output: Array, time: float = math.inf) -> bool | None:
         # A dilation comes with its structure already mirrored.
         fill, rank = bool(self.border_value), -1 if self.invert else 0
-        return _rank(input, rank, self.structure, output, "constant", fill, self.origins)
+        details = self.structure, "constant", fill, self.origins
+        return run_unless_slower(time, _binary_rank, input, output, rank, *details)
 
 
 def binary_erosion(
@@ -143,7 +160,8 @@ def binary_erosion(
     center_is_true: Any,
     return_coordinates: int,
 ) -> int | tuple[int, _Erosion] | None:
-    if mask is not None or input.size * structure.size * 0.75 < _windows.PLANNING_NANOSECONDS:
+    time = input.size * structure.size * 0.75
+    if mask is not None or time < 5 * _windows.CALLING_NANOSECONDS:  # for the calls to NumPy
         return None
     if not (_is_real(input) and structure.any() and isinstance(border_value, int)):
         return None
@@ -151,7 +169,7 @@ def binary_erosion(
         return None
     before = _windows.as_stored(input) != 0
     erosion = _Erosion(structure, border_value, list(origins), invert)
-    if not erosion.run(before, output):
+    if not erosion.run(before, output, time):
         return None
     changed = int(not np.array_equal(before, output))
     return (changed, erosion) if return_coordinates else changed

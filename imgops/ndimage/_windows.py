@@ -1,19 +1,21 @@
 """See an array of any dimension, and a window on some of its axes, as volumes of pixels."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from imgops._core import layouts
+from imgops._core.arrays import ArrayResult, Axes, Grid, GridSource
 from imgops._core.borders import LONGEST_WINDOW, BorderName
+from imgops._core.kernels.plans import Planner
 from imgops._core.sample_types import Array, DType
 
-# A loop of SciPy's that is quicker ends before we could plan one of ours. Each caller estimates its
-# loop's time, by constants that were measured beside this one.
+# A loop of SciPy's that is quicker ends before we could plan one of ours, or run a plan that has
+# been kept. Each caller estimates its loop's time, by constants that were measured beside these.
 PLANNING_NANOSECONDS = 50_000
+CALLING_NANOSECONDS = 4_000
 
 # By SciPy's code for each mode.
 BORDERS: dict[int, BorderName] = {
@@ -31,18 +33,43 @@ class Arrangement(NamedTuple):
     shape: tuple[int, ...]  # as NDHWC
     window: Array  # as DHW, and centred
 
-    def of(self, array: Array) -> Array:
-        return np.asarray(array).transpose(self.order).reshape(self.shape)
+    @property
+    def grid(self) -> Grid:
+        outer, depth, height, width, channels = self.shape
+        return outer * depth, height, width, channels
 
-    @contextmanager
-    def buffer_for(self, output: Array, dtype: DType) -> Iterator[Array]:
-        """Where to put results of this type: in the output itself, if it is arranged so."""
-        arranged = np.asarray(output).transpose(self.order)  # SciPy ignores a mask
-        if arranged.flags.c_contiguous and output.dtype == dtype:
-            yield arranged.reshape(self.shape)
-        else:
-            yield (room := np.empty(self.shape, dtype))
-            np.copyto(arranged, room.reshape(arranged.shape), "unsafe")
+    def source(self, input: Array) -> GridSource:
+        return GridSource(input, self.grid, tuple(self.order))
+
+    def result(self, output: Array, dtype: DType) -> "OutputResult":
+        return OutputResult(output, dtype, self.grid, tuple(self.order))
+
+
+class OutputResult(ArrayResult):
+    """SciPy's output, into which results of another type are cast. SciPy ignores a mask."""
+
+    def __init__(self, output: Array, dtype: DType, grid: Grid, axes: Axes) -> None:
+        super().__init__(None, (), dtype, grid, axes)
+        self.always_stages, self._stored_type = output.dtype != dtype, output.dtype
+        if type(output) is not np.ndarray:
+            self.arrange = lambda array: np.asarray(array).transpose(axes)
+
+    def copy_out(self, arranged: Array) -> None:
+        results = self.results().reshape(arranged.shape)
+        np.copyto(arranged.view(self._stored_type), results, "unsafe")
+
+    def results(self) -> Array:
+        return self.raster.rows
+
+
+def run_unless_slower(
+    nanoseconds: float, planner: Planner, input: Array, *others: object
+) -> bool | None:
+    """SciPy's loop would take so long."""
+    if nanoseconds < CALLING_NANOSECONDS:
+        return None
+    call = planner.if_repeated if nanoseconds < PLANNING_NANOSECONDS else planner
+    return None if call(np.asarray(input), *others) is None else True
 
 
 def as_stored(array: Array) -> Array:

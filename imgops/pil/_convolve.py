@@ -1,5 +1,6 @@
 """Pillow's blurs and kernels on our kernels."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,18 @@ from PIL import Image, ImageFilter
 from imgops import convolve
 from imgops._core import arguments, borders
 from imgops._core.kernels import tiles
+from imgops._core.kernels.plans import Plan
 from imgops._core.pillow_memory import BYTE_MODES, STORED_TYPES, Core, fresh_raster, raster
 from imgops._core.sample_types import Array
 from imgops._core.threads import threads_for
-from imgops.convolve import _plan
+from imgops._core.work import Work
+from imgops.convolve import _calls, _plan
 from imgops.convolve._plan import FIXED_SCALE, Arithmetic
 from imgops.convolve.kernels import taps
 from imgops.convolve.kernels.taps import StoreMode
 
 from . import kernels
-from ._cores import blank_like, is_small, pillow_fuses
+from ._cores import CoreResult, CoreSource, blank_like, is_small, pillow_fuses, planner
 
 DEEP_MODES = STORED_TYPES.keys() - BYTE_MODES  # which Pillow does not blur
 BLURRED_MODES = ("L", "LA", "La", "RGB", "RGBA", "RGBa", "RGBX", "CMYK")
@@ -78,7 +81,11 @@ def _blur(
 def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
     if is_small(image, "kernel") or len(getattr(filter, "filterargs", ())) != 4:
         return None
-    size, scale, offset, values = filter.filterargs
+    return _kernel(image, None, *filter.filterargs)
+
+
+@planner
+def _kernel(image: Core, out: None, size: Any, scale: Any, offset: Any, values: Any) -> Plan | None:
     if not (
         image.mode in BYTE_MODES
         and image.mode != "P"
@@ -93,13 +100,12 @@ def kernel(filter: ImageFilter.BuiltinFilter, image: Core) -> Core | None:
     ):
         return None
     weights = np.array(values, np.float64).astype(np.float32).reshape(size)
-    core, byte = blank_like(image, image.size), STORED_TYPES["L"]
-    job = _plan.ConvolveJob(raster(image), fresh_raster(core), byte, byte, borders.REPLICATE)
-    _correlate(job, weights, float(scale), float(offset))
-    return core
+    source, result = CoreSource(image), CoreResult(image.mode, image.size)
+    job = _plan.ConvolveJob(source.raster, result.raster, borders.REPLICATE)
+    return Plan(_correlate(job, weights, float(scale), float(offset)), result, source)
 
 
-def _correlate(job: _plan.ConvolveJob, weights: Array, scale: float, offset: float) -> None:
+def _correlate(job: _plan.ConvolveJob, weights: Array, scale: float, offset: float) -> Work:
     """The weights are float32."""
     if _is_exact_in_integers(weights, scale, offset):
         window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
@@ -108,7 +114,7 @@ def _correlate(job: _plan.ConvolveJob, weights: Array, scale: float, offset: flo
     else:
         window = taps.as_pillow(weights / weights.dtype.type(scale), offset, pillow_fuses())
         arithmetic = Arithmetic(4)
-    _plan.run_passes(job, (window,), arithmetic, store_mode=StoreMode.AS_PILLOW)
+    return _plan.summing(job, (window,), arithmetic, store_mode=StoreMode.AS_PILLOW)
 
 
 def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
@@ -149,8 +155,8 @@ def deep_box_blur(filter: ImageFilter.BoxBlur, image: Core) -> Core:
         for each in (across, down)
     )
     windows = [row[None, :], column[:, None]]  # which may be longer than `correlate` allows
-    source = convolve._read(picture, layout=None, alpha=False)
-    return convolve._filter(source, _plan.correlate, windows, border="replicate").im
+    summing = partial(_plan.correlate, windows=windows)
+    return _calls.plan(_calls.read(picture, None), None, summing, "replicate")(picture).im
 
 
 def deep_unsharp_mask(filter: ImageFilter.UnsharpMask, image: Core) -> Core:

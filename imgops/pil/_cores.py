@@ -1,10 +1,14 @@
 """The ImagingCore behind an Image, as Pillow's own methods treat it."""
 
+from collections.abc import Callable
 from functools import cache
 
 from PIL import Image
 
+from imgops._core import pillow_memory
 from imgops._core.kernels import cpu
+from imgops._core.kernels.plans import Plan, Planner
+from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.pillow_memory import Core, ensure_room, imaging
 
 Size = tuple[int, int]
@@ -52,6 +56,50 @@ def blank_like(core: Core, size: Size, keep_palette: bool = False) -> Core:
     if keep_palette and mode in ("P", "PA"):
         return core.crop((-size[0], -size[1], 0, 0))  # wholly outside, so only the palette
     return imaging.new(mode, size)
+
+
+class CoreSource:
+    """A plan's view of the cores that are like this one."""
+
+    __slots__ = ("core", "raster")
+
+    def __init__(self, like: Core) -> None:
+        self.raster = pillow_memory.blank(Raster, like.mode, like.size)
+
+    def attach(self, core: Core) -> None:
+        self.core = core
+        pillow_memory.attach(self.raster, core)
+
+    def detach(self) -> None:
+        self.core = None
+        self.raster.detach()
+
+
+class CoreResult:
+    """A new core, of the source's mode."""
+
+    __slots__ = ("_core", "_keep_palette", "raster")
+
+    def __init__(self, mode: str, size: Size, keep_palette: bool = False) -> None:
+        ensure_room(mode, size)
+        self.raster = pillow_memory.blank(WritableRaster, mode, size)
+        self._keep_palette = keep_palette
+
+    def attach(self, out: None, sources: tuple[CoreSource, ...]) -> None:
+        self._core = blank_like(sources[0].core, self.raster.size, self._keep_palette)
+        pillow_memory.attach_fresh(self.raster, self._core)
+
+    def finish(self) -> Core:
+        return self._core
+
+    def detach(self) -> None:
+        self._core = None
+        self.raster.detach()
+
+
+def planner(make_plan: Callable[..., Plan | None]) -> Planner:
+    """For a function that takes a core, None for `out`, and then other arguments."""
+    return Planner(("image",), lambda _, core: (core, (core.mode, core.size)), make_plan)
 
 
 @cache

@@ -143,5 +143,5 @@ def transpose(image: Image.Image, method: Any) -> Image.Image | None:
     if source.mode not in STORED_TYPES:
         return None
     core = blank_like(source, source.size[::-1] if swaps else source.size, keep_palette=True)
-    turn(raster(source), fresh_raster(core), swaps, mirrors, flips)
+    turn(raster(source), fresh_raster(core), swaps, mirrors, flips)()
     return image._new(core)

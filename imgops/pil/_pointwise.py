@@ -29,7 +29,7 @@ def multiply(image1: Image.Image, image2: Image.Image) -> Image.Image | None:
     # The kernel reads only as much of each picture as the result covers.
     (width, height), (other_width, other_height) = a.size, b.size
     core = blank_like(a, (min(width, other_width), min(height, other_height)))
-    _plan.run(raster(a), raster(b), fresh_raster(core), 1 / 255, "zero")
+    _plan.products(raster(a), raster(b), fresh_raster(core), 1 / 255, "zero")()
     return image1._new(core)
 
 

@@ -6,17 +6,16 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
+import imgops
 from imgops._core import borders
-from imgops._core.images import ImageSource
 from imgops._core.kernels import tiles
-from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.kernels.plans import Plan
 from imgops._core.pillow_memory import STORED_TYPES, Core, can_access, fresh_raster, imaging, raster
 from imgops._core.threads import threads_for
 from imgops.rank import _footprints, _plan
-from imgops.rank.kernels.job import RankJob
 
 from . import kernels
-from ._cores import blank_like, is_small
+from ._cores import CoreResult, CoreSource, blank_like, is_small, planner
 
 
 def filter_core(
@@ -41,19 +40,17 @@ def filter_core(
         return None
 
     if can_access(mode):
-        core = blank_like(image, image.size)
-        _filter(raster(image), fresh_raster(core), int(size), rank)
-        return core
-    source = ImageSource(Image.Image()._new(image), None)  # 16 bits, and by way of a copy
-    result = source.new_result(None)
-    _filter(source.raster, result.raster, int(size), rank)
-    return result.finish().im
+        return _rank(image, None, int(size), int(rank))
+    picture = Image.Image()._new(image)  # 16 bits, and by way of a copy
+    return imgops.rank_filter(picture, int(size), int(rank)).im
 
 
-def _filter(source: Raster, target: WritableRaster, size: int, rank: Any) -> None:
+@planner
+def _rank(image: Core, out: None, size: int, rank: int) -> Plan:
+    source, result = CoreSource(image), CoreResult(image.mode, image.size)
     window = _footprints.named("box", size, size)
-    job = RankJob(source, target, window.mask, window.cells, rank, borders.REPLICATE, False)
-    _plan.run(job, window)
+    ranking = _plan.ranking(source.raster, result.raster, window, rank, borders.REPLICATE)
+    return Plan(ranking, result, source, has_large_tables=size**2 > _footprints.MOST_KEPT_CELLS)
 
 
 def filter_all_bands(

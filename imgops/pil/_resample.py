@@ -1,18 +1,28 @@
 """Pillow's resize and reduce on our kernels."""
 
+from functools import partial
 from typing import Any
 
 from PIL import Image
 
-from imgops._core import pillow_versions
-from imgops._core.arrays import scratch_like
+from imgops._core import pillow_versions, work
+from imgops._core.kernels.plans import Plan
 from imgops._core.kernels.raster import Raster
-from imgops._core.pillow_memory import BYTE_MODES, fresh_raster, raster
+from imgops._core.pillow_memory import BYTE_MODES, Core, fresh_raster, raster
+from imgops._core.work import Work
 from imgops.resample import _geometry, _plan, _weights
 from imgops.resample._geometry import Box, Size, Span
 from imgops.resample.kernels.weights import Filter, WeightFormat, support
 
-from ._cores import FEWEST_SAMPLES, blank_like, loaded_core, pillow_fuses
+from ._cores import (
+    FEWEST_SAMPLES,
+    CoreResult,
+    CoreSource,
+    blank_like,
+    loaded_core,
+    pillow_fuses,
+    planner,
+)
 
 LONGEST_SIDE = 1 << 24  # Pillow's float32 boxes hold no longer side exactly
 LARGEST_CELL = 1 << 23  # beyond this, Pillow's sums and reciprocals break down
@@ -54,80 +64,100 @@ def resize(
         and (box is None or _is_box(box, source_size))
     ):
         return None
-    whole = (0, 0, *source_size)
-    size, box = (size[0], size[1]), box or whole
-    if size == source_size and box == whole:
+    size, box = (size[0], size[1]), box or (0, 0, *source_size)
+    if size == source_size and box == (0, 0, *source_size):
         return None
     if (stored := loaded_core(image, mode, source_size)) is None:
         return None
+    core = _resize(stored, None, size, filter, box, gap)
+    return None if core is None else image._new(core)
 
+
+@planner
+def _resize(
+    stored: Core, out: None, size: Size, filter: int, box: Box, gap: float | None
+) -> Plan | None:
+    traits, mode = pillow_versions.INSTALLED, stored.mode
+    assert traits is not None
     alpha = mode in _PREMULTIPLIED and filter != _NEAREST
     if filter == _NEAREST or (alpha and not traits.gap_on_alpha):
         gap = None
     try:
-        across, down = _geometry.spans(source_size, size, box, filter, gap, in_float32=True)
+        across, down = _geometry.spans(stored.size, size, box, filter, gap, in_float32=True)
     except ValueError:
         return None
     is_tall = traits.splits_tall and down.reduced_length > max(
         100 * across.reduced_length, down.outputs
     )
-    if mode in _DEEP_MODES:
-        return None if is_tall else _resize_deep(image, across, down, filter, traits)
-    if across.factor * down.factor > LARGEST_CELL:
+    only_crops, cell = across.only_crops() and down.only_crops(), across.factor * down.factor
+    if cell > LARGEST_CELL or (mode == "PA" and (is_tall or only_crops)):
         return None
-    if mode == "PA" and (is_tall or (across.only_crops() and down.only_crops())):
+    if mode in _DEEP_MODES and (is_tall or only_crops or cell > 1 or pillow_fuses()):
         return None
 
-    core = blank_like(stored, size, filter == _NEAREST)
-    source, target = raster(stored), fresh_raster(core)
-    if filter == _NEAREST:
-        _plan.nearest(source, target, *map(_weights.nearest_indices, (across, down)))
-        return image._new(core)
-    premultiply = alpha
-    if is_tall:
-        source, across, down = _resize_down_only(source, across, down, filter, alpha)
-        premultiply = False
-    _plan.in_fixed_point(
-        source,
-        target,
-        across,
-        down,
-        filter,
+    source = CoreSource(stored)
+    result = (_DeepResult if mode in _DEEP_MODES else CoreResult)(mode, size, filter == _NEAREST)
+    pixels, target = source.raster, result.raster
+    in_fixed_point = partial(
+        _plan.in_fixed_point,
+        filter=filter,
         orders_passes=traits.orders_passes,
         fused=pillow_fuses(),
-        premultiply=premultiply,
-        unpremultiply=alpha,
     )
-    return image._new(core)
+    if filter == _NEAREST:
+        resizing = _plan.nearest(pixels, target, *map(_weights.nearest_indices, (across, down)))
+    elif isinstance(result, _DeepResult):
+        resizing = _resize_deep(pixels, result, across, down, filter, traits)
+    elif is_tall:
+        width, height = across.reduced_length, down.outputs
+        shortened = work.scratch_like(pixels, (width, height))
+        same_width = across._replace(box_start=0.0, box_end=width, box_length=width, outputs=width)
+        rest = across.after_reducing(), Span(0, height, 1, 0.0, height, height, height)
+        resizing = work.in_turn(
+            in_fixed_point(
+                pixels, shortened, same_width, down, orders_passes=True, premultiply=alpha
+            ),
+            in_fixed_point(shortened, target, *rest, unpremultiply=alpha),
+            scratch=shortened,
+        )
+    else:
+        resizing = in_fixed_point(
+            pixels, target, across, down, premultiply=alpha, unpremultiply=alpha
+        )
+    return Plan(resizing, result, source, has_large_tables=_plan.has_large_tables(across, down))
+
+
+class _DeepResult(CoreResult):
+    """The kernel clears `matches_pillow` if a sample is too extreme, to hand the call back."""
+
+    def __init__(self, mode: str, size: Size, keep_palette: bool) -> None:
+        super().__init__(mode, size)
+        self.matches_pillow = bytearray(1)
+
+    def attach(self, out: None, sources: tuple[CoreSource, ...]) -> None:
+        self.matches_pillow[0] = True
+        super().attach(out, sources)
+
+    def finish(self) -> Core:
+        return super().finish() if self.matches_pillow[0] else None
 
 
 def _resize_deep(
-    image: Image.Image, across: Span, down: Span, filter: int, traits: pillow_versions.Traits
-) -> Image.Image | None:
-    only_crops = across.only_crops() and down.only_crops()
-    if only_crops or across.factor * down.factor > 1 or pillow_fuses():
-        return None
-    core = blank_like(image.im, (across.outputs, down.outputs))
-    source, target, format = raster(image.im), fresh_raster(core), WeightFormat.PILLOW_FLOAT64
-    tables = _plan.weight_tables(source, across, down, filter, (format, format))
-    vertical_first = traits.orders_passes and _plan.pillow_goes_down_first(across, down)
-    matches_pillow = bytearray([True])  # the kernel clears it if a sample is too extreme
-    as_pillow = not traits.clamps_16_bits, matches_pillow
-    _plan.run_passes(source, target, tables, vertical_first=vertical_first, as_pillow=as_pillow)
-    return image._new(core) if matches_pillow[0] else None
-
-
-def _resize_down_only(
-    source: Raster, across: Span, down: Span, filter: int, premultiply: bool
-) -> tuple[Raster, Span, Span]:
-    """Return the picture at its final height, and the spans that are left to do."""
-    width, height = across.reduced_length, down.outputs
-    shortened = scratch_like(source, (width, height))
-    same_width = across._replace(box_start=0.0, box_end=width, box_length=width, outputs=width)
-    _plan.in_fixed_point(
-        source, shortened, same_width, down, filter, fused=pillow_fuses(), premultiply=premultiply
+    source: Raster,
+    result: _DeepResult,
+    across: Span,
+    down: Span,
+    filter: int,
+    traits: pillow_versions.Traits,
+) -> Work:
+    format = WeightFormat.PILLOW_FLOAT64
+    return _plan.passes(
+        source,
+        result.raster,
+        _plan.weight_tables(source, across, down, filter, (format, format)),
+        vertical_first=traits.orders_passes and _plan.pillow_goes_down_first(across, down),
+        as_pillow=(not traits.clamps_16_bits, result.matches_pillow),
     )
-    return shortened, across.after_reducing(), Span(0, height, 1, 0.0, height, height, height)
 
 
 def reduce(image: Image.Image, factor: Any, box: Any = None) -> Image.Image | None:
@@ -158,7 +188,7 @@ def reduce(image: Image.Image, factor: Any, box: Any = None) -> Image.Image | No
         (across, down),
         premultiply=alpha,
         unpremultiply=alpha,
-    )
+    )()
     return image._new(core)
 
 

@@ -1,20 +1,21 @@
 """Operations on each sample alone: multiply, and conversion to and from float16."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from PIL import Image
 
-from imgops._core import arguments, arrays, pictures, sample_types, widening
-from imgops._core.arrays import as_array, raster_of
-from imgops._core.kernels import tiles
+from imgops._core import arguments, pictures, sample_types, widening
+from imgops._core.arrays import ArrayResult, GridSource, as_array
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
-from imgops._core.pictures import AnyPicture
+from imgops._core.pictures import AnyPicture, Picture
 from imgops._core.sample_types import Array, DType
-from imgops._core.threads import threads_for_bytes
+from imgops._core.threads import time_to_move
 
-from . import _plan, kernels
+from . import _factors, _plan, kernels
 
 __all__ = ["from_half", "multiply", "to_half"]
 
@@ -76,41 +77,39 @@ def multiply(
     >>> imgops.multiply(picture, np.array([[255, 51]], np.uint8)).tolist()
     [[100, 40]]
     """
+    if type(b) is np.ndarray and b.dtype in _factors.TYPES and b.ndim:
+        return _times_array(a, b, out, scale, rounding, overflow, dtype, layout)
+    return _times_constant(a, out, b, scale, rounding, overflow, dtype, layout)
+
+
+@pictures.planner("a", "b")
+def _times_array(a: Picture, b: Array, out: Array | None, *options: Any) -> Plan:
+    return _plan.multiply(a, b, out, _options(out, *options), varies=True)
+
+
+@pictures.planner("a")
+def _times_constant(a: Picture, out: Array | None, b: object, *options: Any) -> Plan:
+    return _plan.multiply(a, b, out, _options(out, *options), varies=False)
+
+
+def _options(
+    out: object,
+    scale: float | None,
+    rounding: str,
+    overflow: str,
+    dtype: DTypeLike | None,
+    layout: str | None,
+) -> _plan.Options:
     if scale is not None:
         scale = arguments.number("scale", scale)
     arguments.choice("rounding", rounding, _ROUNDINGS)
     wrap = arguments.choice("overflow", overflow, _OVERFLOWS) == "wrap"
-    result_type = _result_type(dtype, out)
-    operands: _plan.Operands[AnyPicture]
-    if isinstance(a, Image.Image):
-        pictures.check_image_layout(layout)
-        operands = _plan.image_operands(a, b, result_type, out)
-    else:
-        operands = _plan.array_operands(
-            as_array("a", a), b, result_type, layout, out, rounding, wrap
-        )
-    scale = operands.natural_scale if scale is None else scale
-    result = operands.result
-    _plan.run(
-        operands.a,
-        operands.b,
-        result.raster,
-        scale,
-        rounding,
-        wrap=wrap,
-        keep_alpha=operands.keep_alpha,
-    )
-    return result.finish()
-
-
-def _result_type(dtype: DTypeLike | None, out: object) -> DType | None:
-    if dtype is None:
-        return (
-            sample_types.check("out", out.dtype, widening.TYPES)
-            if isinstance(out, np.ndarray)
-            else None
-        )
-    return sample_types.chosen(dtype, widening.TYPES)
+    result_type = None
+    if dtype is not None:
+        result_type = sample_types.chosen(dtype, widening.TYPES)
+    elif isinstance(out, np.ndarray):
+        result_type = sample_types.check("out", out.dtype, widening.TYPES)
+    return _plan.Options(scale, rounding, wrap, result_type, layout)
 
 
 def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:
@@ -134,7 +133,7 @@ def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:
     >>> imgops.to_half(np.array([0.5, 2049, 1e5], np.float32)).tolist()
     [0.5, 2048.0, inf]
     """
-    return _convert(array, _SINGLE, _HALF, out)
+    return _convert(as_array("array", array), out, _SINGLE, _HALF)
 
 
 def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
@@ -158,14 +157,13 @@ def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
     >>> imgops.from_half(np.array([0.5, 65504], np.float16)).tolist()
     [0.5, 65504.0]
     """
-    return _convert(array, _HALF, _SINGLE, out)
+    return _convert(as_array("array", array), out, _HALF, _SINGLE)
 
 
-def _convert(value: ArrayLike, given: DType, wanted: DType, out: Array | None) -> Array:
-    array = as_array("array", value)
+@pictures.planner("array")
+def _convert(array: Array, out: Array | None, given: DType, wanted: DType) -> Plan:
     sample_types.check("array", array.dtype, {given: None})
     grid = 1, 1, array.size, 1
-    result = arrays.result_in(arrays.output(out, array.shape, wanted), grid, (array,))
-    threads = threads_for_bytes(6 * array.size)
-    tiles.run(threads, kernels.half.Half, raster_of(array, grid), result.raster)
-    return result.finish()
+    source, result = GridSource(array, grid), ArrayResult(out, array.shape, wanted, grid)
+    time = time_to_move(6 * array.size)
+    return Plan(KernelCall(time, kernels.half.Half, source.raster, result.raster), result, source)

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from imgops._core import arguments, layouts, sample_types
-from imgops._core.arrays import Grid, as_array, converted, pieces
+from imgops._core.arrays import Grid, as_array
+from imgops._core.copies import converted, pieces
 from imgops._core.images import in_colours
 from imgops._core.sample_types import Array, DType
 
@@ -102,7 +103,7 @@ def _by_meaning(factors: Array, shape: tuple[int, ...], layout: str, is_image: b
     return grid.reshape([lengths[layout[axis]] for axis in order]).transpose(np.argsort(order))
 
 
-def grids(shape: tuple[int, ...], factors: Array) -> tuple[Grid, Grid, Array]:
+def grids(shape: tuple[int, ...], factors: tuple[int, ...]) -> tuple[Grid, Grid, bool]:
     """Fold the axes of `a`, and of its factors, into planes, height, width and channels.
 
     Neighbouring axes merge if the factors vary along both, or along neither. With a gain for each
@@ -113,11 +114,11 @@ def grids(shape: tuple[int, ...], factors: Array) -> tuple[Grid, Grid, Array]:
                        └─ vary ─┘
 
     A last axis that is long, or alone, becomes the width of one channel. If more than four axes
-    remain, the factors are repeated in full.
+    remain, the factors must be repeated in full, which the last result says.
     """
-    if factors.shape == shape or factors.size == 1:
-        return (1, 1, prod(shape), 1), (1, 1, factors.size, 1), factors
-    axes = [(length, own) for length, own in zip(shape, factors.shape, strict=True) if length != 1]
+    if factors == shape or prod(factors) == 1:
+        return (1, 1, prod(shape), 1), (1, 1, prod(factors), 1), False
+    axes = [(length, own) for length, own in zip(shape, factors, strict=True) if length != 1]
     merged = []  # the length in `a`, and in the factors
     for varies, neighbours in groupby(axes, lambda axis: axis[1] != 1):
         total = prod(length for length, _ in neighbours)
@@ -125,10 +126,10 @@ def grids(shape: tuple[int, ...], factors: Array) -> tuple[Grid, Grid, Array]:
     if len(merged) == 1 or merged[-1][0] > MOST_CHANNELS:
         merged.append((1, 1))
     if len(merged) > 4:
-        return grids(shape, np.broadcast_to(factors, shape))
+        return *grids(shape, shape)[:2], True
     planes, height, width, channels = [(1, 1)] * (4 - len(merged)) + merged
     return (
         (planes[0], height[0], width[0], channels[0]),
         (planes[1], height[1], width[1], channels[1]),
-        factors,
+        False,
     )

@@ -1,33 +1,66 @@
 """Bring multiply's operands, of either kind, to the three rasters that its kernel takes."""
 
 from functools import partial
-from typing import Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from imgops._core import arrays, sample_types, widening
-from imgops._core.arrays import raster_of
+from imgops._core import arrays, layouts, pictures, sample_types, widening, work
+from imgops._core.arrays import ArrayResult, GridSource
 from imgops._core.images import ALPHA_MODES, ImageSource, in_colours
-from imgops._core.kernels import tiles
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.results import AnyPicture_co, ResultBuffer
+from imgops._core.pictures import Destination, Picture
 from imgops._core.sample_types import Array, DType
-from imgops._core.threads import threads_for_bytes
+from imgops._core.threads import time_to_move
+from imgops._core.work import Work
 
 from . import _factors, kernels
 from ._factors import TYPES
 
+_STORED_BANDS = {2: [0, 0, 0, 1], 3: [0, 1, 2, 2]}  # in the four channels of an Image
 
-class Operands(NamedTuple, Generic[AnyPicture_co]):
-    a: Raster
-    b: Raster
-    result: ResultBuffer[AnyPicture_co]
+
+class Options(NamedTuple):
+    scale: float | None
+    rounding: str
+    wrap: bool
+    dtype: DType | None
+    layout: str | None
+
+
+class Operands(NamedTuple):
+    a: GridSource | ImageSource
+    b: GridSource | ImageSource
+    factors: Any  # what b is for this call
+    result: Destination
     natural_scale: float
     keep_alpha: bool = False
 
 
-def run(
+def multiply(a: Picture, b: object, out: Array | None, options: Options, *, varies: bool) -> Plan:
+    """If b `varies`, it is an array of the kernel's types, and each call brings its own."""
+    if isinstance(a, Image.Image):
+        pictures.check_image_layout(options.layout)
+        operands = _image_operands(a, b, out, options.dtype)
+    else:
+        operands = _array_operands(a, b, out, options)
+    scale = operands.natural_scale if options.scale is None else options.scale
+    rasters = operands.a.raster, operands.b.raster, operands.result.raster
+    product = products(
+        *rasters, scale, options.rounding, wrap=options.wrap, keep_alpha=operands.keep_alpha
+    )
+    if varies:
+        return Plan(product, operands.result, operands.a, operands.b)
+    factors = operands.factors
+    is_at_risk = isinstance(out, np.ndarray) and np.may_share_memory(out, factors)
+    operands.b.attach(factors.copy() if is_at_risk else factors)
+    return Plan(product, operands.result, operands.a)
+
+
+def products(
     a: Raster,
     b: Raster,
     target: WritableRaster,
@@ -36,40 +69,48 @@ def run(
     *,
     wrap: bool = False,
     keep_alpha: bool = False,
-) -> None:
-    if target.nbytes:
-        threads, kernel = threads_for_bytes(a.nbytes + target.nbytes), kernels.multiply
-        rule = kernel.Rounding[rounding.upper()]
-        tiles.run(threads, kernel.Multiply, a, b, target, scale, rule, wrap, keep_alpha)
+) -> Work:
+    if not target.nbytes:
+        return work.nothing
+    time, kernel = time_to_move(a.nbytes + target.nbytes), kernels.multiply
+    rule = kernel.Rounding[rounding.upper()]
+    return KernelCall(time, kernel.Multiply, a, b, target, scale, rule, wrap, keep_alpha)
 
 
-def array_operands(
-    a: Array,
-    b: object,
-    dtype: DType | None,
-    layout: str | None,
-    out: Array | None,
-    rounding: str,
-    wrap: bool,
-) -> Operands[Array]:
+def _array_operands(a: Array, b: object, out: Array | None, options: Options) -> Operands:
     a_type = sample_types.check("a", a.dtype, widening.TYPES)
-    dtype = a_type if dtype is None else dtype
+    dtype = a_type if options.dtype is None else options.dtype
+    given, scale = _factors.read(b, a_type if a_type in TYPES else widening.FLOAT64, dtype)
+    axes = _interleaved_axes(a)
+    shape = a.shape if axes is None else a.transpose(axes).shape
+    line_up = partial(
+        _factors.line_up, shape=a.shape, layout=options.layout, is_image=isinstance(b, Image.Image)
+    )
+    lined_up = line_up(given) if axes is None else line_up(given).transpose(axes)
+    grid, factor_grid, repeats = _factors.grids(shape, lined_up.shape)
+
+    source, factors = GridSource(a, grid, axes), GridSource(given, factor_grid)
+    if isinstance(b, Image.Image) or axes or repeats:  # or the factors are already in order
+        factors.then(line_up)
+        factors.then(lambda array: array.transpose(axes or range(array.ndim)))
+    if repeats:
+        factors.then(partial(np.broadcast_to, shape=shape))
+    result = ArrayResult(out, a.shape, dtype, grid, axes, keeps_order=True)
     if a_type not in TYPES:
-        a, a_type = widening.array("a", a, widening.LARGEST_WHOLE), widening.FLOAT64
-    factors, scale = _factors.read(b, a_type, dtype)
-    if layout is not None or isinstance(b, Image.Image) or factors.shape not in ((), a.shape):
-        factors = _factors.line_up(factors, a.shape, layout, isinstance(b, Image.Image))
-    grid, factor_grid, factors = _factors.grids(a.shape, factors)
-    if out is None:
-        result = arrays.fresh_result(a.shape, dtype, grid)
-    else:
-        # Each sample is read before it is written, so `out` may be exactly `a`.
-        at_risk = (factors,) if out is a else (a, factors)
-        result = arrays.result_in(arrays.output(out, a.shape, dtype), grid, at_risk)
-    if dtype not in TYPES and a.size:
-        to_whole = partial(_whole, dtype=dtype, rounding=rounding, wrap=wrap)
-        result = widening.WideResult(result, dtype, to_whole=to_whole)
-    return Operands(raster_of(a, grid), raster_of(factors, factor_grid), result, scale)
+        widening.raster(source, widening.LARGEST_WHOLE, "a")
+    result.may_replace = source.raster  # each sample is read before it is written
+    if dtype in TYPES or not a.size:
+        return Operands(source, factors, given, result, scale)
+    to_whole = partial(_whole, dtype=dtype, rounding=options.rounding, wrap=options.wrap)
+    return Operands(source, factors, given, widening.WideResult(result, to_whole=to_whole), scale)
+
+
+def _interleaved_axes(a: Array) -> arrays.Axes | None:
+    """Of an array that seems to have its channels first, and has them last in memory."""
+    if a.ndim < 3 or a.flags.c_contiguous:
+        return None
+    axes = layouts.channels_last("CHW".rjust(a.ndim, "N"))
+    return axes if arrays.is_interleaved(a, axes) else None
 
 
 def _whole(products: Array, dtype: DType, rounding: str, wrap: bool) -> Array:
@@ -89,24 +130,27 @@ def _whole(products: Array, dtype: DType, rounding: str, wrap: bool) -> Array:
     return rounded.astype(np.int64).astype(dtype)
 
 
-def image_operands(
-    a: Image.Image, b: object, dtype: DType | None, out: Array | None
-) -> Operands[Image.Image]:
-    source = ImageSource(in_colours(a), TYPES, "a")
+def _image_operands(a: Image.Image, b: object, out: Array | None, dtype: DType | None) -> Operands:
+    source = ImageSource(a, TYPES, "a")
     bands, has_alpha = source.raster.bands, source.mode in ALPHA_MODES
     result = source.new_result(out, dtype=dtype)
     if isinstance(b, Image.Image) and b.size != a.size:
         raise ValueError(f"b must have the same size as a, which is {a.size}, but it has {b.size}")
+    factors: GridSource | ImageSource
+    given: Picture
     if isinstance(b, Image.Image) and b.mode != "1":
-        factors, scale, channels = _image_factors(in_colours(b), bands - has_alpha, has_alpha)
+        given = _image_factors(in_colours(b), bands - has_alpha, has_alpha)
+        factors = ImageSource(given, TYPES, "b")
+        scale, channels = _factors.natural_scale(factors.dtype), factors.raster.bands
     else:
-        factors, scale, channels = _array_factors(b, source, dtype or source.dtype, has_alpha)
+        given, scale = _factors.read(b, source.dtype, dtype or source.dtype)
+        factors, channels = _array_factors(given, source, has_alpha)
     # The last channel of a pixel holds the alpha or, with three bands, nothing.
     keep_alpha = bands == 3 or (has_alpha and channels < bands)
-    return Operands(source.raster, factors, result, scale, keep_alpha)
+    return Operands(source, factors, given, result, scale, keep_alpha)
 
 
-def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> tuple[Raster, float, int]:
+def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> Image.Image:
     own_alpha = b.mode in ALPHA_MODES
     own_colours = len(b.getbands()) - own_alpha
     if own_colours not in (1, colours):
@@ -118,19 +162,17 @@ def _image_factors(b: Image.Image, colours: int, has_alpha: bool) -> tuple[Raste
     elif own_alpha and own_colours < colours:
         grey, alpha = b.split()
         b = Image.merge("RGBA", (grey, grey, grey, alpha))
-    source = ImageSource(b, TYPES, "b")
-    return source.raster, _factors.natural_scale(source.dtype), source.raster.bands
+    return b
 
 
-def _array_factors(
-    b: object, a: ImageSource, dtype: DType, has_alpha: bool
-) -> tuple[Raster, float, int]:
-    factors, scale = _factors.read(b, a.dtype, dtype)
+def _array_factors(given: Array, a: ImageSource, has_alpha: bool) -> tuple[GridSource, int]:
+    """And how many channels they have."""
     bands = a.raster.bands
-    if has_alpha and factors.ndim in (1, 3) and factors.shape[-1] == bands - 1:
+    if has_alpha and given.ndim in (1, 3) and given.shape[-1] == bands - 1:
         bands -= 1
-    factors = _factors.line_up(factors, (*a.size[::-1], bands), "HWC", is_image=False)
-    height, width, channels = factors.shape
+    shape = _factors.line_up(given, (*a.size[::-1], bands), "HWC", is_image=False).shape
+    height, width, channels = shape
+    factors = GridSource(given, (1, height, width, 4 if 1 < channels < 4 else channels))
     if 1 < channels < 4:
-        factors = factors[..., [0, 0, 0, 1] if channels == 2 else [0, 1, 2, 2]]
-    return raster_of(factors, (1, height, width, factors.shape[2])), scale, channels
+        factors.then(lambda array: array.reshape(shape)[..., _STORED_BANDS[channels]])
+    return factors, channels

@@ -1,6 +1,5 @@
 """Rank filters: the median, minimum, maximum or any other rank of the window round each sample."""
 
-from imgops._core import arguments
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
@@ -90,10 +89,8 @@ def median_filter(
     [[10, 11, 13, 13, 12]]
     """
     if threshold is not None:
-        threshold = arguments.number("threshold", threshold, 0)
         image = _filtering.with_plain_bools(image)
-    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
-    return ranker.ranked(ranker.window.cells // 2, out, threshold)
+    return _filtering.median(image, out, threshold, size, footprint, border, fill, nan, layout)
 
 
 def min_filter(
@@ -129,7 +126,7 @@ def min_filter(
     >>> imgops.min_filter(np.array([[5, 5, 1, 5, 5]], np.uint8), 3).tolist()
     [[5, 1, 1, 1, 5]]
     """
-    return _filtering.Ranker(image, size, footprint, border, fill, nan, layout).ranked(0, out)
+    return _filtering.rank(image, out, 0, size, footprint, border, fill, nan, layout)
 
 
 def max_filter(
@@ -168,8 +165,7 @@ def max_filter(
     >>> imgops.max_filter(dot, 3, footprint="cross").tolist()
     [[0, 9, 0], [9, 9, 9], [0, 9, 0]]
     """
-    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
-    return ranker.ranked(ranker.window.cells - 1, out)
+    return _filtering.rank(image, out, -1, size, footprint, border, fill, nan, layout)
 
 
 def rank_filter(
@@ -212,9 +208,7 @@ def rank_filter(
     >>> imgops.rank_filter(row, (5, 1), -2, border="constant").tolist()
     [[4, 7, 7, 7, 4]]
     """
-    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
-    cells = ranker.window.cells
-    return ranker.ranked(arguments.integer("rank", rank, -cells, cells - 1) % cells, out)
+    return _filtering.rank(image, out, rank, size, footprint, border, fill, nan, layout)
 
 
 def percentile_filter(
@@ -257,6 +251,4 @@ def percentile_filter(
     >>> imgops.percentile_filter(row, (5, 1), 20).tolist()
     [[100, 100, 101, 102, 102]]
     """
-    ranker = _filtering.Ranker(image, size, footprint, border, fill, nan, layout)
-    rank = int(ranker.window.cells * arguments.number("percentile", percentile, 0, 100) / 100)
-    return ranker.ranked(min(rank, ranker.window.cells - 1), out)
+    return _filtering.percentile(image, out, percentile, size, footprint, border, fill, nan, layout)

@@ -18,6 +18,7 @@ ShapeName = Literal["box", "cross", "disk"]
 
 SHAPES: tuple[str, ...] = get_args(ShapeName)
 MOST_CELLS = LONGEST_WINDOW**2  # of the box round a window, so a cube has sides up to 158
+MOST_KEPT_CELLS = 10_000  # of a window whose plan is kept between calls
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -36,7 +37,7 @@ class Footprint:
         return self.mask.reshape(self.height, self.depth, self.width).swapaxes(0, 1)
 
 
-def resolve(footprint: Any, size: object, source: Source[object]) -> Footprint:
+def resolve(footprint: Any, size: object, source: Source) -> Footprint:
     if not isinstance(footprint, str):
         return of_mask(_checked_mask(footprint, 2 if source.depth is None else 3))
     shape = arguments.choice("footprint", footprint, SHAPES)

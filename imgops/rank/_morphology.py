@@ -6,7 +6,7 @@ from imgops._core.nans import NanPolicy
 from imgops._core.pictures import AnyPicture
 from imgops._core.sample_types import Array
 
-from ._filtering import Mask, Ranker, WindowSize, with_plain_bools
+from ._filtering import Mask, WindowSize, morphology, with_plain_bools
 from ._footprints import ShapeName
 
 
@@ -41,8 +41,8 @@ def opening(
     >>> imgops.opening(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[1, 1, 1, 5, 5, 5]]
     """
-    ranker = Ranker(image, size, footprint, border, fill, nan, layout)
-    return ranker.open_or_close(out, closes=False, subtracts=False)
+    window = size, footprint, border, fill, nan, layout
+    return morphology(image, out, "opening", *window)
 
 
 def closing(
@@ -76,8 +76,8 @@ def closing(
     >>> imgops.closing(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[9, 9, 9, 5, 5, 5]]
     """
-    ranker = Ranker(image, size, footprint, border, fill, nan, layout)
-    return ranker.open_or_close(out, closes=True, subtracts=False)
+    window = size, footprint, border, fill, nan, layout
+    return morphology(image, out, "closing", *window)
 
 
 def white_tophat(
@@ -113,8 +113,8 @@ def white_tophat(
     >>> imgops.white_tophat(np.array([[1, 9, 1, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[0, 8, 0, 0, 0, 0]]
     """
-    ranker = Ranker(with_plain_bools(image), size, footprint, border, fill, nan, layout)
-    return ranker.open_or_close(out, closes=False, subtracts=True)
+    window = size, footprint, border, fill, nan, layout
+    return morphology(with_plain_bools(image), out, "white_tophat", *window)
 
 
 def black_tophat(
@@ -150,5 +150,5 @@ def black_tophat(
     >>> imgops.black_tophat(np.array([[9, 1, 9, 5, 5, 5]], np.uint8), (3, 1)).tolist()
     [[0, 8, 0, 0, 0, 0]]
     """
-    ranker = Ranker(with_plain_bools(image), size, footprint, border, fill, nan, layout)
-    return ranker.open_or_close(out, closes=True, subtracts=True)
+    window = size, footprint, border, fill, nan, layout
+    return morphology(with_plain_bools(image), out, "black_tophat", *window)

@@ -1,16 +1,16 @@
 """Choose the algorithm for a rank filter, and the size of its tiles."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from imgops._core import volumes
-from imgops._core.kernels import tiles
-from imgops._core.kernels.identity import Identity
-from imgops._core.kernels.raster import Raster
-from imgops._core.threads import threads_for
+from imgops._core import volumes, work
+from imgops._core.borders import Border
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.raster import Raster, WritableRaster
+from imgops._core.work import Work
 
 from . import _footprints, kernels
 from ._blocks import blocks
@@ -118,56 +118,72 @@ def _as_prism(window: Footprint) -> tuple[Footprint, Footprint] | None:
     return _footprints.of_mask(section), _footprints.of_mask(column)
 
 
-def _run_prism(job: RankJob, section: Footprint, column: Footprint) -> None:
-    """A line along the depth is a flat window too, and the extremes of a prism are separable."""
-
-    def run_flat(source: Raster, target: Any, window: Footprint, rank: int) -> None:
-        run(job.with_flat_window(source, target, window.mask, window.cells, rank), window)
-
-    source, rank = job.source, job.rank
-    if section.mask.size > 1:
-        source = job.target.with_rows(np.empty(source.rows.shape, np.uint8))
-        run_flat(job.source, source, section, rank and section.cells - 1)
-        rank = rank and column.cells - 1
-    for pair in volumes.along_depth(job.volume_planes, source, job.target):
-        run_flat(pair[0], pair[1], column, rank)
-
-
-def run(job: RankJob, window: Footprint) -> None:
-    source = job.source
-    if window.depth > 1 and job.target.planes == source.planes:
-        is_separable = window.width == window.height == 1 or job.rank in (0, window.cells - 1)
-        if is_separable and (prism := _as_prism(window)):
-            _run_prism(job, *prism)
-            return
-    threads = threads_for(source.nbytes * min(window.cells, 700) / 100)
+def ranking(
+    source: Raster,
+    target: WritableRaster,
+    window: Footprint,
+    rank: int,
+    border: Border,
+    omit_nan: bool = False,
+    volume_planes: int = 1,
+) -> Work:
     if window.mask.size == 1:
-        tiles.run(threads, Identity, source, job.target)
-        return
+        return work.copy(source, target)
+    is_separable = window.width == window.height == 1 or rank in (0, window.cells - 1)
+    if not (window.depth > 1 and is_separable and (prism := _as_prism(window))):
+        cells, depth = window.cells, window.depth
+        job = RankJob(
+            source, target, window.mask, cells, rank, border, omit_nan, depth, volume_planes
+        )
+        return KernelCall(source.nbytes * min(cells, 700) / 100, *_kernel_for(job, window))
+
+    # A line along the depth is a flat window too, and the extremes of a prism are separable.
+    section, column = prism
+    flat = partial(ranking, border=border, omit_nan=omit_nan)
+    if section.mask.size == 1:
+        return volumes.along_depth(
+            volume_planes, partial(flat, window=column, rank=rank), source, target
+        )
+    between, deep = (
+        work.scratch_like(source),
+        partial(flat, window=column, rank=rank and column.cells - 1),
+    )
+    return work.in_turn(
+        flat(source, between, section, rank and section.cells - 1),
+        volumes.along_depth(volume_planes, deep, between, target),
+        scratch=between,
+    )
+
+
+def _kernel_for(job: RankJob, window: Footprint) -> tuple[Any, ...]:
+    """Its class, and its arguments."""
+    source = job.source
     match choose(window, job.rank, source.sample_bytes, source.channels, source.height > 1):
         case "network" if window.depth == 1 and kernels.network_3x3.accepts(job):
-            tiles.run(threads, kernels.network_3x3.Network3x3, job)
+            return kernels.network_3x3.Network3x3, job
         case "network":
-            tiles.run(threads, kernels.network.Network, job, _network_shape(window))
+            return kernels.network.Network, job, _network_shape(window)
         case "extrema":
             pitch = _pitch(window, source.pixel_bytes)
             flat = _spread(window, pitch) if window.depth > 1 else window
-            tiles.run(threads, kernels.extrema.Extrema, job, *stages(flat), pitch)
+            return kernels.extrema.Extrema, job, *stages(flat), pitch
         case "selection":
-            plan = blocks(window, job.rank, source.height > 1)
-            tiles.run(threads, kernels.selection.Selection, job, *plan[:4])
+            return (
+                kernels.selection.Selection,
+                job,
+                *blocks(window, job.rank, source.height > 1)[:4],
+            )
         case "histogram":
-            tiles.run(threads, kernels.histogram.Histogram, job, window.shape == "cross")
+            return kernels.histogram.Histogram, job, window.shape == "cross"
         case "bitset":
             tile = _bitset_tile(window, *source.size)
-            tiles.run(threads, kernels.bitset.Bitset, job, window.shape == "cross", *tile)
+            return kernels.bitset.Bitset, job, window.shape == "cross", *tile
         case "threshold_decomposition":
             height = _even_part(source.height, MOST_DECOMPOSITION_ROWS)
-            tiles.run(threads, kernels.threshold_decomposition.ThresholdDecomposition, job, height)
-        case "pivot":
-            size = _pivot_tile(window, *source.size)
+            return kernels.threshold_decomposition.ThresholdDecomposition, job, height
+        case _:
             is_disk = window.shape == "disk" and window.depth == 1
-            tiles.run(threads, kernels.pivot.Pivot, job, is_disk, *size)
+            return kernels.pivot.Pivot, job, is_disk, *_pivot_tile(window, *source.size)
 
 
 def _bitset_tile(window: Footprint, width: int, height: int) -> tuple[int, int, int]:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imgops._core import arguments, arrays, borders, nans, sample_types
-from imgops._core.kernels import tiles
+from imgops._core import arguments, arrays, borders, copies, nans, sample_types
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
 from imgops._core.nans import NanPolicy
 from imgops._core.sample_types import Array
-from imgops._core.threads import threads_for
 
 from . import _footprints, _plan, kernels
 from ._blocks import blocks
@@ -64,10 +64,12 @@ def stack_median(
         raise ValueError(
             f"cannot take a median along axis {axis}, which is empty in shape {array.shape}"
         )
-    result = arrays.output(out, frames.shape[1:], dtype if dtype.kind == "f" else np.dtype(float))
+    result_type = dtype if dtype.kind == "f" else np.dtype(float)
+    arrays.check_out(out, frames.shape[1:], result_type)
+    result = np.empty(frames.shape[1:], result_type) if out is None else out
     with np.errstate(all="ignore"):
         middles = _middles(frames, omits)
-        for medians, lower, upper in arrays.pieces(np.asarray(result), *middles):
+        for medians, lower, upper in copies.pieces(np.asarray(result), *middles):
             if middles[0] is middles[1]:
                 medians[...] = lower
             elif dtype.kind != "f":
@@ -87,8 +89,9 @@ def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
     cells = count + count % 2 * omits
     window = _footprints.named("box", 1, 1, cells)
     if not frames[0].flags.c_contiguous:  # `reshape` may copy, and could not be interrupted
-        frames = arrays.converted(frames, frames.dtype)
-    source = arrays.ArraySource(frames.reshape(count, 1, lanes), "DHW", TYPES)
+        frames = copies.converted(frames, frames.dtype)
+    volume = frames.reshape(count, 1, lanes)
+    source = arrays.ArraySource(volume, "DHW", TYPES)
     border = borders.resolve("constant", math.nan if omits else 0, source)
     found = []
     for rank in range((cells - 1) // 2, cells // 2 + 1):
@@ -96,9 +99,9 @@ def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
         job = RankJob(
             source.raster, result.raster, window.mask, cells, rank, border, omits, cells, count
         )
-        plan, threads = blocks(window, rank, False), threads_for(frames.nbytes / 10)
-        tiles.run(threads, kernels.selection.Selection, job, *plan[:4])
-        found.append(result.finish().reshape(frames.shape[1:]))
+        selection = kernels.selection.Selection, job, *blocks(window, rank, False)[:4]
+        plan = Plan(KernelCall(frames.nbytes / 10, *selection), result, source)
+        found.append(plan(volume).reshape(frames.shape[1:]))
     return found[0], found[-1]
 
 
@@ -109,7 +112,7 @@ def _middles_by_sorting(frames: Array, omits: bool) -> tuple[Array, Array]:
         middles[1, ...],
         frames.transpose(*range(1, frames.ndim), 0),
     )
-    for *found, values in arrays.pieces(lower, upper, lanes, most_bytes=LONGEST_SORT_BYTES):
+    for *found, values in copies.pieces(lower, upper, lanes, most_bytes=LONGEST_SORT_BYTES):
         ordered = np.sort(values)  # with NaN last
         numbers = np.count_nonzero(ordered == ordered, -1, keepdims=True)
         for middle, rank in zip(found, ((numbers - 1) // 2, numbers // 2), strict=True):

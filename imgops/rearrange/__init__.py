@@ -1,17 +1,18 @@
 """Operations that only move samples: upsample, depth-to-space and space-to-depth."""
 
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from imgops._core import arguments, layouts, pictures
-from imgops._core.arrays import ArraySource, as_array
-from imgops._core.kernels import tiles
+from imgops._core import arguments, layouts, pictures, work
+from imgops._core.arrays import ArraySource
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
-from imgops._core.pictures import AnyPicture
+from imgops._core.pictures import AnyPicture, Picture
 from imgops._core.sample_types import Array
-from imgops._core.threads import threads_for_bytes
+from imgops._core.threads import time_to_move
 
 from . import kernels
 from ._shuffles import Shuffles, shuffles
@@ -61,15 +62,21 @@ def upsample(
     >>> imgops.upsample(np.array([[1, 2]]), 2).tolist()
     [[1, 1, 2, 2], [1, 1, 2, 2]]
     """
+    return _upsample(image, out, factor, layout)
+
+
+@pictures.planner("image")
+def _upsample(image: Picture, out: Array | None, factor: object, layout: str | None) -> Plan:
     across, down = arguments.integer_pair("factor", factor, _LARGEST_FACTOR, or_one=True)
     source = pictures.read(image, layout, None)
     width, height = source.size
     result = source.new_result(out, (width * across, height * down))
-    if moved := result.raster.nbytes:
-        streaming = _streams(moved, out) and not isinstance(image, Image.Image)
-        threads = threads_for_bytes(moved)
-        tiles.run(threads, kernels.upsample.Upsample, source.raster, result.raster, streaming)
-    return result.finish()
+    if not (moved := result.raster.nbytes):
+        return Plan(work.nothing, result, source)
+    streaming = _streams(moved, out) and not isinstance(image, Image.Image)
+    rasters = source.raster, result.raster
+    repeating = KernelCall(time_to_move(moved), kernels.upsample.Upsample, *rasters, streaming)
+    return Plan(repeating, result, source)
 
 
 def depth_to_space(
@@ -110,7 +117,7 @@ def depth_to_space(
     >>> imgops.depth_to_space(np.array([[[1, 2, 3, 4]]]), 2).tolist()
     [[[1], [2]], [[3], [4]]]
     """
-    return _move(array, block, order, layout, out, to_space=True)
+    return _move(cast(Array, array), out, "space", block, order, layout)
 
 
 def space_to_depth(
@@ -153,7 +160,7 @@ def space_to_depth(
     >>> imgops.space_to_depth(np.array([[1, 2, 1, 2], [3, 4, 3, 4]]), 2).tolist()
     [[[1, 2, 3, 4], [1, 2, 3, 4]]]
     """
-    return _move(array, block, order, layout, out, to_space=False)
+    return _move(cast(Array, array), out, "depth", block, order, layout)
 
 
 def _streams(nbytes: int, out: Array | None) -> bool:
@@ -173,14 +180,15 @@ def _plan_shuffles(
     return shuffles(block, cell, channel_major, interleaves)
 
 
+@pictures.planner("array")
 def _move(
-    value: ArrayLike, block: int, order: str, layout: str | None, out: Array | None, to_space: bool
-) -> Array:
+    array: Picture, out: Array | None, to: str, block: int, order: str, layout: str | None
+) -> Plan:
+    to_space = to == "space"
     block = arguments.integer("block", block, 1, _LARGEST_FACTOR)
     channel_major = arguments.choice("order", order, _ORDERS) == "CRD"
-    if isinstance(value, Image.Image):
+    if isinstance(array, Image.Image):
         raise TypeError("array must be a NumPy array, not an Image; pass numpy.asarray(image)")
-    array = as_array("array", value)
     layout = layouts.resolve(layout, array.shape, "array")
     if "C" not in layout:
         array, layout = array[..., None], layout + "C"
@@ -206,22 +214,20 @@ def _move(
     shape = layouts.with_channels(layout, shape, new_channels)
     result = source.new_result_of_shape(out, shape, source.dtype)
 
-    if moved := source.raster.nbytes:
-        channels_first, spatial_channels = layout.endswith("CHW"), min(channels, new_channels)
-        pixel = (1, 1) if channels_first else (block, spatial_channels)
-        plan = _plan_shuffles(
-            block, (*pixel, array.itemsize), channel_major, to_space == channels_first
-        )
-        tiles.run(
-            threads_for_bytes(2 * moved),
-            kernels.depth.DepthMove,
-            source.raster,
-            result.raster,
-            spatial_channels,
-            channels_first,
-            channel_major,
-            to_space,
-            _streams(moved, out) and channels_first,  # channels last gain nothing
-            plan,
-        )
-    return result.finish()
+    if not (moved := source.raster.nbytes):
+        return Plan(work.nothing, result, source)
+    channels_first, spatial_channels = layout.endswith("CHW"), min(channels, new_channels)
+    pixel = (1, 1) if channels_first else (block, spatial_channels)
+    moving = KernelCall(
+        time_to_move(2 * moved),
+        kernels.depth.DepthMove,
+        source.raster,
+        result.raster,
+        spatial_channels,
+        channels_first,
+        channel_major,
+        to_space,
+        _streams(moved, out) and channels_first,  # channels last gain nothing
+        _plan_shuffles(block, (*pixel, array.itemsize), channel_major, to_space == channels_first),
+    )
+    return Plan(moving, result, source)

@@ -1,16 +1,16 @@
 """Flips and quarter turns, for the Pillow drop-in and for batch jobs."""
 
-from imgops._core.kernels import tiles
+from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.threads import threads_for_bytes
+from imgops._core.threads import time_to_move
+from imgops._core.work import Work
 
 from . import kernels
 
 
-def turn(source: Raster, target: WritableRaster, swaps: bool, mirrors: bool, flips: bool) -> None:
+def turn(source: Raster, target: WritableRaster, swaps: bool, mirrors: bool, flips: bool) -> Work:
     """Swap the axes, reverse each row, then reverse their order. One of the first two is set."""
-    threads = threads_for_bytes(2 * source.nbytes)
+    time = time_to_move(2 * source.nbytes)
     if swaps:
-        tiles.run(threads, kernels.turn.Turn, source, target, mirrors, flips)
-    else:
-        tiles.run(threads, kernels.turn.Mirror, source, target, flips)
+        return KernelCall(time, kernels.turn.Turn, source, target, mirrors, flips)
+    return KernelCall(time, kernels.turn.Mirror, source, target, flips)

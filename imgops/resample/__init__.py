@@ -1,16 +1,14 @@
 """Resize pictures."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
-from imgops._core import arguments, averaging, nans, pictures, widening
-from imgops._core.kernels import tiles
-from imgops._core.kernels.identity import Identity
-from imgops._core.kernels.raster import Raster
+from imgops._core import arguments, averaging, nans, pictures, widening, work
+from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture
+from imgops._core.pictures import AnyPicture, Picture
 from imgops._core.sample_types import Array
-from imgops._core.threads import threads_for_bytes
 
 from . import _geometry, _plan, _weights
 from ._bins import downsample
@@ -94,6 +92,37 @@ def resize(
     >>> imgops.resize(np.array([[0, 1000, 2000, 3000]], np.uint16), (2, 1), "box").tolist()
     [[500, 2500]]
     """
+    return _resize(
+        image,
+        out,
+        size,
+        filter,
+        antialias,
+        box,
+        reducing_gap,
+        nan,
+        alpha,
+        linear,
+        like_pillow,
+        layout,
+    )
+
+
+@pictures.planner("image")
+def _resize(
+    image: Picture,
+    out: Array | None,
+    size: Size,
+    filter: Any,
+    antialias: bool,
+    box: Box | None,
+    reducing_gap: float | None,
+    nan: str,
+    alpha: bool | None,
+    linear: bool,
+    like_pillow: bool,
+    layout: str | None,
+) -> Plan:
     size = arguments.integer_pair("size", size, _LONGEST_SIDE, or_one=False)
     filter = _filter_number(filter)
     antialias, linear = arguments.flag("antialias", antialias), arguments.flag("linear", linear)
@@ -106,7 +135,7 @@ def resize(
     picks = not support(filter)
     types = None if picks else widening.TYPES
     source = pictures.read(image, layout, types, interleave=bool(alpha) and not picks)
-    pixels: Raster = source.raster
+    pixels = source.raster
     if not pixels.nbytes:
         raise ValueError("cannot resize an empty image")
     whole: Box = (0, 0, *pixels.size)
@@ -127,39 +156,27 @@ def resize(
     result = source.new_result(out, size)
     target = result.raster
     if size == pixels.size and area == whole:
-        tiles.run(threads_for_bytes(pixels.nbytes), Identity, pixels, target)
+        resizing = work.copy(pixels, target)
     elif filter == Filter.NEAREST:
-        _plan.nearest(pixels, target, *map(_weights.nearest_indices, (across, down)))
+        resizing = _plan.nearest(pixels, target, *map(_weights.nearest_indices, (across, down)))
     elif filter == Filter.NEAREST_FLOOR:
         columns, rows = (_weights.floor_indices(area[i], area[i + 2], size[i]) for i in (0, 1))
-        _plan.nearest(pixels, target, columns, rows)
+        resizing = _plan.nearest(pixels, target, columns, rows)
     elif like_pillow:
-        _plan.in_fixed_point(pixels, target, across, down, filter)
+        resizing = _plan.in_fixed_point(pixels, target, across, down, filter)
     elif is_plain and _plan.suits_words(across, down, filter, antialias):
-        _plan.in_words(pixels, target, across, down, filter, antialias)
+        resizing = _plan.in_words(pixels, target, across, down, filter, antialias)
     elif is_plain and not (antialias or has_negative_lobes(filter)):
-        _plan.in_fixed_point(pixels, target, across, down, filter, antialias=False)
+        resizing = _plan.in_fixed_point(pixels, target, across, down, filter, antialias=False)
     else:
-        dtype = source.dtype
-        if dtype in widening.WIDER:
-            pixels, result = (
-                widening.raster(pixels, dtype),
-                widening.WideResult(result, dtype, alpha),
-            )
-            dtype = widening.WIDER[dtype]
-        _plan.in_floats(
-            pixels,
-            result.raster,
-            across,
-            down,
-            filter,
-            dtype,
-            antialias=antialias,
-            alpha=alpha,
-            linear=linear,
-            omits_nan=omits_nan and nans.are_in(source),
+        if source.dtype in widening.WIDER:
+            result = widening.WideResult(result, alpha)
+        rasters = widening.raster(source), result.raster
+        in_floats = partial(
+            _plan.in_floats, *rasters, across, down, filter, antialias, alpha, linear
         )
-    return result.finish()
+        resizing = nans.plan(omits_nan, source, in_floats)
+    return Plan(resizing, result, source, has_large_tables=_plan.has_large_tables(across, down))
 
 
 _spans = lru_cache(maxsize=16)(_geometry.spans)

@@ -5,13 +5,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from imgops._core import arguments, averaging, nans, pictures, sample_types, widening
-from imgops._core.kernels import tiles
+from imgops._core import arguments, averaging, nans, pictures, sample_types, widening, work
+from imgops._core.kernels.kernel_call import KernelCall
+from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture, Source
+from imgops._core.pictures import AnyPicture, Picture, Source
 from imgops._core.sample_types import Array, DType
-from imgops._core.threads import threads_for
 
 from . import kernels
 
@@ -71,6 +71,20 @@ def downsample(
     >>> imgops.downsample(counts, method="sum")
     array([[ 10, 965]], dtype=uint16)
     """
+    return _downsample(image, out, factor, method, nan, alpha, dtype, layout)
+
+
+@pictures.planner("image")
+def _downsample(
+    image: Picture,
+    out: Array | None,
+    factor: object,
+    method: str,
+    nan: str,
+    alpha: bool | None,
+    dtype: DTypeLike | None,
+    layout: str | None,
+) -> Plan:
     across, down = arguments.integer_pair("factor", factor, MOST_CELLS, or_one=True)
     averages = arguments.choice("method", method, ("mean", "sum")) == "mean"
     omits_nan, interleave = nans.omits(nan), alpha is not None and arguments.flag("alpha", alpha)
@@ -88,16 +102,19 @@ def downsample(
     else:
         result_type = source.dtype if averages else _type_of_sums(source, cells)
     result = source.new_result(out, (width // across, height // down), result_type)
-    if result.raster.nbytes:
-        if pixels.sample_bytes == 8 and source.dtype.kind != "f":
-            pixels = widening.raster(pixels, source.dtype, LARGEST_SUM // cells)
-        threads, rasters = threads_for(pixels.nbytes / 3), (pixels, result.raster)
-        options = averages, alpha, omits_nan and nans.are_in(source)
-        tiles.run(threads, kernels.bins.Bins, *rasters, across, down, *options)
-    return result.finish()
+    if not result.raster.nbytes:
+        return Plan(work.nothing, result, source)
+    if pixels.sample_bytes == 8:
+        pixels = widening.raster(source, LARGEST_SUM // cells)
+
+    def binning(omits: bool) -> work.Work:
+        options = across, down, averages, bool(alpha), omits
+        return KernelCall(pixels.nbytes / 3, kernels.bins.Bins, pixels, result.raster, *options)
+
+    return Plan(nans.plan(omits_nan, source, binning), result, source)
 
 
-def _type_of_sums(source: Source[object], cells: int) -> DType:
+def _type_of_sums(source: Source, cells: int) -> DType:
     if source.dtype.kind == "f":
         return np.promote_types(source.dtype, "f4")
     if source.dtype.itemsize == 8:

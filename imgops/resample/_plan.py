@@ -1,10 +1,11 @@
 """Plan a resize: its kernel and, for a filter, the passes' arithmetic, order and weights."""
 
-from imgops._core.arrays import scratch_like
-from imgops._core.kernels import tiles
+from imgops._core import work
+from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.sample_types import Array, DType
-from imgops._core.threads import threads_for, threads_for_bytes
+from imgops._core.sample_types import Array
+from imgops._core.threads import time_to_move
+from imgops._core.work import Work
 
 from . import _weights, kernels
 from ._geometry import Span
@@ -14,11 +15,16 @@ MOST_FLOAT32_TAPS = 128  # rounding errors grow with the length of a sum
 MOST_WORD_TAPS, MOST_SHORT_TAPS = 25, 10_000
 LARGEST_RING_BYTES = 8 << 20
 MOST_SKIPPED_SAMPLES = 12  # between two outputs' runs; with more, it pays to pack the rows first
+LONGEST_KEPT_SIDE = 4096  # of a resize whose plan, with its tables, is kept between calls
 
 
-def nearest(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> None:
-    threads = threads_for_bytes(4 * target.nbytes)
-    tiles.run(threads, kernels.nearest.Nearest, source, target, columns, rows)
+def has_large_tables(across: Span, down: Span) -> bool:
+    return max(across.stop, across.outputs, down.stop, down.outputs) > LONGEST_KEPT_SIDE
+
+
+def nearest(source: Raster, target: WritableRaster, columns: Array, rows: Array) -> Work:
+    time = time_to_move(4 * target.nbytes)
+    return KernelCall(time, kernels.nearest.Nearest, source, target, columns, rows)
 
 
 def reduce(
@@ -29,10 +35,10 @@ def reduce(
     *,
     premultiply: bool,
     unpremultiply: bool = False,
-) -> None:
+) -> Work:
     """Shrink bytes by whole factors."""
-    tiles.run(
-        threads_for_bytes(source.nbytes),
+    return KernelCall(
+        time_to_move(source.nbytes),
         kernels.reduce.Reduce,
         source,
         target,
@@ -55,12 +61,16 @@ def in_fixed_point(
     fused: bool = False,
     premultiply: bool = False,
     unpremultiply: bool = False,
-) -> None:
+) -> Work:
     """Resize bytes as Pillow does: rounded after the reducing gap, and after each pass."""
+    reduced: WritableRaster | None = None
+    reducing: Work = work.nothing
     if across.factor > 1 or down.factor > 1:
-        reduced = scratch_like(source, (across.reduced_length, down.reduced_length))
+        reduced = work.scratch_like(source, (across.reduced_length, down.reduced_length))
         box = across.first, down.first, across.stop, down.stop
-        reduce(source, reduced, box, (across.factor, down.factor), premultiply=premultiply)
+        reducing = reduce(
+            source, reduced, box, (across.factor, down.factor), premultiply=premultiply
+        )
         source, premultiply = reduced, False
         across, down = across.after_reducing(), down.after_reducing()
 
@@ -70,7 +80,7 @@ def in_fixed_point(
         vertical_first = down.outputs < down.box_length
     formats = kernels.separable.ACROSS_FORMAT, WeightFormat.PAIRS
     tables = weight_tables(source, across, down, filter, formats, antialias=antialias, fused=fused)
-    run_passes(
+    filtering = passes(
         source,
         target,
         tables,
@@ -78,6 +88,7 @@ def in_fixed_point(
         premultiply=premultiply,
         unpremultiply=unpremultiply,
     )
+    return work.in_turn(reducing, filtering, scratch=reduced)
 
 
 def suits_words(across: Span, down: Span, filter: int, antialias: bool) -> bool:
@@ -90,7 +101,7 @@ def suits_words(across: Span, down: Span, filter: int, antialias: bool) -> bool:
 
 def in_words(
     source: Raster, target: WritableRaster, across: Span, down: Span, filter: int, antialias: bool
-) -> None:
+) -> Work:
     """Resize bytes with one rounding, and an error of under a half before it.
 
     The first pass errs by at most 0.13, or 0.24 at its longest. Each tap of words adds 0.014.
@@ -104,7 +115,7 @@ def in_words(
     tables = weight_tables(
         source, across, down, filter, formats, antialias=antialias, is_short=True
     )
-    run_passes(source, target, tables, vertical_first=False)
+    return passes(source, target, tables, vertical_first=False)
 
 
 def pillow_goes_down_first(across: Span, down: Span) -> bool:
@@ -117,14 +128,13 @@ def in_floats(
     across: Span,
     down: Span,
     filter: int,
-    dtype: DType,
-    *,
     antialias: bool,
     alpha: bool,
     linear: bool,
     omits_nan: bool,
-) -> None:
+) -> Work:
     """Resize any type with one rounding, at the end."""
+    dtype = source.dtype
     tallest = _most_taps(down, filter, antialias)
     longest = max(_most_taps(across, filter, antialias), tallest)
     # Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve.
@@ -144,7 +154,7 @@ def in_floats(
         or tallest <= down.stop / 32
     )
     tables = weight_tables(source, across, down, filter, (format, format), antialias=antialias)
-    run_passes(
+    return passes(
         source,
         target,
         tables,
@@ -182,7 +192,7 @@ def weight_tables(
     )
 
 
-def run_passes(
+def passes(
     source: Raster,
     target: WritableRaster,
     tables: tuple[WeightTable, WeightTable],
@@ -193,10 +203,10 @@ def run_passes(
     unpremultiply: bool = False,
     as_pillow: tuple[bool, bytearray] | None = None,
     omits_nan: bool = False,
-) -> None:
+) -> Work:
     across, down = tables
-    tiles.run(
-        threads_for((source.nbytes + target.nbytes) / 6),
+    return KernelCall(
+        (source.nbytes + target.nbytes) / 6,
         kernels.separable.Separable,
         source,
         target,

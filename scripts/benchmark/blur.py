@@ -102,13 +102,14 @@ BLUR = Section(
     "Blurs",
     "Of 1920×1080 arrays, with the same window on both sides. The Gaussian's number is its sigma.",
     [
-        Case(f"{kind} {size}, {name}", workload.imgops, workload.peers(), target)
+        Case(f"{kind} {size}, {name}", workload.imgops, workload.peers(), min(target, most))
         for kind, size, target in [
-            *(("Gaussian", *each) for each in [(1, 1.5), (2, 1.5), (9, 2), (45, 3)]),
-            ("mean", 13, 1.2),
-            ("correlate", 5, 1.2),
+            *(("Gaussian", *each) for each in [(1, 1.2), (2, 1.2), (9, 2.5), (45, 8)]),
+            ("mean", 13, 1),
+            ("correlate", 5, 1),
         ]
         for name, picture in PICTURES.items()
+        for most in [8 if name == "uint8 RGB" else 1.2]
         for workload in [BlurWorkload(picture, kind, size)]
     ]
     + [

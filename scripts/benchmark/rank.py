@@ -178,6 +178,20 @@ RANK = Section(
             for shape in ("cross", "disk")
             for name, share, size in [("min", 0, 5), ("max", 1, 15), ("min", 0, 61)]
         ),
+        *(
+            _beside_opencv(f"cross max {size}", square(size, dtype, "cross", 1), 1)
+            for dtype in TYPES
+            for size in (7, 9)
+        ),
+        *(
+            Case(
+                f"disk median {size} beside a box, uint16",
+                square(size, "uint16", "disk").imgops,
+                {"OpenCV on uint8": square(size).opencv},
+                target,
+            )
+            for size, target in [(59, 0.6), (119, 0.4)]
+        ),
     ],
 )
 

@@ -209,6 +209,15 @@ def _of_view(view: Any) -> Trial:
     return Trial(partial(call, source), partial(np.array_equal, call(source.copy())))
 
 
+def _of_channels_last(layout: str) -> Trial:
+    import imgops
+
+    batch = np.moveaxis(_batch(), 1, 3).copy()
+    seen = np.moveaxis(batch, 3, 1) if layout == "NCHW" else batch
+    call = partial(imgops.resize, size=(224, 224), filter="bilinear", layout=layout)
+    return Trial(partial(call, seen), partial(np.allclose, call(seen.copy()), atol=1e-5))
+
+
 def _case(name: str, workload: ResizeWorkload, target: float | None) -> Case:
     return Case(name, workload.imgops, workload.peers(), target)
 
@@ -277,6 +286,11 @@ RESIZE = Section(
                 ((640, 480), (1600, 1200)),
             ]
         ),
+        _case(
+            "resize uint16 array 1920×1080 → 1280×720, bilinear, `antialias=False`",
+            ResizeWorkload(InputSpec(dtype="uint16"), (1280, 720), "bilinear", antialias=False),
+            1,
+        ),
         *(
             Case(
                 f"resize RGB array 1920×1080 → 640×360, {name}",
@@ -285,6 +299,12 @@ RESIZE = Section(
                 0.6,
             )
             for name, view in [("mirrored", np.s_[:, ::-1]), ("as BGR", np.s_[..., ::-1])]
+        ),
+        Case(
+            "resize float32 8×480×640×3 → 224×224, bilinear, seen as NCHW",
+            partial(_of_channels_last, "NCHW"),
+            {"imgops, as NHWC": partial(_of_channels_last, "NHWC")},
+            0.9,
         ),
         Case(
             "resize NCHW float32 8×3×480×640 → 224×224, bilinear, `antialias=False`",

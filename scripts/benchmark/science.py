@@ -47,14 +47,20 @@ def pipeline(ndimage: Any, stack: Array) -> Array:
     return objects
 
 
-def _case(
+def beside_scipy(
     name: str, call: ScipyCall, shape: tuple[int, ...], dtype: str, target: float | None
 ) -> Case:
     ours, theirs = (partial(_trial, call, shape, dtype, is_ours) for is_ours in (True, False))
-    return Case(f"ndimage {name}, {dtype}", ours, {"SciPy": theirs}, target)
+    return Case(
+        f"ndimage {name}, {dtype}",
+        ours,
+        {"SciPy": theirs},
+        target,
+        shape[0] > 500 or len(shape) > 2,
+    )
 
 
-def _calling(name: str, *arguments: Any) -> ScipyCall:
+def calling(name: str, *arguments: Any) -> ScipyCall:
     return lambda ndimage, source: getattr(ndimage, name)(source, *arguments)
 
 
@@ -75,6 +81,15 @@ def _stack_with_holes(share: float) -> Trial:
         partial(imgops.stack_median, frames, nan="omit" if share else "propagate"),
         lambda result: np.array_equal(result[:9], np.nanmedian(frames[:, :9], 0)),
     )
+
+
+def _deep_stack(frames: int) -> Trial:
+    """Any number of frames has the same samples in all."""
+    import imgops
+
+    stack = _input(PLANE, "uint16").ravel()[:2_000_000].repeat(4).reshape(frames, -1)
+    stack = np.random.default_rng(0).permuted(stack, axis=0)
+    return Trial(partial(imgops.stack_median, stack), partial(np.array_equal, np.median(stack, 0)))
 
 
 def _scikit_image(name: str, installs: bool) -> Trial:
@@ -104,20 +119,24 @@ SCIENCE = Section(
     " threshold and a binary opening. The stack has 23 frames of 1920×600. scikit-image runs with"
     " and without `install()`, on 960×540 uint16, with a sigma of 2 or a disk of radius 5.",
     [
-        _case("gaussian_filter 2", _calling("gaussian_filter", 2), PLANE, "float32", 7),
-        _case("gaussian_filter 9", _calling("gaussian_filter", 9), PLANE, "uint16", 7),
-        _case("3-D gaussian_filter 1.5", _calling("gaussian_filter", 1.5), VOLUME, "float32", 6),
-        _case("uniform_filter 13", _calling("uniform_filter", 13), PLANE, "float32", 3),
-        _case("convolve 5×5", _calling("convolve", _WEIGHTS), PLANE, "float32", 8),
+        beside_scipy("gaussian_filter 2", calling("gaussian_filter", 2), PLANE, "float32", 7),
+        beside_scipy("gaussian_filter 9", calling("gaussian_filter", 9), PLANE, "uint16", 7),
+        beside_scipy(
+            "3-D gaussian_filter 1.5", calling("gaussian_filter", 1.5), VOLUME, "float32", 6
+        ),
+        beside_scipy("uniform_filter 13", calling("uniform_filter", 13), PLANE, "float32", 3),
+        beside_scipy("convolve 5×5", calling("convolve", _WEIGHTS), PLANE, "float32", 8),
         *(
-            _case(
-                f"3-D median_filter {side}", _calling("median_filter", side), VOLUME, "uint16", goal
+            beside_scipy(
+                f"3-D median_filter {side}", calling("median_filter", side), VOLUME, "uint16", goal
             )
             for side, goal in [(3, 250), (5, 100), (9, 100)]
         ),
-        _case("white_tophat 51", _calling("white_tophat", 51), PLANE, "uint16", 20),
-        _case("binary_opening 5×5", _calling("binary_opening", np.ones((5, 5))), PLANE, "bool", 50),
-        _case("pipeline", pipeline, VOLUME, "uint16", 10),
+        beside_scipy("white_tophat 51", calling("white_tophat", 51), PLANE, "uint16", 20),
+        beside_scipy(
+            "binary_opening 5×5", calling("binary_opening", np.ones((5, 5))), PLANE, "bool", 50
+        ),
+        beside_scipy("pipeline", pipeline, VOLUME, "uint16", 10),
         Case(
             "stack_median, uint16",
             partial(_stack_median, True),
@@ -128,6 +147,12 @@ SCIENCE = Section(
             "stack_median, float32, omitting 1% NaN",
             partial(_stack_with_holes, 0.01),
             {"imgops without NaN": partial(_stack_with_holes, 0)},
+            0.5,
+        ),
+        Case(
+            "stack_median of 4000 frames, uint16",
+            partial(_deep_stack, 4000),
+            {"imgops, 2000 frames of twice the size": partial(_deep_stack, 2000)},
             0.5,
         ),
         *(

@@ -19,7 +19,7 @@ calls = collections.Counter()
 for row in _calls.SCIPY.rows:
     assert row.is_exact
     row.ours = counted(row.ours)
-_windows.PLANNING_NANOSECONDS = 0
+_windows.PLANNING_NANOSECONDS = _windows.CALLING_NANOSECONDS = 0
 ndimage.install()
 
 def pytest_terminal_summary(terminalreporter):

@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 import imgops
-from imgops._core import arrays, threads
+from imgops._core import copies, threads
 
 from ..support.buffers import fenced
+from ..support.operations import OPERATIONS
 from ..support.samples import noise
 
 VIEWS = {
     "mirrored": lambda a: a[:, :, ::-1],
     "channels reversed": lambda a: a[..., ::-1],
+    "both reversed": lambda a: a[:, :, ::-1, ::-1],
     "some channels": lambda a: a[..., :3],
     "every other, backwards": lambda a: a[::-1, ::-1, ::-2],
     "cropped": lambda a: a[0, 1:, 1:],
@@ -33,13 +35,25 @@ def test_any_view_is_copied_exactly(monkeypatch, kernels_run, rng, name, count):
             for at_end in (False, True):
                 view = VIEWS[name](fenced(samples, at_end).view(dtype))
                 kernels_run.clear()
-                assert arrays.converted(view, dtype).tobytes() == view.tobytes()
-                assert set(kernels_run) == {"Gather"}
+                assert copies.converted(view, dtype).tobytes() == view.tobytes()
+                assert ("Gather" in kernels_run) != view.flags.c_contiguous
 
 
 def test_a_picture_is_copied_only_if_its_rows_are_not_plain(kernels_run, rng):
     image = noise(rng, (200, 300, 3), "u1")
-    for view, copies in [(image[::-2, 5:], 0), (image[:, ::-1], 1), (image[..., ::-1], 1)]:
+    for view, count in [(image[::-2, 5:], 0), (image[:, ::-1], 1), (image[..., ::-1], 1)]:
         kernels_run.clear()
         np.testing.assert_array_equal(imgops.median_filter(view), imgops.median_filter(view.copy()))
-        assert kernels_run.count("Gather") == copies
+        assert kernels_run.count("Gather") == count
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.parametrize("dtype", ["u1", "f4"])
+def test_channels_last_seen_as_planes_are_not_copied(kernels_run, rng, name, dtype):
+    batch, operation = noise(rng, (2, 40, 50, 3), dtype), OPERATIONS[name]
+    expected = operation(batch, layout="NHWC").transpose(0, 3, 1, 2)
+    result = operation(batch.transpose(0, 3, 1, 2), layout="NCHW")
+    assert (result.tobytes(), result.strides) == (expected.tobytes(), expected.strides)
+    assert "Gather" not in kernels_run
+    planar = operation(batch.transpose(0, 3, 1, 2), layout="NCHW", out=expected.copy())
+    assert planar.tobytes() == expected.tobytes()

@@ -43,12 +43,12 @@ def test_an_image_gives_what_its_samples_give(isa, rng, name, mode):
 
 @pytest.mark.parametrize("mode", ALL_MODES)
 @pytest.mark.parametrize("name", OPERATIONS)
-def test_an_untested_pillow_gives_the_same(monkeypatch, rng, name, mode):
+def test_an_untested_pillow_gives_the_same(plans_afresh, monkeypatch, rng, name, mode):
     image = noise_image(rng, mode, (37, 21))
     expected = OPERATIONS[name](image)
     monkeypatch.setattr(pillow_memory, "has_direct_access", lambda: False)
-    monkeypatch.setattr(pillow_memory, "raster", None)
-    monkeypatch.setattr(pillow_memory, "fresh_raster", None)
+    monkeypatch.setattr(pillow_memory, "attach", None)
+    monkeypatch.setattr(pillow_memory, "attach_fresh", None)
     assert OPERATIONS[name](image) == expected
 
 

@@ -13,11 +13,12 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import imgops
-from imgops._core import arrays, borders, threads
+from imgops._core import borders, threads
 from imgops._core.kernels import tiles
 from imgops.convolve._plan import ConvolveJob
 from imgops.pil.kernels.colour import Conversion
 
+from ..support.buffers import raster_of
 from ..support.marks import needs_openmp
 
 TALL, SIDE = 1 << 24, 1 << 17
@@ -124,7 +125,7 @@ def test_ctrl_c_stops_a_kernel(team, kernels_run, name):
 
 
 def running_mean(source, target):
-    job = ConvolveJob(source, target, np.dtype("f4"), np.dtype("f4"), borders.REPLICATE)
+    job = ConvolveJob(source, target, borders.REPLICATE)
     return job, 9, 4, False
 
 
@@ -163,8 +164,8 @@ def test_ctrl_c_stops_a_kernel_that_is_run_directly(team, name):
     kernel = getattr(getattr(getattr(imgops, operation).kernels, module), kernel)
     shape = SIDE, SIDE * channels
     out = overlapping_zeros(shape, target_type, channels)
-    source = arrays.raster_of(ones(shape, source_type), (1, SIDE, SIDE, channels))
-    target = arrays.writable_raster(out[None], channels, channels)
+    source = raster_of(ones(shape, source_type)[None], channels)
+    target = raster_of(out[None], channels)
     with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
         tiles.run(imgops.get_num_threads(), kernel, *arguments(source, target))
     assert is_unfinished(out)

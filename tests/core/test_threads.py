@@ -239,8 +239,8 @@ def test_only_short_calls_do_without_helpers_on_a_crowded_machine(monkeypatch):
     monkeypatch.setattr(threads, "_chosen", 2)
     for crowded, team in (True, 1), (False, 2):
         monkeypatch.setattr(threads, "is_crowded", crowded.__bool__)
-        assert threads.threads_for(1e6) == threads.threads_for_bytes(10**7) == team
-        assert threads.threads_for(1e8) == threads.threads_for_bytes(10**10) == 2
+        assert threads.threads_for(1e6) == threads.threads_for(threads.time_to_move(10**7)) == team
+        assert threads.threads_for(1e8) == 2
 
 
 def test_waiting_for_a_helper_counts_as_crowding_for_a_while(monkeypatch):

@@ -5,13 +5,11 @@ import pytest
 from PIL import Image, ImageOps
 
 from imgops import pil
-from imgops._core import arrays
 from imgops._core.kernels import tiles
-from imgops._core.kernels.raster import Raster
 from imgops.pil._cores import pillow_fuses
 from imgops.resample import kernels
 
-from ..support.buffers import fenced
+from ..support.buffers import fenced, raster_of
 from ..support.samples import (
     ALL_MODES,
     MAPPED_MODES,
@@ -117,9 +115,9 @@ def test_odd_arguments(rng, mode, arguments):
 def test_a_warp_reads_only_its_source_whatever_the_matrix(isa, rng, channels):
     for number in range(300):
         shape = 1, int(rng.integers(1, 9)), channels * int(rng.integers(1, 9))
-        source = Raster(fenced(np.full(shape, 7, "u1"), number % 2), channels, channels, 1, "u")
+        source = fenced(np.full(shape, 7, "u1"), number % 2)
         result = np.zeros((1, 5, 40 * channels), "u1")
-        rasters = source, arrays.writable_raster(result, channels, channels)
+        rasters = raster_of(source, channels), raster_of(result, channels)
         matrix = [pick(rng, (value, value, pick(rng, WILD))) for value in random_matrix(rng, 8)]
         tiles.run(1, kernels.warp.Warp, *rasters, matrix[: pick(rng, (6, 8))], pick(rng, (1, 2, 4)))
         fixed = rng.integers(-(2**31), 2**31, 6) >> rng.integers(0, 20, 6)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import imgops
+from imgops._core.kernels import plans
 from imgops.rank import _filtering, _footprints, _plan, kernels
 
 from ..support.buffers import assert_gives, assert_same_bits
@@ -18,6 +19,7 @@ def check_every_algorithm(monkeypatch, image, mask, rank, **options):
     window = _footprints.of_mask(mask)
     for algorithm in _plan.capable(window, rank, image.itemsize):
         monkeypatch.setattr(_plan, "choose", lambda *_, forced=algorithm: forced)
+        plans.forget()
         try:
             assert_gives(expected, imgops.rank_filter, image, 0, rank, footprint=mask, **options)
         except AssertionError as error:

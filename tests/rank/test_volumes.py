@@ -33,7 +33,7 @@ def random_solid(rng):
 
 
 @each_type
-def test_every_algorithm_on_volumes(every_build, monkeypatch, rng, dtype):
+def test_every_algorithm_on_volumes(every_build, plans_afresh, monkeypatch, rng, dtype):
     choose = _plan.choose
     for _ in range(10):
         shape = *rng.integers(1, 9, 2), pick(rng, (1, 7, 33, 70, 300)), pick(rng, (1, 1, 3))

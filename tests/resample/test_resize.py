@@ -168,7 +168,7 @@ def test_the_same_size_is_a_copy(rng, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "f8"])
-def test_packing_sparse_rows_changes_no_bit(every_build, monkeypatch, rng, dtype):
+def test_packing_sparse_rows_changes_no_bit(every_build, plans_afresh, monkeypatch, rng, dtype):
     for width in VECTOR_WIDTHS:
         channels = pick(rng, (1, 2, 3, 4, 5))
         shape = rng.integers(1, 40), width * rng.integers(1, 30) + rng.integers(9), channels

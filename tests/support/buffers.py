@@ -6,6 +6,8 @@ import reprlib
 
 import numpy as np
 
+from imgops._core.kernels.raster import Raster, WritableRaster
+
 _PAGE = mmap.PAGESIZE
 _PADDING = 0xA5
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -59,3 +61,11 @@ def assert_same_bits(actual, expected, note=""):
 def assert_gives(expected, function, source, *args, **kwargs):
     actual = call_padded(function, source, *args, expected=expected, **kwargs)
     assert_same_bits(actual, expected, reprlib.repr((source.shape, source.dtype, args, kwargs)))
+
+
+def raster_of(rows, channels):
+    """For a kernel that is run directly. `rows` is (planes, height, samples in a row)."""
+    kind = WritableRaster if rows.flags.writeable else Raster
+    raster = kind((*rows.shape[:2], rows.shape[2] // channels, channels), rows.dtype)
+    assert raster.attach(rows)
+    return raster

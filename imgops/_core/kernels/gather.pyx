@@ -1,12 +1,16 @@
 """Copy a view with any strides into plain rows. NumPy would start a loop for each pixel."""
 
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint32_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from .raster cimport WritableRaster
 from .tiles cimport AUTOMATIC, CACHE_LINE, Kernel, Tile
+
+
+cdef extern from *:
+    uint32_t reverse_bytes "__builtin_bswap32"(uint32_t value) nogil
 
 
 cdef enum:
@@ -31,6 +35,21 @@ cdef inline void gather_pixels(
             )
 
 
+cdef inline void gather_triples(uint8_t[::1] row, Strided source, bint is_reversed) noexcept nogil:
+    """Of adjacent pixels. All but those at the ends are moved with a byte of a neighbour."""
+    cdef Py_ssize_t x, last = row.shape[0] // 3 - 1
+    cdef const uint8_t* start = source.start - 3 * is_reversed
+    cdef uint32_t pixel
+    gather_pixels(row[:3], source, 3, 1)
+    for x in range(1, last):
+        memcpy(&pixel, start + x * source.pixel_step, 4)
+        pixel = reverse_bytes(pixel) if is_reversed else pixel
+        <void>&row[3 * x + 3]
+        memcpy(&row[3 * x], &pixel, 4)
+    source.start += last * source.pixel_step
+    gather_pixels(row[3 * last:], source, 3, 1)
+
+
 cdef inline void gather_samples(
     uint8_t[::1] row, Strided source, Py_ssize_t channels, Py_ssize_t size
 ) noexcept nogil:
@@ -51,6 +70,10 @@ cdef void gather_row(
     cdef bint is_whole = channels == 1 or source.channel_step == size
     if is_whole and source.pixel_step == channels * size:
         memcpy(&row[0], source.start, row.shape[0])
+    elif channels == 3 and llabs(source.pixel_step) == 3 and source.channel_step == size == 1:
+        gather_triples(row, source, False)
+    elif channels == 3 and llabs(source.pixel_step) == 3 and -source.channel_step == size == 1:
+        gather_triples(row, source, True)
     elif is_whole and channels * size == 3:
         gather_pixels(row, source, 1, 3)
     elif is_whole and channels * size == 4:

@@ -1,8 +1,6 @@
-from .raster import Raster, WritableRaster
+from typing import Any
 
-def image_raster(
-    core: object, offsets: tuple[int, int], sample_bytes: int, kind: str
-) -> Raster: ...
-def new_image_raster(
-    core: object, offsets: tuple[int, int], sample_bytes: int, kind: str
-) -> WritableRaster: ...
+from typing_extensions import Buffer
+
+def image_rows(core: Any, offsets: tuple[int, int], sample_bytes: int) -> Buffer: ...
+def new_image_rows(core: Any, offsets: tuple[int, int], sample_bytes: int) -> Buffer: ...

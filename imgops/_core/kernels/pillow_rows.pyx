@@ -9,8 +9,6 @@ from cpython.buffer cimport PyBUF_INDIRECT
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport uint8_t, uintptr_t
 
-from .raster cimport Raster, WritableRaster
-
 
 cdef extern from *:
     """
@@ -49,7 +47,7 @@ cdef class ImageRows:
 
     cdef object core
     cdef uint8_t** table
-    cdef Py_ssize_t height, row_bytes, channels, bands
+    cdef Py_ssize_t height, row_bytes
     cdef Py_ssize_t[3] shape, strides, suboffsets
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
@@ -100,21 +98,20 @@ cdef ImageRows rows_of(core, (int, int) offsets, int sample_bytes):
     cdef ImageRows rows = ImageRows.__new__(ImageRows)
     rows.core, rows.table = core, storage.rows
     rows.height, rows.row_bytes = size.height, storage.row_bytes
-    rows.channels, rows.bands = storage.pixel_bytes // sample_bytes, size.bands
     return rows
 
 
-def image_raster(core, (int, int) offsets, int sample_bytes, str kind):
+def image_rows(core, (int, int) offsets, int sample_bytes):
     """View an ImagingCore, given the offsets of its `bands` and `image8` fields."""
     cdef ImageRows rows = rows_of(core, offsets, sample_bytes)
     if sample_bytes > 1 and not rows.is_aligned(sample_bytes):
         rows = rows_of(core.copy(), offsets, sample_bytes)
-    return Raster(rows, rows.channels, rows.bands, sample_bytes, kind)
+    return rows
 
 
-def new_image_raster(core, (int, int) offsets, int sample_bytes, str kind):
+def new_image_rows(core, (int, int) offsets, int sample_bytes):
     """The same, for an image that was just allocated and is about to be filled."""
     cdef ImageRows rows = rows_of(core, offsets, sample_bytes)
     if rows.height * rows.row_bytes >= HUGE_BLOCK_BYTES:
         rows.prefer_huge_pages()
-    return WritableRaster(rows, rows.channels, rows.bands, sample_bytes, kind)
+    return rows

@@ -2,7 +2,7 @@
 
 cimport cython
 from cython cimport view
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uintptr_t
 
 from .views cimport borrow, const_borrow
 
@@ -23,10 +23,15 @@ cdef class Raster:
     cdef Py_ssize_t band_step
     cdef readonly Py_ssize_t sample_bytes, pixel_bytes
     cdef SampleKind kind
+    cdef readonly object dtype
+    cdef Py_ssize_t alignment
+    cdef Py_buffer buffer  # of what is attached
 
-    cdef void describe(
-        self, Py_ssize_t channels, Py_ssize_t bands, Py_ssize_t sample_bytes, str kind
-    )
+    cpdef bint attach(self, pixels) except -1
+    cpdef void detach(self) noexcept
+    cdef (uintptr_t, uintptr_t) extent(self) noexcept
+    cdef bint overlaps(self, Raster other) noexcept
+    cdef bint coincides(self, Raster other) noexcept
 
     @cython.final
     cdef inline const uint8_t[::1] row(

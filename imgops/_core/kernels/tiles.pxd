@@ -23,13 +23,17 @@ cdef class Scratch:
 
 cdef class Kernel(Scratch):
     cdef void** arena
-    cdef size_t arena_used
+    cdef bint owns_scratch  # and takes no arena, because it is kept between calls
+    cdef size_t arena_used, scratch_bytes
     cdef Watch watch
     cdef Raster grid
     cdef Py_ssize_t tile_width, tile_height
 
     cdef void cover(self, Raster grid, Py_ssize_t tile_width=*, Py_ssize_t tile_height=*)
     cdef void fill(self, Tile tile) noexcept nogil
+
+
+cdef int fill_alone(Kernel kernel) except -1
 
 
 cdef inline item_t[::1] allocate(Scratch owner, Py_ssize_t length, item_t* _=NULL):

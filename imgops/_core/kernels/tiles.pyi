@@ -1,9 +1,9 @@
 from collections.abc import Callable
-from typing import ParamSpec
+from typing import TypeVarTuple
 
 from typing_extensions import disjoint_base
 
-_Arguments = ParamSpec("_Arguments")
+_Arguments = TypeVarTuple("_Arguments")
 
 HAS_OPENMP: bool
 
@@ -15,10 +15,6 @@ class Kernel(Scratch): ...
 
 def is_crowded() -> bool: ...
 def run(
-    threads: int,
-    make_kernel: Callable[_Arguments, Kernel],
-    /,
-    *arguments: _Arguments.args,
-    **keywords: _Arguments.kwargs,
+    threads: int, make_kernel: Callable[[*_Arguments], Kernel], /, *arguments: *_Arguments
 ) -> None: ...
 def end_helpers() -> None: ...

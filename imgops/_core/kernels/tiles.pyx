@@ -87,8 +87,9 @@ cdef class Kernel(Scratch):
     cdef void* reserve(self, size_t nbytes) except NULL:
         global spare_arenas
         cdef size_t start = self.arena_used
+        self.scratch_bytes += nbytes
         # AddressSanitizer guards only whole allocations.
-        if WITH_SANITIZER or nbytes > ARENA_BYTES - start:
+        if WITH_SANITIZER or self.owns_scratch or nbytes > ARENA_BYTES - start:
             return Scratch.reserve(self, nbytes)
         if not self.arena and spare_arenas:
             self.arena, spare_arenas = spare_arenas, <void**>spare_arenas[0]
@@ -221,26 +222,38 @@ cdef fill_in_parallel(list team, Tile first, Py_ssize_t count, int threads):
     record_loss(elapsed - alone)
 
 
-def run(int threads, make_kernel, /, *arguments, **keywords):
+cdef inline Py_ssize_t count_tiles(Raster grid, Tile first) noexcept:
+    return grid.planes * ceil_div(grid.height, first.height) * ceil_div(grid.width, first.width)
+
+
+cdef int fill_alone(Kernel kernel) except -1:
+    if not kernel.grid.nbytes:
+        return 0
+    cdef Tile first = first_tile(kernel, 1)
+    cdef Py_ssize_t index, count = count_tiles(kernel.grid, first)
+    kernel.watch.due, kernel.watch.steps = 0, 0
+    with nogil:
+        for index in range(count):
+            fill_tile(kernel, first, index)
+    return kernel.watch.raise_if_stopped()
+
+
+def run(int threads, make_kernel, /, *arguments):
     """Make a kernel for each thread from the arguments, and fill every tile of its grid.
 
     An interrupt is raised once all the threads have stopped.
     """
-    cdef Kernel kernel = make_kernel(*arguments, **keywords)
-    cdef Raster grid = kernel.grid
-    if not grid.nbytes:
+    cdef Kernel kernel = make_kernel(*arguments)
+    cdef Tile first
+    cdef Py_ssize_t count = 1
+    if threads > 1 and kernel.grid.nbytes:
+        first = first_tile(kernel, threads)
+        count = count_tiles(kernel.grid, first)
+    if count == 1:
+        fill_alone(kernel)
         return
-    cdef Tile first = first_tile(kernel, threads)
-    cdef Py_ssize_t index, count = (
-        grid.planes * ceil_div(grid.height, first.height) * ceil_div(grid.width, first.width)
-    )
-    if threads == 1 or count == 1:
-        with nogil:
-            for index in range(count):
-                fill_tile(kernel, first, index)
-    else:
-        others = [make_kernel(*arguments, **keywords) for _ in range(min(threads, count) - 1)]
-        fill_in_parallel([kernel] + others, first, count, threads)
+    others = [make_kernel(*arguments) for _ in range(min(threads, count) - 1)]
+    fill_in_parallel([kernel] + others, first, count, threads)
     kernel.watch.raise_if_stopped()
 
 

@@ -20,3 +20,8 @@ typedef uint32_t __attribute__((aligned(1))) whole_pixel_t;
 
 #define LISTED_ROWS(table, count, length) \
     BORROWED(table, .shape = {count, length}, .strides = {sizeof *(table), 1}, .suboffsets = {0, -1})
+
+/* A `suboffset` of 0 makes the rows listed ones, and -1 strided ones. */
+#define PLANES(start, planes, height, length, plane_stride, row_stride, suboffset)              \
+    BORROWED(start, .shape = {planes, height, length}, .strides = {plane_stride, row_stride, 1}, \
+             .suboffsets = {-1, suboffset, -1})

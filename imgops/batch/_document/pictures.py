@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from imgops._core import pictures as core_pictures
+from imgops._core.kernels.plans import Plan
 from imgops.rearrange._turns import turn
 
 Array: TypeAlias = NDArray[Any]
@@ -197,7 +198,9 @@ def turn_upright(picture: Picture, orientation: int) -> Picture:
     if orientation == 4:  # the rows stay whole
         flip = Image.Transpose.FLIP_TOP_BOTTOM
         return picture.transpose(flip) if isinstance(picture, Image.Image) else picture[::-1]
+    if isinstance(picture, Image.Image):
+        picture.load()
     source = core_pictures.read(picture, None, None)
     result = source.new_result(None, turned_size(source.size, orientation))
-    turn(source.raster, result.raster, swap, column_step < 0, row_step < 0)
-    return result.finish()
+    turning = turn(source.raster, result.raster, swap, column_step < 0, row_step < 0)
+    return Plan(turning, result, source)(picture)

@@ -6,6 +6,7 @@ the rest are widened, multiplied and narrowed a piece at a time.
 
 cimport cython
 from libc.stdint cimport uintptr_t
+from libc.string cimport memcmp, memcpy
 
 from imgops._core.kernels.alpha_copy cimport copy_alpha
 from imgops._core.kernels.convert cimport highest, lowest, narrow, wide_t, widen
@@ -28,7 +29,6 @@ cdef enum Loop:
     EQUAL_INTEGERS  # also uint8 to int16, and uint16 times a uint8 mask
     EQUAL_FLOATS
     PICTURE_BY_GAINS
-    BYTES_BY_TABLE
     ANY_IN_INT64
     ANY_IN_FLOAT
     ANY_IN_DOUBLE
@@ -73,7 +73,9 @@ cdef class Multiply(Kernel):
     cdef Py_ssize_t piece_pixels
     cdef uint8_t[::1] wide_a, wide_b
     cdef uint8_t[::1] spread  # factors that are broadcast, repeated
+    cdef bint has_table, is_tabulated
     cdef uint8_t table[256]
+    cdef uint8_t table_factor[8]
 
     def __init__(
         self,
@@ -100,19 +102,24 @@ cdef class Multiply(Kernel):
         self.spread = allocate[uint8_t](self, b.sample_bytes * samples)
         if self.loop != EQUAL_INTEGERS and a.sample_bytes == target.sample_bytes == 1:
             if b.nbytes == b.sample_bytes and samples >= 256 and a.nbytes >= FEWEST_TABLE_BYTES:
-                self.tabulate()
+                self.has_table = True
         self.cover(target)
 
-    cdef void tabulate(self) noexcept:
-        """With a single factor, there are only 256 products."""
+    cdef void tabulate(self) noexcept nogil:
+        """With a single factor, there are only 256 products. The next call may have another."""
         cdef uint8_t[::1] table = borrow(&self.table[0], 256)
+        cdef const uint8_t[::1] factor = self.b.row(0, 0, 0, 1)
         cdef Py_ssize_t i, size = self.b.sample_bytes
+        if self.is_tabulated and not memcmp(self.table_factor, &factor[0], size):
+            return
+        memcpy(self.table_factor, &factor[0], size)
+        self.is_tabulated = False
         for i in range(256):
             table[i] = i
-        repeat_pixels(self.spread, self.b.row(0, 0, 0, 1), repeater(size, 256))
+        repeat_pixels(self.spread, factor, repeater(size, 256))
         self.multiply(table, table, self.spread[:256 * size])
         prepare_table(self.table)
-        self.loop = BYTES_BY_TABLE
+        self.is_tabulated = True
 
     cdef void fill(self, Tile tile) noexcept nogil:
         cdef Py_ssize_t x, y, pixels, stop = tile.left + tile.width
@@ -123,6 +130,8 @@ cdef class Multiply(Kernel):
         cdef const uint8_t* already_spread = NULL
         cdef const uint8_t[::1] samples, factors
         cdef uint8_t[::1] results
+        if self.has_table:
+            self.tabulate()
         for y in range(tile.top, tile.top + tile.height):
             if self.watch.interrupted(tile.width * self.target.pixel_bytes):
                 return
@@ -162,14 +171,14 @@ cdef class Multiply(Kernel):
     cdef inline void multiply(
         self, uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b
     ) noexcept nogil:
-        if self.loop == EQUAL_INTEGERS:
+        if self.is_tabulated:
+            look_up(out, a, self.table)
+        elif self.loop == EQUAL_INTEGERS:
             equal_integers(self, out, a, b)
         elif self.loop == EQUAL_FLOATS:
             equal_floats(self, out, a, b)
         elif self.loop == PICTURE_BY_GAINS:
             picture_by_gains(self, out, a, b)
-        elif self.loop == BYTES_BY_TABLE:
-            look_up(out, a, self.table)
         elif self.loop == ANY_IN_INT64:
             any_widened(self, out, a, b, <int64_t>0)
         elif self.loop == ANY_IN_FLOAT:

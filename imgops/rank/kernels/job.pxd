@@ -18,7 +18,7 @@ cdef class RankJob:
     cdef readonly Py_ssize_t rank
     cdef Border border
     cdef bint omit_nan
-    cdef readonly Py_ssize_t volume_planes
+    cdef Py_ssize_t volume_planes
 
 
 cdef inline Py_ssize_t rank_without_nan(RankJob job, Py_ssize_t present) noexcept nogil:

@@ -26,8 +26,3 @@ cdef class RankJob:
         self.window = Window(mask.shape[1] // window_depth, mask.shape[0], window_depth, cells)
         self.volume_planes = volume_planes
         self.rank, self.border, self.omit_nan = rank, Border(border[0], border[1]), omit_nan
-
-    def with_flat_window(self, Raster source, WritableRaster target, mask, cells, rank):
-        """A flat window's job with the same border and rule for NaN."""
-        border = self.border.mode, self.border.fill
-        return RankJob(source, target, mask, cells, rank, border, self.omit_nan)

@@ -1,0 +1,66 @@
+"""Where a call's arrays enter a plan and leave it: in place if possible, or else as copies."""
+
+from .raster cimport Raster, WritableRaster
+
+
+cdef class ArrayInput:
+    """`arrange` may be None, or gives the raster's samples in their order, from a call's array.
+
+    A subclass defines `plain_copy(array)`.
+    """
+
+    cdef public Raster raster
+    cdef public object arrange
+
+    def attach(self, array):
+        if self.arrange is not None:
+            array = self.arrange(array)
+        if not self.raster.attach(array):
+            self.raster.attach(self.plain_copy(array))
+
+    def detach(self):
+        self.raster.detach()
+
+
+cdef class ArrayOutput:
+    """`allocate` makes a result, and `arrange` is as an input's.
+
+    If the kernels cannot write to the result, they fill a subclass's `staging_rows()`, and its
+    `copy_out(arranged)` follows. `may_replace` is an input that can safely be the result itself.
+    """
+
+    cdef public WritableRaster raster
+    cdef public object allocate, arrange
+    cdef public bint always_stages
+    cdef public Raster may_replace
+    cdef object array, staged_for
+
+    def attach(self, out, tuple sources):
+        self.array = arranged = self.allocate() if out is None else out
+        if self.arrange is not None:
+            arranged = self.arrange(arranged)
+        if (
+            self.always_stages
+            or not self.raster.attach(arranged)
+            or (out is not None and self.would_spoil(sources))
+        ):
+            self.raster.attach(self.staging_rows())
+            self.staged_for = arranged
+
+    cdef bint would_spoil(self, tuple sources) except -1:
+        cdef ArrayInput source
+        for source in sources:
+            if self.raster.overlaps(source.raster) and not (
+                source.raster is self.may_replace and self.raster.coincides(source.raster)
+            ):
+                return True
+        return False
+
+    def finish(self):
+        if self.staged_for is not None:
+            self.copy_out(self.staged_for)
+        return self.array
+
+    def detach(self):
+        self.array = self.staged_for = None
+        self.raster.detach()
