@@ -20,6 +20,7 @@ from pathlib import Path
 import Cython
 from Cython.Build import cythonize
 from Cython.Build.Dependencies import DependencyTree
+from Cython.Compiler import Options
 from Cython.Compiler.Main import CompilationOptions, Context
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -65,6 +66,9 @@ DIRECTIVES = {
     "show_performance_hints": not DEBUG,
 }
 
+# Each memoryview has room for so many axes. With the usual 8, passing one costs as much as a row.
+Options.buffer_max_dims = 4
+
 
 class Product:
     """A file that the build makes, with a digest beside it of what it was made from."""
@@ -109,7 +113,7 @@ def translate() -> list[Extension]:
     for name, pyx in sources.items():
         path = GENERATED / f"{name.replace('.', '/')}.c"
         inputs = tree.all_dependencies(*pyx) if pyx else []
-        products.append(Product(path, inputs, Cython.__version__, options))
+        products.append(Product(path, inputs, Cython.__version__, options, Options.buffer_max_dims))
         if path.exists():
             path.touch()  # for cythonize, which goes by times
     modules = [Extension(name, pyx) for name, pyx in sources.items()]

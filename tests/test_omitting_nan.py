@@ -91,6 +91,9 @@ def test_properties_of_blurs(when, rng, shape, data):
     call = partial(function, border=border, nan="omit", dtype=like.dtype, **options)
     actual = when.call(call, image, like, window)
     assert_same_bits(actual, call(image, window))
+    if len(lines[0]) == len(lines[1]) == 1 and like.dtype == image.dtype:
+        assert_same_bits(actual, image)
+        return
     expected = exact(
         lambda each, fill: blurs.separable(each, *lines, border, fill), image, **options
     )

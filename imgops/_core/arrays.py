@@ -48,8 +48,6 @@ def _has_masked_values(value: object, depth: int = 0) -> bool:
 
 
 def check_out(out: object, shape: tuple[int, ...], dtype: DType) -> None:
-    if out is None:
-        return
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
     if type(out) is not np.ndarray and _has_masked_values(out):
@@ -62,8 +60,8 @@ def check_out(out: object, shape: tuple[int, ...], dtype: DType) -> None:
         raise ValueError("out must be writable, but it is read-only")
 
 
-def transposing(axes: Axes | None) -> Arrange | None:
-    return None if axes is None or list(axes) == sorted(axes) else methodcaller("transpose", axes)
+def transposing(axes: Axes) -> Arrange | None:
+    return None if list(axes) == sorted(axes) else methodcaller("transpose", axes)
 
 
 def is_interleaved(array: Array, axes: Axes) -> bool:
@@ -82,7 +80,9 @@ class GridSource(ArrayInput):
 
     def __init__(self, like: Array, grid: Grid, axes: Axes | None = None) -> None:
         self.dtype = like.dtype if like.dtype.isnative else like.dtype.newbyteorder("=")
-        self.raster, self.arrange = Raster(grid, self.dtype), transposing(axes)
+        self.raster = Raster(grid, self.dtype)
+        if axes:
+            self.arrange = transposing(axes)
         if not like.dtype.isnative:
             self.then(copies.plain)
 
@@ -104,10 +104,13 @@ class ArrayResult(ArrayOutput):
         axes: Axes | None = None,
         keeps_order: bool = False,
     ) -> None:
-        check_out(out, shape, dtype)
-        if out is None and prod(shape) * dtype.itemsize > _HUGE_BYTES:
+        if out is not None:
+            check_out(out, shape, dtype)
+        elif prod(shape) * dtype.itemsize > _HUGE_BYTES:
             np.empty(shape, dtype)  # which fails now, and not after long planning, if it cannot fit
-        self.raster, self.arrange = WritableRaster(grid, dtype), transposing(axes)
+        self.raster = WritableRaster(grid, dtype)
+        if axes:
+            self.arrange = transposing(axes)
         empty = spares.empty if self.raster.nbytes in spares.KEPT_BYTES else np.empty
         self.allocate = partial(empty, shape, dtype)
         if axes and keeps_order:
@@ -177,6 +180,8 @@ class ArraySource(GridSource):
         return ArrayResult(out, shape, dtype, self._grid(shape), self.axes, self.keeps_order)
 
     def _grid(self, shape: tuple[int, ...]) -> Grid:
+        if self.layout in ("HW", "HWC"):
+            return 1, shape[0], shape[1], shape[2] if len(shape) == 3 else 1
         at = self.layout.index("H")
         if self.axes is not None:
             shape, at = tuple(shape[axis] for axis in self.axes), self.axes.index(at)

@@ -68,4 +68,4 @@ def _gather(target: Array, source: Array) -> None:
     for index in np.ndindex(source.shape[:-4]) if source.ndim > 4 else [()]:
         watch.check()
         rows.attach(target[index])
-        tiles.run(threads, Gather, source[index].reshape(*grid, 1).view(np.uint8), rows)
+        tiles.run(threads, Gather, source[index].reshape(grid), rows)

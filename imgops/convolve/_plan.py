@@ -42,7 +42,8 @@ class ConvolveJob(NamedTuple):
 class Arithmetic(NamedTuple):
     """Samples are multiplied by `scale`, and sums of floats by `gain`.
 
-    Sums of two bytes are in fixed point, and become (sum + bias) // divisor.
+    Sums of two bytes are in fixed point, and become (sum + bias) // divisor. Where that leaves no
+    remainder, a `tie_breaker` sums the window again, as Pillow does.
     """
 
     work_bytes: int
@@ -50,6 +51,7 @@ class Arithmetic(NamedTuple):
     gain: float = 1
     bias: int = 0
     divisor: int = 1
+    tie_breaker: Taps | None = None
 
 
 class Sharpening(NamedTuple):

@@ -39,7 +39,9 @@ _PAD_MODES: dict[str, Any] = {
 def correlate1d(
     input: Array, weights: Array, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
-    time, details = input.size * (1 + weights.size / 5), (weights, axis, mode, cval, origin)
+    if (time := input.size * (1 + weights.size / 5)) < _windows.CALLING_NANOSECONDS:
+        return None
+    details = weights, axis, mode, cval, origin
     return run_unless_slower(time, _correlate1d, input, output, input is output, *details)
 
 
@@ -89,7 +91,8 @@ def _form_of(weights: Array) -> SumForm:
 def correlate(
     input: Array, weights: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
-    time = input.size * weights.size * 0.65
+    if (time := input.size * weights.size * 0.65) < _windows.CALLING_NANOSECONDS:
+        return None
     return run_unless_slower(time, _correlate_any, input, output, weights, mode, cval, origins)
 
 
@@ -116,7 +119,9 @@ def _correlate(job: _plan.ConvolveJob, window: Taps) -> Work:
 def uniform_filter1d(
     input: Array, size: Any, axis: int, output: Array, mode: int, cval: Any, origin: Any
 ) -> bool | None:
-    time, details = input.size * 2, (size, axis, mode, cval, origin)  # whatever the size
+    if (time := input.size * 2) < _windows.CALLING_NANOSECONDS:  # whatever the size
+        return None
+    details = size, axis, mode, cval, origin
     return run_unless_slower(time, _uniform_filter1d, input, output, input is output, *details)
 
 

@@ -1,7 +1,7 @@
 """Check that a replacement gives the values of the SciPy that is installed.
 
 Its loops are not a public interface, and a compiler may round their sums another way. A probe's
-arrays are too large to be left to SciPy.
+arrays are large enough not to be left to SciPy.
 """
 
 from collections.abc import Callable, Iterator
@@ -28,9 +28,15 @@ def _comparing(calls: Callable[[], Calls]) -> Probe:
     return lambda ours, stock: all(_agree(ours, stock, call) for call in calls())
 
 
+def _insist(ours: Function, *arguments: Any) -> Any:
+    """A small call is planned only when it is repeated."""
+    results = (ours(*arguments) for _ in range(3))
+    return next((result for result in results if result is not None), None)
+
+
 def _agree(ours: Function, stock: Function, call: tuple[Any, ...]) -> bool:
     actual, expected = np.zeros_like(call[0]), np.zeros_like(call[0])
-    returned = ours(*(actual if each is OUTPUT else each for each in call))
+    returned = _insist(ours, *(actual if each is OUTPUT else each for each in call))
     try:
         wanted = stock(*(expected if each is OUTPUT else each for each in call))
     except _REFUSALS:
@@ -96,7 +102,7 @@ def binary_erosion() -> Calls:
 def binary_erosion2(ours: Function, stock: Function) -> bool:
     """Each goes on from its own first erosion, with the structure mirrored, as SciPy calls it."""
     return _repeated_erosions(
-        partial(_erode, _rank.binary_erosion, ours),
+        partial(_erode, partial(_insist, _rank.binary_erosion), ours),
         partial(_erode, _scipy.LOOPS.binary_erosion, stock),
     )
 

@@ -20,7 +20,9 @@ MOST_REPEATS = 16  # of a binary erosion; after them SciPy's, which follows only
 def rank_filter(
     input: Array, rank: Any, footprint: Array, output: Array, mode: int, cval: Any, origins: Any
 ) -> bool | None:
-    time, details = input.size * footprint.size * 4, (footprint, BORDERS.get(mode), cval, origins)
+    if (time := input.size * footprint.size * 4) < _windows.CALLING_NANOSECONDS:
+        return None
+    details = footprint, BORDERS.get(mode), cval, origins
     return run_unless_slower(time, _grey_rank, input, output, rank, *details)
 
 
@@ -44,7 +46,9 @@ def min_or_max_filter(
 ) -> bool | None:
     if structure is not None:
         return None
-    time, details = input.size * footprint.size, (footprint, BORDERS.get(mode), cval, origins)
+    if (time := input.size * footprint.size * 0.8) < _windows.CALLING_NANOSECONDS:
+        return None
+    details = footprint, BORDERS.get(mode), cval, origins
     return run_unless_slower(time, _grey_rank, input, output, 0 if minimum else -1, *details)
 
 
@@ -58,7 +62,9 @@ def min_or_max_filter1d(
     origin: Any,
     minimum: int,
 ) -> bool | None:
-    time, details = input.size * 3.5, (size, axis, mode, cval, origin)  # whatever the size
+    if (time := input.size * 2.5) < _windows.CALLING_NANOSECONDS:  # whatever the size
+        return None
+    details = size, axis, mode, cval, origin
     return run_unless_slower(time, _extreme_of_line, input, output, bool(minimum), *details)
 
 

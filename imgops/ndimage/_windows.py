@@ -14,8 +14,8 @@ from imgops._core.sample_types import Array, DType
 
 # A loop of SciPy's that is quicker ends before we could plan one of ours, or run a plan that has
 # been kept. Each caller estimates its loop's time, by constants that were measured beside these.
-PLANNING_NANOSECONDS = 50_000
-CALLING_NANOSECONDS = 4_000
+PLANNING_NANOSECONDS = 120_000
+CALLING_NANOSECONDS = 6_000
 
 # By SciPy's code for each mode.
 BORDERS: dict[int, BorderName] = {
@@ -65,9 +65,7 @@ class OutputResult(ArrayResult):
 def run_unless_slower(
     nanoseconds: float, planner: Planner, input: Array, *others: object
 ) -> bool | None:
-    """SciPy's loop would take so long."""
-    if nanoseconds < CALLING_NANOSECONDS:
-        return None
+    """SciPy's loop would take so long. Callers first test it against CALLING_NANOSECONDS."""
     call = planner.if_repeated if nanoseconds < PLANNING_NANOSECONDS else planner
     return None if call(np.asarray(input), *others) is None else True
 

@@ -29,6 +29,7 @@ LARGEST_RADIUS = 10_000  # and its history 400
 LARGEST_PERCENT = 1 << 23  # beyond this, Pillow's products overflow
 LARGEST_WEIGHT = 1e30  # likewise
 LARGEST_DIVISOR = 128  # of a sum in fixed point
+LEAST_SCALE_WITH_TIES = 48  # one sum in `scale` is a tie, which takes as long as 30 others
 
 _NUMBERS = (int, float)
 
@@ -107,23 +108,24 @@ def _kernel(image: Core, out: None, size: Any, scale: Any, offset: Any, values: 
 
 def _correlate(job: _plan.ConvolveJob, weights: Array, scale: float, offset: float) -> Work:
     """The weights are float32."""
-    if _is_exact_in_integers(weights, scale, offset):
-        window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
-        window.quantise(1)
-        arithmetic = Arithmetic(2, FIXED_SCALE, 1, int(offset * scale + scale // 2), int(scale))
-    else:
-        window = taps.as_pillow(weights / weights.dtype.type(scale), offset, pillow_fuses())
-        arithmetic = Arithmetic(4)
+    window = taps.as_pillow(weights / weights.dtype.type(scale), offset, pillow_fuses())
+    arithmetic = Arithmetic(4)
+    if _fits_integers(weights, scale, offset):
+        # Rounding errors decide only ties. An odd scale has none, and a power of two no errors.
+        tie_breaker = None if scale % 2 or int(scale).bit_count() == 1 else window
+        if not tie_breaker or scale >= LEAST_SCALE_WITH_TIES:
+            bias = int(offset * scale + scale // 2)
+            arithmetic = Arithmetic(2, FIXED_SCALE, 1, bias, int(scale), tie_breaker)
+            window = taps.of_weights(weights[::-1].astype(float), 1 / FIXED_SCALE)
+            window.quantise(1)
     return _plan.summing(job, (window,), arithmetic, store_mode=StoreMode.AS_PILLOW)
 
 
-def _is_exact_in_integers(weights: Array, scale: float, offset: float) -> bool:
-    """Rounding errors decide only ties. An odd scale has none, and a power of two no errors."""
+def _fits_integers(weights: Array, scale: float, offset: float) -> bool:
     values = weights.ravel().tolist()
     return (
         all(value % 1 == 0 for value in (*values, scale, offset))
         and 1 <= scale <= LARGEST_DIVISOR
-        and (scale % 2 == 1 or int(scale).bit_count() == 1)
         and max(map(abs, values)) < FIXED_SCALE
         and 255 * sum(map(abs, values)) + (abs(offset) + 1) * scale < 1 << 15
     )

@@ -11,13 +11,14 @@ from imgops._core.kernels.plans import Plan
 from imgops._core.nans import NanPolicy
 from imgops._core.sample_types import Array
 
-from . import _footprints, _plan, kernels
+from . import _footprints, kernels
 from ._blocks import blocks
 from ._filtering import TYPES, with_plain_bools
 from .kernels.job import RankJob
 
 LONGEST_SORT_BYTES = 1 << 20  # NumPy cannot be interrupted within one
 FEWEST_LANES = 64  # medians side by side; for fewer, a vector of windows is mostly empty
+MOST_SELECTED_FRAMES = {1: 200, 2: 64}  # by the number of middle values; bisecting wins with more
 
 
 def stack_median(
@@ -65,7 +66,8 @@ def stack_median(
             f"cannot take a median along axis {axis}, which is empty in shape {array.shape}"
         )
     result_type = dtype if dtype.kind == "f" else np.dtype(float)
-    arrays.check_out(out, frames.shape[1:], result_type)
+    if out is not None:
+        arrays.check_out(out, frames.shape[1:], result_type)
     result = np.empty(frames.shape[1:], result_type) if out is None else out
     with np.errstate(all="ignore"):
         middles = _middles(frames, omits)
@@ -75,34 +77,43 @@ def stack_median(
             elif dtype.kind != "f":
                 np.multiply(np.add(lower, upper, medians, dtype=float), 0.5, medians)
             else:
-                means = np.mean([lower, upper], 0)
-                means = np.where(np.isinf(means), lower / 2 + upper / 2, means)
-                medians[...] = np.where(lower == upper, lower, means) if omits else means
+                _average(medians, lower, upper)
     return result
+
+
+def _average(means: Array, lower: Array, upper: Array) -> None:
+    """As NumPy does, which adds float16 in float32; but without overflow."""
+    sums = np.asarray(np.add(lower, upper, dtype=np.promote_types(lower.dtype, np.float32)))
+    np.multiply(sums, 0.5, means, casting="same_kind")
+    if (overflows := np.isinf(sums)).any():
+        np.copyto(means, lower / 2 + upper / 2, where=overflows)
 
 
 def _middles(frames: Array, omits: bool) -> tuple[Array, Array]:
     count, lanes = len(frames), math.prod(frames.shape[1:])
-    if count > _plan.MOST_SELECTION_CELLS or lanes < FEWEST_LANES or count == 1:
+    if lanes < FEWEST_LANES or count == 1:
         return _middles_by_sorting(frames, omits)
-    # With an even count of cells, the two ranks stay the middle ones however many are NaN.
-    cells = count + count % 2 * omits
-    window = _footprints.named("box", 1, 1, cells)
-    if not frames[0].flags.c_contiguous:  # `reshape` may copy, and could not be interrupted
-        frames = copies.converted(frames, frames.dtype)
-    volume = frames.reshape(count, 1, lanes)
-    source = arrays.ArraySource(volume, "DHW", TYPES)
-    border = borders.resolve("constant", math.nan if omits else 0, source)
-    found = []
-    for rank in range((cells - 1) // 2, cells // 2 + 1):
-        result = source.new_result_of_shape(None, (1, 1, lanes), source.dtype)
-        job = RankJob(
-            source.raster, result.raster, window.mask, cells, rank, border, omits, cells, count
-        )
-        selection = kernels.selection.Selection, job, *blocks(window, rank, False)[:4]
-        plan = Plan(KernelCall(frames.nbytes / 10, *selection), result, source)
-        found.append(plan(volume).reshape(frames.shape[1:]))
+    source = arrays.GridSource(frames, (count, 1, lanes, 1))
+    ranks = range((count - 1) // 2, count // 2 + 1)
+    if omits or count > MOST_SELECTED_FRAMES[len(ranks)]:
+        result = arrays.ArrayResult(None, (2, *frames.shape[1:]), source.dtype, (1, 2, lanes, 1))
+        middles = kernels.middles.Middles
+        bisecting = KernelCall(frames.nbytes / 3, middles, source.raster, result.raster, omits)
+        lower, upper = Plan(bisecting, result, source)(frames)
+        return lower, upper if omits or len(ranks) == 2 else lower
+    found = [_selected(frames, source, rank) for rank in ranks]
     return found[0], found[-1]
+
+
+def _selected(frames: Array, source: arrays.GridSource, rank: int) -> Array:
+    count, window = len(frames), _footprints.named("box", 1, 1, len(frames))
+    grid = 1, 1, source.raster.width, 1
+    result = arrays.ArrayResult(None, frames.shape[1:], source.dtype, grid)
+    rasters = source.raster, result.raster
+    job = RankJob(*rasters, window.mask, count, rank, borders.REPLICATE, False, count, count)
+    plan = blocks(window, rank, False)[:4]
+    selecting = KernelCall(frames.nbytes / 10, kernels.selection.Selection, job, *plan)
+    return Plan(selecting, result, source)(frames)
 
 
 def _middles_by_sorting(frames: Array, omits: bool) -> tuple[Array, Array]:

@@ -166,8 +166,6 @@ def _resize(
         resizing = _plan.in_fixed_point(pixels, target, across, down, filter)
     elif is_plain and _plan.suits_words(across, down, filter, antialias):
         resizing = _plan.in_words(pixels, target, across, down, filter, antialias)
-    elif is_plain and not (antialias or has_negative_lobes(filter)):
-        resizing = _plan.in_fixed_point(pixels, target, across, down, filter, antialias=False)
     else:
         if source.dtype in widening.WIDER:
             result = widening.WideResult(result, alpha)

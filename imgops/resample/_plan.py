@@ -56,7 +56,6 @@ def in_fixed_point(
     down: Span,
     filter: int,
     *,
-    antialias: bool = True,
     orders_passes: bool = True,
     fused: bool = False,
     premultiply: bool = False,
@@ -74,12 +73,9 @@ def in_fixed_point(
         source, premultiply = reduced, False
         across, down = across.after_reducing(), down.after_reducing()
 
-    if antialias:
-        vertical_first = orders_passes and pillow_goes_down_first(across, down)
-    else:
-        vertical_first = down.outputs < down.box_length
+    vertical_first = orders_passes and pillow_goes_down_first(across, down)
     formats = kernels.separable.ACROSS_FORMAT, WeightFormat.PAIRS
-    tables = weight_tables(source, across, down, filter, formats, antialias=antialias, fused=fused)
+    tables = weight_tables(source, across, down, filter, formats, fused=fused)
     filtering = passes(
         source,
         target,
@@ -118,6 +114,29 @@ def in_words(
     return passes(source, target, tables, vertical_first=False)
 
 
+def interpolating(
+    source: Raster, target: WritableRaster, across: Span, down: Span, filter: int, antialias: bool
+) -> Work | None:
+    """Resize with one rounding, if every output lies between two samples on each axis."""
+    if not (
+        filter == Filter.BILINEAR
+        and (source.dtype.char in "fd" or (source.dtype.char in "BHh" and source.channels <= 4))
+        and source.width * source.pixel_bytes < 2**31
+        and all(
+            _most_taps(span, filter, antialias) <= 2 and span.factor == 1 for span in (across, down)
+        )
+    ):
+        return None
+    tables = [
+        _weights.weight_table(span, filter, antialias, WeightFormat.FLOAT64, False, False)
+        for span in (across, down)
+    ]
+    if tables[0].longest > 2 or tables[1].longest > 2:
+        return None
+    time = target.nbytes / target.sample_bytes
+    return KernelCall(time, kernels.bilinear.Bilinear, source, target, tables[0], tables[1])
+
+
 def pillow_goes_down_first(across: Span, down: Span) -> bool:
     return down.stop - down.outputs > max(2 * (across.stop - across.outputs), 0)
 
@@ -134,6 +153,9 @@ def in_floats(
     omits_nan: bool,
 ) -> Work:
     """Resize any type with one rounding, at the end."""
+    is_plain = not (alpha or linear or omits_nan)
+    if is_plain and (mixing := interpolating(source, target, across, down, filter, antialias)):
+        return mixing
     dtype = source.dtype
     tallest = _most_taps(down, filter, antialias)
     longest = max(_most_taps(across, filter, antialias), tallest)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from .case import Case, Prepare, Section, Trial
 from .inputs import Array, InputSpec
@@ -43,6 +44,8 @@ class BlurWorkload:
     def is_blurred(self, result: Any, border: str, tolerance: float) -> bool:
         """Sum the windows of two corners and of some random pixels. Integers may be 1 out."""
         source, weights = self.picture.samples(), self.weights()
+        if isinstance(result, Image.Image) and result.mode == "RGBA" and self.kind == "correlate":
+            source, result = source[..., :3], result.convert("RGB")  # which keeps its alpha
         result = self.picture.channels_last(result)
         rows, columns = (  # counted from 1, so that 0 is the constant
             np.pad(np.arange(1, length + 1), len(weights) // 2, PAD_MODES[border])  # type: ignore[call-overload]

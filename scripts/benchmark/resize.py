@@ -209,7 +209,7 @@ def _of_view(view: Any) -> Trial:
     return Trial(partial(call, source), partial(np.array_equal, call(source.copy())))
 
 
-def _of_channels_last(layout: str) -> Trial:
+def _of_channels_last(layout: Any) -> Trial:
     import imgops
 
     batch = np.moveaxis(_batch(), 1, 3).copy()

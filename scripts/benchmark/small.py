@@ -42,8 +42,8 @@ def _cases(side: int, channels: int, dtype: str) -> list[Case]:
 
 SMALL = Section(
     "Small pictures",
-    "Square arrays, in a loop of like calls, so imgops has kept its plan. Resizes are to two thirds,"
-    " without antialiasing. SciPy's filters are of float64, with a size of 3 or a sigma of 1.",
+    "Square arrays, in a loop of like calls, so imgops has kept its plan. Resizes are to two"
+    " thirds, without antialiasing. SciPy's filters have a size of 3 or a sigma of 1.",
     [
         *(
             case

@@ -105,6 +105,7 @@ LONG_CALLS = {
     "Upsample": new_size(imgops.upsample, (1, 1), (TALL, 16384), (16384, TALL)),
     "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),
     "Nearest": resize((1 << 21, 9), (1 << 21, 1 << 17), "nearest"),
+    "Bilinear": resize((1 << 21, 9), (1 << 21, 1 << 13), "bilinear", dtype="u2"),
     "Bins": new_size(imgops.downsample, (TALL, 8192), (TALL // 2, 4096), 2),
     "Reduce": resize((1 << 26, 8192), (1 << 15, 4), "box", reducing_gap=1),
     "Separable, across first": resize((1 << 17, 1 << 19), (1 << 17, 64), "box"),

@@ -73,7 +73,10 @@ def test_kernels(isa, rng, mode):
                 rng.normal(size=side * side),
             ),
         )
-        scale, offset = pick(rng, (None, 1, 6, -2.5, 127, 128, 37)), pick(rng, (0, 128, -3.3, -9))
+        scale, offset = (
+            pick(rng, (None, 1, 6, -2.5, 127, 128, 37, 50)),
+            pick(rng, (0, 128, -3.3, -9)),
+        )
         custom = ImageFilter.Kernel(
             (side, side), weights.tolist(), scale or weights.sum() or 1, offset
         )

@@ -49,7 +49,7 @@ def test_install_is_idempotent_and_reversible():
         ("Reduce", lambda image: image.reduce(2)),
         ("Multiply", lambda image: ImageChops.multiply(image, image)),
         ("Network", lambda image: image.filter(ImageFilter.MedianFilter(5))),
-        ("Extrema", lambda image: image.filter(ImageFilter.MinFilter(7))),
+        ("Extrema", lambda image: image.filter(ImageFilter.MinFilter(9))),
     ],
 )
 def test_our_kernel_does_the_work(kernels_run, rng, mode, kernel, call):

@@ -9,7 +9,7 @@ from PIL import Image
 import imgops
 from imgops.rank import _filtering, _footprints, _plan
 
-from ..support.buffers import assert_gives, assert_same_bits
+from ..support.buffers import assert_gives, assert_same_bits, fenced
 from ..support.samples import awkward, extremes, noise, noise_image, pick
 from . import reference
 from .test_filters import random_mask, random_options
@@ -225,3 +225,29 @@ def test_stack_median_of_more_frames_than_one_sort_takes(rng):
     frames[rng.random(frames.shape) < 1e-4] = np.nan
     np.testing.assert_array_equal(imgops.stack_median(frames), np.median(frames, 0))
     np.testing.assert_array_equal(imgops.stack_median(frames, nan="omit"), np.nanmedian(frames, 0))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "u4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("count", [66, 201, 300, 2601])
+def test_stack_median_by_bisection(every_build, kernels_run, rng, dtype, count):
+    frames = pick(rng, (noise, awkward))(
+        rng, (count, pick(rng, (64, 131, 1100 - count // 3))), dtype
+    )
+    if dtype[0] == "f":
+        frames[np.isinf(frames) | (abs(frames) > 1e4)] = 7
+        frames[:, 0], frames[1:, 1], frames[:, 2] = np.nan, np.nan, 5
+    ordered = np.sort(frames, 0).astype(float)
+    numbers = np.count_nonzero(ordered == ordered, 0)[None]
+    lower, upper = (np.take_along_axis(ordered, n // 2, 0)[0] for n in (numbers - 1, numbers))
+    expected = ((lower + upper) / 2).astype(dtype if dtype[0] == "f" else float)
+    np.testing.assert_array_equal(imgops.stack_median(fenced(frames), nan="omit"), expected)
+    expected[numbers[0] < count] = np.nan
+    np.testing.assert_array_equal(imgops.stack_median(frames), expected)
+    assert set(kernels_run) == {"Middles"}
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2"])
+def test_stack_median_of_more_frames_than_16_bits_count(isa, rng, dtype):
+    frames = noise(rng, (65_538, 64), dtype)
+    frames[:, 0] = 3
+    np.testing.assert_array_equal(imgops.stack_median(frames), np.median(frames, 0))

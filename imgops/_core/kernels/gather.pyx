@@ -1,6 +1,7 @@
 """Copy a view with any strides into plain rows. NumPy would start a loop for each pixel."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport uint8_t, uint32_t
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy
@@ -63,7 +64,7 @@ cdef inline void gather_samples(
         gather_pixels(row, source, channels, size)
 
 
-cdef void gather_row(
+cdef inline void gather_row(
     uint8_t[::1] row, Strided source, Py_ssize_t channels, Py_ssize_t size
 ) noexcept nogil:
     """Each common size of pixel gets a loop of its own, whose copies are single moves."""
@@ -94,26 +95,31 @@ cdef void gather_row(
 
 @cython.final
 cdef class Gather(Kernel):
-    """The source's axes are planes, rows, pixels, channels, and the bytes of a sample."""
+    """The source is an array with the target's grid."""
 
-    cdef const uint8_t[:, :, :, :, :] source
+    cdef Py_buffer source
     cdef WritableRaster target
 
-    def __init__(
-        self, const uint8_t[:, :, :, :, :] source not None, WritableRaster target not None
-    ):
-        self.source, self.target = source, target
-        cdef bint is_transposed = llabs(source.strides[1]) < CACHE_LINE < llabs(source.strides[2])
+    def __init__(self, source, WritableRaster target not None):
+        PyObject_GetBuffer(source, &self.source, PyBUF_STRIDES)
+        cdef const Py_ssize_t* strides = self.source.strides
+        cdef bint is_transposed = llabs(strides[1]) < CACHE_LINE < llabs(strides[2])
+        self.target = target
         self.cover(target, <Py_ssize_t>COLUMNS if is_transposed else <Py_ssize_t>AUTOMATIC)
 
+    def __dealloc__(self):
+        PyBuffer_Release(&self.source)
+
     cdef void fill(self, Tile tile) noexcept nogil:
-        cdef Strided source = Strided(NULL, self.source.strides[2], self.source.strides[3])
+        cdef const Py_ssize_t* strides = self.source.strides
+        cdef Strided source = Strided(<uint8_t*>self.source.buf, strides[2], strides[3])
+        source.start += tile.plane * strides[0] + tile.top * strides[1] + tile.left * strides[2]
         cdef Py_ssize_t y
         for y in range(tile.top, tile.top + tile.height):
             if self.watch.interrupted(tile.width * self.target.pixel_bytes):
                 return
-            source.start = &self.source[tile.plane, y, tile.left, 0, 0]
             gather_row(
                 self.target.writable_row(tile.plane, y, tile.left, tile.width),
                 source, self.target.channels, self.target.sample_bytes,
             )
+            source.start += strides[1]

@@ -7,6 +7,8 @@ even a signal's handler can run one twice at once.
 
 cimport cython
 
+from .ports cimport ArrayInput, ArrayOutput
+
 include "call_keys.pxi"
 
 
@@ -52,23 +54,27 @@ cdef class Plan:
     cdef object work, result, accepts
     cdef tuple sources
     cdef bint is_small
+    cdef bint is_of_arrays  # so that its ports need not be called by way of Python
 
     def __init__(self, work, result, *sources, bint has_large_tables=False, accepts=None):
         self.work, self.result, self.sources, self.accepts = work, result, sources, accepts
-        self.is_small = not has_large_tables and all(
-            [port.raster.nbytes <= MOST_PICTURE_BYTES for port in (result, *sources)]
-        )
+        self.is_small = not has_large_tables and result.raster.nbytes <= MOST_PICTURE_BYTES
+        self.is_of_arrays = isinstance(result, ArrayOutput)
+        for source in sources:
+            self.is_small &= source.raster.nbytes <= MOST_PICTURE_BYTES
+            self.is_of_arrays &= isinstance(source, ArrayInput)
 
     def __call__(self, *pictures, out=None):
         return self.run(pictures, out)
 
     cdef run(self, tuple pictures, out):
-        cdef Py_ssize_t i
         if self.accepts is not None and not self.accepts(pictures[0]):
             return None
+        if self.is_of_arrays:
+            return self.run_on_arrays(pictures, out, <ArrayOutput>self.result)
         try:
-            for i in range(len(self.sources)):
-                self.sources[i].attach(pictures[i])
+            for i, source in enumerate(self.sources):
+                source.attach(pictures[i])
             self.result.attach(out, self.sources)
             self.work()
             return self.result.finish()
@@ -76,6 +82,19 @@ cdef class Plan:
             self.result.detach()
             for source in self.sources:
                 source.detach()
+
+    cdef run_on_arrays(self, tuple pictures, out, ArrayOutput result):
+        cdef Py_ssize_t i
+        try:
+            for i in range(len(self.sources)):
+                (<ArrayInput>self.sources[i]).take(pictures[i])
+            result.take(out, self.sources)
+            self.work()
+            return result.finished()
+        finally:
+            result.release()
+            for source in self.sources:
+                (<ArrayInput>source).raster.detach()
 
 
 @cython.final

@@ -1,7 +1,5 @@
 """Where a call's arrays enter a plan and leave it: in place if possible, or else as copies."""
 
-from .raster cimport Raster, WritableRaster
-
 
 cdef class ArrayInput:
     """`arrange` may be None, or gives the raster's samples in their order, from a call's array.
@@ -9,17 +7,18 @@ cdef class ArrayInput:
     A subclass defines `plain_copy(array)`.
     """
 
-    cdef public Raster raster
-    cdef public object arrange
-
     def attach(self, array):
+        self.take(array)
+
+    def detach(self):
+        self.raster.detach()
+
+    cdef int take(self, array) except -1:
         if self.arrange is not None:
             array = self.arrange(array)
         if not self.raster.attach(array):
             self.raster.attach(self.plain_copy(array))
-
-    def detach(self):
-        self.raster.detach()
+        return 0
 
 
 cdef class ArrayOutput:
@@ -29,13 +28,16 @@ cdef class ArrayOutput:
     `copy_out(arranged)` follows. `may_replace` is an input that can safely be the result itself.
     """
 
-    cdef public WritableRaster raster
-    cdef public object allocate, arrange
-    cdef public bint always_stages
-    cdef public Raster may_replace
-    cdef object array, staged_for
-
     def attach(self, out, tuple sources):
+        self.take(out, sources)
+
+    def finish(self):
+        return self.finished()
+
+    def detach(self):
+        self.release()
+
+    cdef int take(self, out, tuple sources) except -1:
         self.array = arranged = self.allocate() if out is None else out
         if self.arrange is not None:
             arranged = self.arrange(arranged)
@@ -46,6 +48,7 @@ cdef class ArrayOutput:
         ):
             self.raster.attach(self.staging_rows())
             self.staged_for = arranged
+        return 0
 
     cdef bint would_spoil(self, tuple sources) except -1:
         cdef ArrayInput source
@@ -56,11 +59,11 @@ cdef class ArrayOutput:
                 return True
         return False
 
-    def finish(self):
+    cdef object finished(self):
         if self.staged_for is not None:
             self.copy_out(self.staged_for)
         return self.array
 
-    def detach(self):
+    cdef void release(self) noexcept:
         self.array = self.staged_for = None
         self.raster.detach()

@@ -118,6 +118,8 @@ cdef Tile first_tile(Kernel kernel, int threads) noexcept:
     """The largest tiles that the kernel allows, and that still share out evenly."""
     cdef Raster grid = kernel.grid
     cdef Py_ssize_t width = kernel.tile_width, height = kernel.tile_height
+    if threads == 1 and grid.width * grid.pixel_bytes <= LONGEST_ROW_BYTES:
+        return Tile(plane=0, top=0, left=0, height=height or grid.height, width=width or grid.width)
     if width == AUTOMATIC:
         width = ceil_div(grid.width, threads) if grid.planes * grid.height < threads else grid.width
         width = even_part(width, LONGEST_ROW_BYTES // grid.pixel_bytes)
@@ -129,6 +131,8 @@ cdef Tile first_tile(Kernel kernel, int threads) noexcept:
 
 
 cdef inline Tile tile_at(Raster grid, Tile first, Py_ssize_t index) noexcept nogil:
+    if first.width >= grid.width and first.height >= grid.height:  # dividing is slow
+        return Tile(plane=index, top=0, left=0, height=grid.height, width=grid.width)
     cdef Py_ssize_t across = ceil_div(grid.width, first.width)
     cdef Py_ssize_t down = ceil_div(grid.height, first.height)
     cdef Tile tile

@@ -89,6 +89,11 @@ cdef inline item_t[::1] from_item(item_t[::1] items, Py_ssize_t start) noexcept 
     return borrow(&items[start], items.shape[0] - start)
 
 
+cdef inline const uint8_t[::1] from_byte(const uint8_t[::1] data, Py_ssize_t start) noexcept nogil:
+    """The same, of bytes that are only read."""
+    return const_borrow(&data[start], data.shape[0] - start)
+
+
 cdef inline item_t[::1] view_as(uint8_t[::1] data, item_t* _=NULL) noexcept nogil:
     """view_as[float](data) is the floats that these bytes hold. There must be some."""
     return borrow(<item_t*>&data[0], <size_t>data.shape[0] // sizeof(item_t))

@@ -7,14 +7,16 @@ ring. A few rows of results at a time are then summed from the ring.
 from imgops._core.kernels.borders cimport WRAP, border_index
 from imgops._core.kernels.finite cimport magnitude, saturated
 from imgops._core.kernels.float_rows cimport store_integers
+from imgops._core.kernels.simd cimport count_bits
 from imgops._core.kernels.tiles cimport (
     AUTOMATIC, CACHE_LINE, allocate_rows, ceil_div, even_part, round_up
 )
 from imgops._core.kernels.views cimport clear, listed_rows, listed_writable_rows, row_of
 from libc.float cimport DBL_MAX, FLT_MAX
+from libc.math cimport fmaf
 from libc.stdint cimport int64_t, uint16_t, uint32_t
 
-from .taps cimport AS_PILLOW, AS_SCIPY, StoreMode, Taps
+from .taps cimport AS_PILLOW, AS_SCIPY, FUSED, StoreMode, Tap, Taps
 from .weighted_sums cimport Upcoming, chunk_bytes, sum_windows
 
 include "real_rows.pxi"
@@ -33,7 +35,7 @@ cdef class Correlation(RealKernel):
     The source may be the target if the window is one row, or one column that does not wrap.
     """
 
-    cdef Taps across, window
+    cdef Taps across, window, tie_breaker
     cdef double gain, amount, threshold
     cdef int bias, divisor
     cdef bint sharpens
@@ -54,7 +56,7 @@ cdef class Correlation(RealKernel):
         sharpening,
         StoreMode store_mode,
     ):
-        work_bytes, scale, self.gain, self.bias, self.divisor = arithmetic
+        work_bytes, scale, self.gain, self.bias, self.divisor, self.tie_breaker = arithmetic
         self.describe(job, work_bytes)
         self.across, self.window, self.store_mode = across, window, store_mode
         self.sharpens = sharpening is not None
@@ -199,6 +201,8 @@ cdef class Correlation(RealKernel):
         cdef uint8_t[::1] row = self.target.writable_row(tile.plane, y, tile.left, tile.width)
         if work_t is int16_t:
             divide(row, values, self.bias, self.divisor)
+            if self.tie_breaker is not None:
+                self.break_ties(tile, y, row, values)
         elif not self.is_last:
             copy(view_as[work_t](row), values)
         elif self.store_mode == AS_SCIPY:
@@ -232,12 +236,58 @@ cdef class Correlation(RealKernel):
             result = saturated((own[i] * quarter + amount * difference) / quarter, values[i], limit)
             values[i] = result if magnitude(difference) > threshold * quarter else own[i]
 
+    cdef inline void break_ties(
+        self, Tile tile, Py_ssize_t y, uint8_t[::1] row, const int16_t[::1] sums
+    ) noexcept nogil:
+        """Where a sum lies half way, Pillow's rounding errors decide. Its edges are only copied."""
+        cdef uint8_t[::1] is_tie = self.padded
+        cdef int16_t bias = self.bias, divisor = self.divisor
+        cdef Py_ssize_t i, x, start = tile.left * self.channels
+        cdef Py_ssize_t margin = self.reach * self.channels
+        cdef Py_ssize_t stop = self.source.width * self.channels - margin
+        cdef uint64_t ties
+        if not self.reach <= y < self.source.height - self.reach:
+            return
+        for i in range(row.shape[0]):
+            is_tie[i] = <int16_t>(sums[i] + bias) == <int16_t>(row[i] * divisor)
+        clear(is_tie[row.shape[0]:row.shape[0] + 8])
+        for i in range(ceil_div(row.shape[0], 8)):
+            ties = view_as[uint64_t](is_tie)[i]
+            while ties:
+                x = 8 * i + (count_bits(~ties & ties - 1) >> 3)
+                if margin <= start + x < stop and self.reach == 2:
+                    row[x] = sum_as_pillow(self.source, self.tie_breaker, y, start + x, 5)
+                elif margin <= start + x < stop:
+                    row[x] = sum_as_pillow(self.source, self.tie_breaker, y, start + x, 3)
+                ties &= ties - 1
+
     cdef inline void copy_edges(self, Tile tile, Py_ssize_t y, uint8_t[::1] row) noexcept nogil:
         cdef const uint8_t[::1] own = self.source.row(tile.plane, y, tile.left, tile.width)
         cdef Py_ssize_t first = max(self.reach - tile.left, 0) * self.channels
         cdef Py_ssize_t stop = max(self.source.width - self.reach - tile.left, 0) * self.channels
         copy(row, own[:first] if self.reach <= y < self.source.height - self.reach else own)
         copy(row[stop:], own[stop:])
+
+
+cdef inline uint8_t sum_as_pillow(
+    Raster source, Taps taps, Py_ssize_t y, Py_ssize_t at, int side
+) noexcept nogil:
+    """Of the window round one sample. Each group of taps is a row, and is added up alone."""
+    cdef float sample, part, total = taps.first
+    cdef const uint8_t[::1] row = source.row(0, y, 0, source.width)
+    cdef const Tap* tap = taps.taps
+    cdef Py_ssize_t i, _group
+    for _group in range(side):
+        row, part = source.row(0, y + tap.row, 0, source.width), 0
+        for i in range(side):
+            sample = row[at + tap[i].column * source.channels]
+            if taps.form == FUSED:
+                part = fmaf(sample, tap[i].single, part)
+            else:
+                part += sample * tap[i].single
+        total += part
+        tap += side
+    return <uint8_t>min(max(total, 0), 255)
 
 
 cdef inline void divide(

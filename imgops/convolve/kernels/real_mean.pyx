@@ -25,12 +25,17 @@ cdef class RealMean(RealKernel):
     """The whole window has so many `cells`, of which a volume's first kernel sums only a plane."""
 
     cdef Py_ssize_t width, height, cells
+    cdef bint reads_floats  # which need no converting
     cdef double[:, ::1] tails  # for each window whose top is in a block, its sum within the block
     cdef double[::1] row, beginning, runs, totals, fill_column
 
     def __init__(self, job, Py_ssize_t width, Py_ssize_t height, Py_ssize_t cells):
         self.describe(job, 8)
         self.width, self.height, self.cells = width, height, cells
+        self.reads_floats = (
+            self.is_first and self.source.kind == FLOAT and self.source.sample_bytes > 2
+            and not (self.has_alpha or self.omits_nan)
+        )
         cdef Py_ssize_t channel, panel = even_part(
             self.source.width, max(PANEL_SAMPLES // self.channels, 8 * width)
         )
@@ -83,6 +88,9 @@ cdef class RealMean(RealKernel):
         cdef Py_ssize_t first = (extent.read_from - extent.start) * channels // 8 * 8
         cdef Py_ssize_t count = (extent.read_to - extent.start) * channels - first
         y = border_index(y - self.height // 2, self.source.height, self.border.mode)
+        if base and self.reads_floats and y != FILL:
+            self.add_floats(target, base, plane, y, extent)
+            return self.watch.interrupted(count)
         read_row(self, self.row, plane, y, extent)
         if base:
             add_runs(
@@ -92,6 +100,26 @@ cdef class RealMean(RealKernel):
         else:
             add_runs(borrow(target, length)[first:], self.row[first:], self.row, 0, 0, 0, count)
         return self.watch.interrupted(count)
+
+    cdef inline void add_floats(
+        self, double* target, double* base, Py_ssize_t plane, Py_ssize_t y, Extent extent
+    ) noexcept nogil:
+        """Straight from the source."""
+        cdef Py_ssize_t at, count, x = extent.read_from
+        cdef const uint8_t[::1] samples = self.source.row(0, 0, 0, 1)
+        cdef double[::1] sums = borrow(target, 1), earlier = sums
+        cdef Stretch stretch
+        while x < extent.read_to:
+            stretch = next_stretch(x, extent.read_to, self.source.width, self.border.mode)
+            at, count = (x - extent.start) * self.channels, stretch.count * self.channels
+            <void>&self.row[at + count - 1]
+            sums, earlier = borrow(target + at, count), borrow(base + at, count)
+            samples = self.source.row(plane, y, stretch.first, stretch.count)
+            if self.source.sample_bytes == 4:
+                add_scaled(sums, earlier, const_view_as[float](samples), 1)
+            else:
+                add_scaled(sums, earlier, const_view_as[double](samples), self.scale)
+            x += stretch.count
 
     cdef void finish_row(
         self, Tile tile, Py_ssize_t y, Py_ssize_t slot, Extent extent
@@ -131,6 +159,14 @@ cdef class RealMean(RealKernel):
         for i in range(tile.width * self.channels):
             mean = means[i] / cells
             means[i] = own[i] if fabs(mean - own[i]) < rounding * fabs(own[i]) else mean
+
+
+cdef inline void add_scaled(
+    double[::1] sums, const double[::1] earlier, const real_t[::1] samples, double scale
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(sums.shape[0]):
+        sums[i] = earlier[i] + samples[i] * scale
 
 
 cdef inline double restore_tie(double mean) noexcept nogil:

@@ -15,7 +15,7 @@ from imgops._core.kernels.float_rows cimport (
 from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate
-from imgops._core.kernels.views cimport borrow, const_view_as, copy, view_as
+from imgops._core.kernels.views cimport borrow, const_borrow, const_view_as, copy, view_as
 from imgops._core.kernels.weighted_pairs cimport divide_pairs, make_pairs
 from imgops.convolve.kernels.weighted_sums cimport work_t
 
@@ -58,16 +58,21 @@ cdef class RealKernel(Kernel):
         for i in range(self.original.channels):
             memcpy(&fill[i * size], &self.border.fill, size)
         if self.work_bytes == 2:
-            convert(self, view_as[int16_t](self.fill_pixel), fill)
+            convert(self, <int16_t*>&self.fill_pixel[0], &fill[0], 1)
         elif self.work_bytes == 4:
             tabulate_light(borrow(<float*>&self.light[0], levels), self.original)
-            convert(self, view_as[float](self.fill_pixel), fill)
+            convert(self, <float*>&self.fill_pixel[0], &fill[0], 1)
         else:
             tabulate_light(borrow(<double*>&self.light[0], levels), self.original)
-            convert(self, view_as[double](self.fill_pixel), fill)
+            convert(self, <double*>&self.fill_pixel[0], &fill[0], 1)
 
 
-cdef void convert(RealKernel kernel, work_t[::1] values, const uint8_t[::1] samples) noexcept nogil:
+cdef void convert(
+    RealKernel kernel, work_t* start, const uint8_t* stored, Py_ssize_t pixels
+) noexcept nogil:
+    """It takes addresses, since views are slow to pass to a function that is not inline."""
+    cdef work_t[::1] values = borrow(start, pixels * kernel.channels)
+    cdef const uint8_t[::1] samples = const_borrow(stored, pixels * kernel.original.pixel_bytes)
     cdef Py_ssize_t i
     cdef int16_t scale
     if work_t is int16_t:
@@ -124,7 +129,7 @@ cdef inline void read_row(
         <void>&row[at + stretch.count * channels - 1]
         samples = kernel.source.row(plane, y, stretch.first, stretch.count)
         if kernel.is_first:
-            convert(kernel, borrow(&row[at], stretch.count * channels), samples)
+            convert(kernel, &row[at], &samples[0], stretch.count)
         else:
             copy(borrow(&row[at], stretch.count * channels), const_view_as[work_t](samples))
         x += stretch.count

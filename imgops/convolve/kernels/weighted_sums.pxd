@@ -11,7 +11,9 @@ from imgops._core.kernels.simd cimport (
 )
 from imgops._core.kernels.simd.memory cimport load, prefetch, store
 from imgops._core.kernels.tiles cimport CACHE_LINE
-from imgops._core.kernels.views cimport RowList, WritableRowList, const_borrow, from_item
+from imgops._core.kernels.views cimport (
+    RowList, WritableRowList, borrow, const_borrow, from_byte, from_item
+)
 from imgops._core.kernels.watch cimport Watch
 
 from .taps cimport DIFFERENCES, FOLDED, FUSED, OPPOSED, PLAIN, SumForm, Tap, Taps
@@ -25,6 +27,8 @@ ctypedef fused work_t:
 
 cdef enum:
     VECTORS = 8
+    FEW_TAPS = 4
+    RUN_BYTES = 1024  # of each row that few taps sum before they go on to the next
 
 
 cdef struct TapInputs:  # the chunks that a tap weights
@@ -61,6 +65,7 @@ cdef inline void add_tap(
     const Tap* tap,
     const vec* doubled_centres,
     bint is_first,
+    int vectors,
     SumForm form,
     work_t _,
 ) noexcept nogil:
@@ -70,7 +75,7 @@ cdef inline void add_tap(
     cdef vec term, weight = splat(tap.fixed, 2)
     if work_t is not int16_t:
         weight = splat_real(tap.single if work_t is float else tap.weight, size)
-    for i in range(VECTORS):
+    for i in range(vectors):
         term = load(near, i * VECTOR_BYTES)
         if form == FOLDED or form == DIFFERENCES:
             term = add_reals(term, load(opposite, i * VECTOR_BYTES), size)
@@ -123,15 +128,15 @@ cdef inline void add_group(
     # Addresses are found a tap ahead, or the vector units would wait for them.
     cdef TapInputs inputs, upcoming = inputs_of(taps, rows, y, x, pixel_bytes, form)
     if not sums_alone:
-        add_start(sums, totals, centres, first, form, size)
+        add_start(sums, totals, centres, first, VECTORS, form, size)
     elif count:
         inputs, upcoming = upcoming, inputs_of(&taps[1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, inputs, taps, doubled, True, form, work)
+        add_tap(sums, inputs, taps, doubled, True, VECTORS, form, work)
     for tap in range(sums_alone, count):
         inputs, upcoming = upcoming, inputs_of(&taps[tap + 1], rows, y, x, pixel_bytes, form)
-        add_tap(sums, inputs, &taps[tap], doubled, False, form, work)
+        add_tap(sums, inputs, &taps[tap], doubled, False, VECTORS, form, work)
     if sums_alone:
-        add_start(sums, totals, centres, first, form, size)
+        add_start(sums, totals, centres, first, VECTORS, form, size)
     for i in range(VECTORS):
         store(totals, i * VECTOR_BYTES, sums[i])
 
@@ -141,6 +146,7 @@ cdef inline void add_start(
     const uint8_t[::1] totals,
     const uint8_t[::1] centres,
     const vec* first,
+    int vectors,
     SumForm form,
     int size,
 ) noexcept nogil:
@@ -148,15 +154,76 @@ cdef inline void add_start(
     cdef int i
     cdef vec start
     if not first:
-        for i in range(VECTORS):
+        for i in range(vectors):
             start = load(totals, i * VECTOR_BYTES)
             sums[i] = add_reals(start, sums[i], size) if size == 4 else start
         return
-    for i in range(VECTORS):
+    for i in range(vectors):
         start = first[0] if form == PLAIN or form == FUSED else load(centres, i * VECTOR_BYTES)
         if form == FOLDED or form == OPPOSED:
             start = multiply_reals(start, first[0], size)
         sums[i] = add_reals(start, sums[i], size) if size == 4 else start
+
+
+cdef inline void sum_few_taps(
+    uint8_t[::1] totals,
+    RowList rows,
+    Py_ssize_t y,
+    Py_ssize_t x,
+    Py_ssize_t pixel_bytes,
+    const Tap* listed,
+    int count,
+    vec first,
+    SumForm form,
+    work_t work,
+) noexcept nogil:
+    """The same sums as a group's. All the addresses and weights stay in registers along the run."""
+    cdef int tap, size = sizeof(work_t)
+    cdef bint sums_alone = work_t is float
+    cdef Tap taps[FEW_TAPS]
+    cdef TapInputs starts[FEW_TAPS]
+    cdef const uint8_t[::1] centres = const_borrow(&rows[y, x], totals.shape[0])
+    cdef vec total, doubled
+    cdef Py_ssize_t at = 0
+    for tap in range(count):
+        taps[tap], starts[tap] = listed[tap], inputs_of(&listed[tap], rows, y, x, pixel_bytes, form)
+        <void>inputs_of(&listed[tap], rows, y, x + totals.shape[0] - chunk_bytes(), pixel_bytes, form)
+    while at < totals.shape[0]:
+        total = splat_real(0, size)
+        if form == DIFFERENCES:
+            doubled = doubled_if_finite(load(centres, at), size)
+        if not sums_alone:
+            add_start(&total, totals, from_byte(centres, at), &first, 1, form, size)
+        for tap in range(count):
+            add_tap(
+                &total, TapInputs(starts[tap].near + at, starts[tap].opposite + at), &taps[tap],
+                &doubled, sums_alone and not tap, 1, form, work,
+            )
+        if sums_alone:
+            add_start(&total, totals, from_byte(centres, at), &first, 1, form, size)
+        store(totals, at, total)
+        at += VECTOR_BYTES
+
+
+cdef inline void sum_run(
+    uint8_t[::1] totals,
+    RowList rows,
+    Py_ssize_t y,
+    Py_ssize_t x,
+    Py_ssize_t pixel_bytes,
+    Taps taps,
+    vec first,
+    SumForm form,
+    work_t work,
+) noexcept nogil:
+    if taps.count == 1:
+        sum_few_taps(totals, rows, y, x, pixel_bytes, taps.taps, 1, first, form, work)
+    elif taps.count == 2:
+        sum_few_taps(totals, rows, y, x, pixel_bytes, taps.taps, 2, first, form, work)
+    elif taps.count == 3:
+        sum_few_taps(totals, rows, y, x, pixel_bytes, taps.taps, 3, first, form, work)
+    else:
+        sum_few_taps(totals, rows, y, x, pixel_bytes, taps.taps, 4, first, form, work)
 
 
 cdef inline void fetch(Upcoming upcoming, Py_ssize_t y, Py_ssize_t x, work_t _) noexcept nogil:
@@ -185,6 +252,20 @@ cdef inline void sum_in_form(
     cdef vec first = splat(taps.fixed_first, 2)
     if work_t is not int16_t:
         first = splat_real(taps.first, sizeof(work_t))
+    cdef Py_ssize_t chunk, run
+    while x < targets.shape[1] and 0 < count <= FEW_TAPS and form != FUSED:
+        run = min(targets.shape[1] - x, <Py_ssize_t>RUN_BYTES)
+        if watch.interrupted(targets.shape[0] * run):
+            return
+        for y in range(targets.shape[0]):
+            for chunk in range(run // chunk_bytes() if reads.rows else 0):
+                fetch(reads, y, x + chunk * chunk_bytes(), work)
+                fetch(writes, y, x + chunk * chunk_bytes(), work)
+            sum_run(
+                borrow(&targets[y, x], run), rows, top + y, origin + x, pixel_bytes, taps, first,
+                form, work,
+            )
+        x += run
     while x < targets.shape[1]:
         if watch.interrupted(count * targets.shape[0] * VECTORS):
             return

@@ -12,9 +12,9 @@ from imgops._core.kernels.simd cimport (
     VECTOR_BYTES, add, bit_and, bit_or, clamp_to_bytes, multiply, pair_products, shift_left,
     shift_right, shift_signed, splat, spread_lane, subtract, vec
 )
-from imgops._core.kernels.simd.memory cimport gather_blocks, load_up_to, store, store_up_to
+from imgops._core.kernels.simd.memory cimport gather_units, load_up_to, store, store_up_to
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div
-from imgops._core.kernels.views cimport const_borrow
+from imgops._core.kernels.views cimport const_borrow, from_byte
 
 
 cdef enum:
@@ -133,10 +133,8 @@ cdef class ColourCube(Kernel):
                 at, reds = x // 4 + lane, spread_lane(weights[3 * i], lane)
                 for face in range(2):
                     faces[face] = between(
-                        pair_products(gather_blocks(from_byte(cube, face * blue), cells, at), reds),
-                        pair_products(
-                            gather_blocks(from_byte(cube, face * blue + green), cells, at), reds
-                        ),
+                        pair_products(nodes(cube, face * blue, cells, at), reds),
+                        pair_products(nodes(cube, face * blue + green, cells, at), reds),
                         spread_lane(weights[3 * i + 1], lane),
                     )
                 colours[lane] = shift_signed(
@@ -151,8 +149,11 @@ cdef class ColourCube(Kernel):
             store_up_to(target, x, bit_or(clamp_to_bytes(colours), kept), row.shape[0] - x)
 
 
-cdef inline const uint8_t[::1] from_byte(const uint8_t[::1] data, Py_ssize_t at) noexcept nogil:
-    return const_borrow(&data[at], data.shape[0] - at)
+cdef inline vec nodes(
+    const uint8_t[::1] cube, Py_ssize_t corner, const uint32_t[::1] cells, Py_ssize_t at
+) noexcept nogil:
+    """That corner of the cell of every fourth pixel."""
+    return gather_units(from_byte(cube, corner), cells, at, 4, 16)
 
 
 cdef inline vec between(vec near, vec far, vec weights) noexcept nogil:

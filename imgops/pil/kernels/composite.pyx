@@ -1,21 +1,26 @@
 """Pillow's three ways to mix two pictures of bytes: by a number, by alpha, and through a mask."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from imgops._core.kernels.contraction cimport CONTRACTS, contracted
 from imgops._core.kernels.raster cimport Raster, WritableRaster
 from imgops._core.kernels.simd cimport (
-    VECTOR_BYTES, add, add_fused_product, add_product, bit_and, bit_or, bytes_of_floats, mix_bytes,
-    pair_products, shift_left, shift_right, splat, subtract, subtract_reals, vec, with_byte
+    VECTOR_BYTES, add, add_fused_product, add_product, bit_and, bit_or, bit_xor, bytes_of_floats,
+    divide_reals, floats_of_integers, integers_of_floats, is_less, maximum, mix_bytes, multiply,
+    multiply_reals, pair_products, shift_left, shift_right, splat, splat_real, subtract,
+    subtract_reals, vec
 )
-from imgops._core.kernels.simd.memory cimport load_bytes_as_floats, load_up_to, store, store_up_to
+from imgops._core.kernels.simd.memory cimport (
+    load, load_bytes_as_floats, load_once, load_up_to, prefetch, store, store_up_to
+)
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, ceil_div, even_part
-from imgops._core.kernels.views cimport bytes_of, view_as, whole_pixel_t, whole_pixels
+from imgops._core.kernels.views cimport bytes_of, whole_pixel_t, whole_pixels
 
 
 cdef enum:
     WIDEST_PANEL = 4096
+    RUN = 32  # vectors of a composite, which stay in the first cache between its two loops
     WHOLE = 255 << 7  # the weight that the two colours of a composite share
 
 
@@ -77,33 +82,69 @@ cdef inline void blend(
 cdef inline void lay_over(
     uint8_t[::1] row, const uint8_t[::1] below, const uint8_t[::1] above
 ) noexcept nogil:
-    """The row first gets the new alphas, and the share of the colours that comes from above."""
-    cdef const whole_pixel_t[::1] lowers = whole_pixels(below), uppers = whole_pixels(above)
-    cdef uint32_t[::1] results = view_as[uint32_t](row)
-    cdef int32_t alpha, coverage, share, one = 1
-    cdef Py_ssize_t i, x, left
-    cdef vec lower, upper, shares, colour, pixels
-    cdef int band
-    for x in range(results.shape[0]):
-        alpha = uppers[x] >> 24
-        coverage = max(255 * alpha + <int32_t>(lowers[x] >> 24) * (255 - alpha), one)
-        # A float gives the quotient or the number below it, and the remainder says which.
-        share = <int32_t>(<float>alpha * <float>(255 * WHOLE) / <float>coverage - <float>0.5)
-        share += <int32_t>(alpha * (255 * WHOLE) - share * coverage) >= coverage
-        results[x] = share | <uint32_t>(coverage + 128) * 257 >> 16 << 24
-    for i in range(ceil_div(row.shape[0], VECTOR_BYTES)):
-        x, left = i * VECTOR_BYTES, row.shape[0] - i * VECTOR_BYTES
+    """The row first gets the new alphas, and the share of the colours that comes from above.
+
+    In one loop, each vector would wait for its division.
+    """
+    cdef Py_ssize_t x, i, whole = row.shape[0] // VECTOR_BYTES, left = row.shape[0] % VECTOR_BYTES
+    cdef Py_ssize_t start = 0, stop
+    cdef vec lower, upper
+    while start < whole:
+        stop = min(start + RUN, whole)
+        for i in range(start, stop):
+            x = i * VECTOR_BYTES
+            store(row, x, alphas_and_shares(load(below, x), load(above, x)))
+        for i in range(start, stop):
+            x = i * VECTOR_BYTES
+            prefetch(below, x + RUN * VECTOR_BYTES)
+            prefetch(above, x + RUN * VECTOR_BYTES)
+            prefetch(row, x + RUN * VECTOR_BYTES)
+            store(row, x, over(load_once(below, x), load_once(above, x), load_once(row, x)))
+        start = stop
+    if left:
+        x = whole * VECTOR_BYTES
         lower, upper = load_up_to(below, x, left), load_up_to(above, x, left)
-        pixels = load_up_to(row, x, left)
-        shares = bit_and(pixels, splat(0xFFFF, 4))
-        shares = bit_or(shares, subtract(splat(WHOLE << 16, 4), shift_left(pixels, 16), 4))
-        pixels = bit_and(pixels, splat(0xFF000000U, 4))
-        for band in range(3):
-            colour = with_byte(with_byte(splat(0, 4), 0, upper, band), 2, lower, band)
-            colour = add(pair_products(colour, shares), splat(128 << 7, 4), 4)
-            colour = shift_right(add(colour, shift_right(colour, 8), 4), 15)
-            pixels = bit_or(pixels, shift_left(colour, 8 * band))
-        store_up_to(row, x, pixels, left)
+        store_up_to(row, x, over(lower, upper, alphas_and_shares(lower, upper)), left)
+
+
+cdef inline vec alphas_and_shares(vec lower, vec upper) noexcept nogil:
+    cdef vec alpha = shift_right(upper, 24), opaque = splat(255, 4)
+    cdef vec clear = multiply(bit_xor(alpha, opaque), bit_xor(shift_right(lower, 24), opaque), 2)
+    cdef vec coverage = maximum(subtract(splat(255 * 255, 4), clear, 4), splat(1, 4), 4)
+    cdef vec share = share_of(alpha, coverage)
+    alpha = add(coverage, splat(128, 4), 4)
+    alpha = bit_and(shift_left(add(alpha, shift_right(alpha, 8), 4), 16), splat(0xFF000000U, 4))
+    return bit_or(alpha, share)
+
+
+cdef inline vec over(vec lower, vec upper, vec alpha_and_share) noexcept nogil:
+    cdef vec low_bytes = splat(0xFF, 2), low_words = splat(0xFFFF, 4)
+    cdef vec high_words = splat(0xFFFF0000U, 4), share = bit_and(alpha_and_share, low_words)
+    cdef vec shares = bit_or(share, subtract(splat(WHOLE << 16, 4), shift_left(share, 16), 4))
+    # The low word of a lane is from above, and the high one from below.
+    cdef vec reds_and_greens = bit_or(bit_and(upper, low_words), shift_left(lower, 16))
+    cdef vec blues = bit_or(shift_right(upper, 16), bit_and(lower, high_words))
+    cdef vec red = mixed(bit_and(reds_and_greens, low_bytes), shares)
+    cdef vec green = mixed(bit_and(shift_right(reds_and_greens, 8), low_bytes), shares)
+    cdef vec blue = mixed(bit_and(blues, low_bytes), shares)
+    cdef vec alpha = bit_and(alpha_and_share, splat(0xFF000000U, 4))
+    return bit_or(
+        bit_or(shift_right(red, 15), bit_and(shift_right(green, 7), splat(0xFF00, 4))),
+        bit_or(bit_and(add(blue, blue, 4), splat(0xFF0000, 4)), alpha),
+    )
+
+
+cdef inline vec share_of(vec alpha, vec coverage) noexcept nogil:
+    """alpha * 255 * WHOLE // coverage. A float gives that or one more, and a product says which."""
+    cdef vec dividend = multiply_reals(floats_of_integers(alpha), splat_real(255 * WHOLE, 4), 4)
+    cdef vec share = integers_of_floats(divide_reals(dividend, floats_of_integers(coverage), 4))
+    return add(share, is_less(integers_of_floats(dividend), multiply(share, coverage, 4), 4), 4)
+
+
+cdef inline vec mixed(vec pairs, vec shares) noexcept nogil:
+    """With 15 fractional bits."""
+    cdef vec total = add(pair_products(pairs, shares), splat(128 << 7, 4), 4)
+    return add(total, shift_right(total, 8), 4)
 
 
 @cython.final

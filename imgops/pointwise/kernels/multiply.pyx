@@ -156,11 +156,11 @@ cdef class Multiply(Kernel):
     cdef inline Py_ssize_t next_piece(
         self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t stop
     ) noexcept nogil:
-        """Its pixels. It ends on a cache line if it can, since split loads cost the most."""
+        """Its pixels. It ends on a cache line if it can, since split stores cost the most."""
         if stop - x <= self.piece_pixels:
             return stop - x
-        cdef uintptr_t start = <uintptr_t>&self.a.row(plane, y, x, 1)[0]
-        return self.piece_pixels - start % CACHE_LINE // self.a.pixel_bytes
+        cdef uintptr_t start = <uintptr_t>&self.target.row(plane, y, x, 1)[0]
+        return self.piece_pixels - start % CACHE_LINE // self.target.pixel_bytes
 
     cdef inline const uint8_t[::1] factors_for(
         self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixels
@@ -218,9 +218,9 @@ cdef void equal_floats(
     cdef double scale = kernel.how.scale
     cdef Py_ssize_t done
     if kernel.a.sample_bytes == 8:
-        real_products(out, a, b, scale)
+        real_products(out, a, b, scale, kernel.b.nbytes == 8)
     elif kernel.a.sample_bytes == 4:
-        real_products(out, a, b, <float>scale)
+        real_products(out, a, b, <float>scale, kernel.b.nbytes == 4)
     else:
         done = 2 * half_products(
             view_as[uint16_t](out), const_view_as[uint16_t](a), const_view_as[uint16_t](b), scale
@@ -257,7 +257,9 @@ cdef void any_widened(
     if wide_t is int64_t:
         exact_products(bytes_of(values), bytes_of(values), kernel.wide_b, kernel.how, False, wide)
     else:
-        real_products(bytes_of(values), bytes_of(values), kernel.wide_b, <wide_t>kernel.how.scale)
+        real_products(
+            bytes_of(values), bytes_of(values), kernel.wide_b, <wide_t>kernel.how.scale, False
+        )
     if wide_t is double:
         if kernel.target.kind != FLOAT:
             round_to_integers(values, kernel.how)

@@ -3,11 +3,14 @@
 from libc.math cimport NAN, floor, frexp, rint, trunc
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from imgops._core.kernels.simd cimport VECTOR_BYTES, byte_fractions, look_up_bytes, scaled_product
-from imgops._core.kernels.simd.memory cimport (
-    load_halves, load_once, load_up_to, store, store_halves, store_up_to
+from imgops._core.kernels.simd cimport (
+    VECTOR_BYTES, any_bit, bit_or, byte_fractions, either_is_nan, look_up_bytes, multiply_reals,
+    scaled_product, splat, splat_real, vec
 )
-from imgops._core.kernels.views cimport const_view_as, view_as
+from imgops._core.kernels.simd.memory cimport (
+    load, load_halves, load_once, load_up_to, store, store_halves, store_up_to
+)
+from imgops._core.kernels.views cimport const_borrow, const_view_as, view_as
 
 
 cpdef enum Rounding:
@@ -72,6 +75,9 @@ cdef inline product_t rescale(product_t product, Scaling how, int divisor) noexc
     cdef bint is_signed = <product_t>-1 < 0
     cdef product_t negative = product >> (bits - 1) if is_signed else 0
     cdef product_t step = <product_t>1 << shift, bias, to_even, to_zero
+    if product_t is uint32_t and divisor == 65535:  # compilers would widen the lanes to divide
+        product += 0 if how.rounding == ZERO else divisor // 2
+        return (product + (product >> 16) + 1) >> 16
     if divisor:  # it is odd, so there are no ties
         bias = 0 if how.rounding == ZERO else divisor // 2
         product = <product_t>(product + (bias ^ negative) - negative) // <product_t>divisor
@@ -135,6 +141,8 @@ cdef inline void exact_products(
         exact_products_by(out, first, second, how, to_int16, 255)
     elif how.divisor and sizeof(integer_t) > 1:
         exact_products_by(out, first, second, how, to_int16, 65535)
+    elif not how.shift and sizeof(integer_t) == 2:
+        exact_products_by(out, first, second, how, to_int16, 1)
     else:
         exact_products_by(out, first, second, how, to_int16, 0)
 
@@ -162,16 +170,44 @@ cdef inline void look_up(
         i += VECTOR_BYTES
 
 
+cdef inline vec real_product(
+    const real_t[::1] a, const real_t[::1] b, Py_ssize_t i, real_t scale, bint is_one_factor
+) noexcept nogil:
+    cdef int size = sizeof(real_t)
+    cdef vec factors = splat_real(b[0], size) if is_one_factor else load(b, i)
+    return multiply_reals(multiply_reals(load(a, i), factors, size), splat_real(scale, size), size)
+
+
+cdef inline void scaled_products(
+    real_t[::1] products, const real_t[::1] a, const real_t[::1] b, real_t scale, bint is_one_factor
+) noexcept nogil:
+    """Afterwards, and only if there is any, every NaN gets the same bits."""
+    cdef Py_ssize_t i, done = 0, lanes = VECTOR_BYTES // sizeof(real_t)
+    cdef vec first, second, nans = splat(0, 4)
+    cdef real_t product, factor = b[0]
+    cdef const real_t[::1] factors = const_borrow(&factor, 1) if is_one_factor else b
+    while done + 2 * lanes <= a.shape[0]:
+        first = real_product(a, factors, done, scale, is_one_factor)
+        second = real_product(a, factors, done + lanes, scale, is_one_factor)
+        nans = bit_or(nans, either_is_nan(first, second, sizeof(real_t)))
+        store(products, done, first)
+        store(products, done + lanes, second)
+        done += 2 * lanes
+    for i in range(done if any_bit(nans) else 0):
+        products[i] = products[i] if products[i] == products[i] else <real_t>NAN
+    for i in range(done, a.shape[0]):
+        product = a[i] * factors[0 if is_one_factor else i] * scale
+        products[i] = product if product == product else <real_t>NAN
+
+
 cdef inline void real_products(
-    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, real_t scale
+    uint8_t[::1] out, const uint8_t[::1] a, const uint8_t[::1] b, real_t scale, bint is_one_factor
 ) noexcept nogil:
     cdef const real_t[::1] first = const_view_as[real_t](a), second = const_view_as[real_t](b)
-    cdef real_t[::1] products = view_as[real_t](out)
-    cdef real_t product
-    cdef Py_ssize_t i
-    for i in range(first.shape[0]):
-        product = first[i] * second[i] * scale
-        products[i] = product if product == product else <real_t>NAN
+    if is_one_factor:
+        scaled_products(view_as[real_t](out), first, second, scale, True)
+    else:
+        scaled_products(view_as[real_t](out), first, second, scale, False)
 
 
 cdef inline Py_ssize_t half_products(

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from . import bitset as bitset
     from . import extrema as extrema
     from . import histogram as histogram
+    from . import middles as middles
     from . import network as network
     from . import network_3x3 as network_3x3
     from . import outliers as outliers

@@ -7,8 +7,10 @@ histogram.pyx, find the bucket of ordinals that holds the wanted rank, and count
 bucket's bits finds the ordinal. Nothing branches on a sample.
 """
 
+from libc.string cimport memcpy
+
 from imgops._core.kernels.simd cimport (
-    bit_and, bit_or, count_bits_of_512, lanes_at_most, nth_set_bit_of_512
+    bit_and, bit_or, count_bits_of_512, lanes_at_most, word_of_nth_bit
 )
 from imgops._core.kernels.tiles cimport Kernel
 from imgops._core.kernels.views cimport bytes_of, copy, from_item, row_of
@@ -57,7 +59,7 @@ cdef class Bitset(Kernel):
     cdef vec[:, ::1] one_sample  # [vector, the sample's bucket]
     cdef vec[:, ::1] columns  # [vector, x]
     cdef vec[:, ::1] windows  # [x, vector]
-    cdef uint32_t[::1] words, remaining  # where each window's answer lies, and its rank from there
+    cdef uint32_t[::1] words  # of the sets, from which each window's answer is counted
 
     def __init__(
         self, RankJob job not None, bint cross, Py_ssize_t width, Py_ssize_t height, int bucket_bits
@@ -77,7 +79,6 @@ cdef class Bitset(Kernel):
         self.columns = allocate_rows[vec](self, vectors, self.ordinals.pitch)
         self.windows = allocate_rows[vec](self, width, vectors)
         self.words = allocate[uint32_t](self, width)
-        self.remaining = allocate[uint32_t](self, width)
         self.cover(job.target, width, height)
 
     cdef void fill(self, Tile tile) noexcept nogil:
@@ -202,15 +203,15 @@ cdef class Bitset(Kernel):
                 buckets[x] += lanes_at_most(window, splat(ranks[x], size), size)
         for x in range(width):
             bins = view_as[count_t](bytes_of(windows[x]))
-            self.remaining[x] = ranks[x] - bins[buckets[x]]
+            self.ordinals.remaining[x] = ranks[x] - bins[buckets[x]]
             buckets[x] <<= bits - 6
 
 
 cdef inline void search_buckets(Bitset kernel, bint cross) noexcept nogil:
     """Halve each window's bucket down to one line, and then find its answer there."""
-    cdef uint32_t[::1] words = kernel.words, remaining = kernel.remaining
+    cdef uint32_t[::1] words = kernel.words, remaining = kernel.ordinals.remaining
     cdef Py_ssize_t x, line, lines = (1 << kernel.bucket_bits) // (64 * LINE_WORDS)
-    cdef uint32_t count, beyond
+    cdef uint32_t count, beyond, word
     cdef vec members[4]
     while lines > 1:
         lines //= 2
@@ -224,7 +225,9 @@ cdef inline void search_buckets(Bitset kernel, bint cross) noexcept nogil:
             remaining[x] -= count & beyond
     for x in range(words.shape[0]):
         members_of(kernel, members, x, words[x], cross)
-        kernel.ordinals.found[x] = 64 * words[x] + nth_set_bit_of_512(members, remaining[x])
+        word = word_of_nth_bit(members, &remaining[x])
+        kernel.ordinals.found[x] = 64 * (words[x] + word)
+        memcpy(&kernel.ordinals.members[x], <uint64_t*>members + word, 8)
 
 
 cdef inline void members_of(

@@ -71,6 +71,33 @@ cdef inline bint finish_sort(uint32_t[::1] positions, const key_t[::1] keys) noe
     return True
 
 
+cdef inline uint32_t nth_set_bit(uint32_t low, uint32_t high, uint32_t n) noexcept nogil:
+    """Of 64. A loop of these vectorises, and x86's pdep takes 100 cycles on some CPUs."""
+    cdef uint32_t counts[6]
+    cdef uint32_t level, below, skips, place = 0
+    count_in_fields(counts, low)
+    skips = -<uint32_t>(counts[5] <= n)
+    n -= counts[5] & skips
+    count_in_fields(counts, high & skips | low & ~skips)
+    cdef uint32_t half = 32 & skips
+    for level in range(5):
+        below = counts[4 - level] >> place & (1 << (16 >> level)) - 1
+        skips = -<uint32_t>(below <= n)
+        n -= below & skips
+        place += 16 >> level & skips
+    return half + place
+
+
+cdef inline void count_in_fields(uint32_t* counts, uint32_t bits) noexcept nogil:
+    """counts[i] has, in each field of 2 ** i bits, how many of them are set."""
+    counts[0] = bits
+    counts[1] = bits - (bits >> 1 & 0x55555555U)
+    counts[2] = (counts[1] & 0x33333333U) + (counts[1] >> 2 & 0x33333333U)
+    counts[3] = counts[2] + (counts[2] >> 4) & 0x0F0F0F0FU
+    counts[4] = counts[3] + (counts[3] >> 8) & 0x00FF00FFU
+    counts[5] = counts[4] + (counts[4] >> 16) & 0xFFU
+
+
 @cython.final
 @cython.internal
 cdef class Ordinals:
@@ -91,7 +118,10 @@ cdef class Ordinals:
     cdef uint32_t[:, ::1] runs
     cdef Py_ssize_t run_count
     # One for each window in a row, padded to whole vectors:
-    cdef uint32_t[::1] ranks, found, nan_ordinal, present
+    cdef uint32_t[::1] ranks, nan_ordinal, present
+    # A search leaves the first of 64 ordinals, which of them are in the window, and a rank there.
+    cdef uint32_t[::1] found, remaining
+    cdef uint64_t[::1] members
     cdef uint8_t[::1] results
 
     def __init__(self, Kernel owner, RankJob job, Py_ssize_t width, Py_ssize_t height):
@@ -108,6 +138,8 @@ cdef class Ordinals:
         self.runs = allocate_rows[uint32_t](owner, 2, most_runs(job.window))
         self.ranks = allocate[uint32_t](owner, round_up(width, LANES))
         self.found = allocate[uint32_t](owner, round_up(width, LANES))
+        self.remaining = allocate[uint32_t](owner, round_up(width, LANES))
+        self.members = allocate[uint64_t](owner, round_up(width, LANES))
         self.nan_ordinal = allocate[uint32_t](owner, round_up(width, LANES))
         self.present = allocate[uint32_t](owner, round_up(width, LANES))
         self.results = allocate[uint8_t](owner, width * job.source.sample_bytes)
@@ -214,8 +246,11 @@ cdef class Ordinals:
                     self.ranks[x] = rank_without_nan(self.job, self.present[x])
 
     cdef void write_found(self, Tile tile, Py_ssize_t row, Py_ssize_t channel) noexcept nogil:
-        """Write the samples whose ordinals are in `found`."""
-        cdef Py_ssize_t size = self.job.source.sample_bytes
+        cdef Py_ssize_t x, size = self.job.source.sample_bytes
+        cdef uint32_t[::1] found = self.found, remaining = self.remaining
+        cdef uint64_t[::1] members = self.members
+        for x in range(round_up(tile.width, LANES)):
+            found[x] += nth_set_bit(<uint32_t>members[x], members[x] >> 32, remaining[x])
         if size == 1:
             self.write_found_keys(self.keys, tile, row, channel)
         elif size == 2:

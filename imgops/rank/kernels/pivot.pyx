@@ -5,7 +5,7 @@ ordinals below it, updated a vector of columns at a time. From the pivot, it tes
 64 ordinals at a time for being in the window (Weiss, "Fast isotropic median filtering", 2025).
 """
 
-from imgops._core.kernels.simd cimport nth_set_bit, within_distance
+from imgops._core.kernels.simd cimport within_distance
 from imgops._core.kernels.tiles cimport Kernel
 from imgops._core.kernels.views cimport const_borrow
 
@@ -132,4 +132,5 @@ cdef class Pivot(Kernel):
                     pivot += 64
             moved = max(pivot, self.pivots[x]) - min(pivot, self.pivots[x])
             self.pivots[x], self.below[x] = pivot, below
-            self.ordinals.found[x] = pivot + nth_set_bit(members, rank - below)
+            self.ordinals.found[x], self.ordinals.remaining[x] = pivot, rank - below
+            self.ordinals.members[x] = members

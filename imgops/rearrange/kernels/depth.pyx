@@ -282,6 +282,8 @@ cdef void move_any_samples(
         move_either_way(kernel, target, source, cells, kernel.block, 2)
     elif size == 4:
         move_either_way(kernel, target, source, cells, kernel.block, 4)
+    elif size == 8:
+        move_either_way(kernel, target, source, cells, kernel.block, 8)
     else:
         move_either_way(kernel, target, source, cells, kernel.block, size)
 

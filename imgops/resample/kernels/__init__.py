@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from imgops._core.dispatch import lazy_kernels
 
 if TYPE_CHECKING:
+    from . import bilinear as bilinear
     from . import bins as bins
     from . import nearest as nearest
     from . import reduce as reduce

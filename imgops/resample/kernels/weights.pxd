@@ -25,7 +25,7 @@ cpdef enum WeightFormat:
 cdef class WeightTable(Scratch):
     cdef int64_t[::1] first, count
     cdef uint8_t[:, ::1] weights  # a row for each output, in the table's format
-    cdef Py_ssize_t longest
+    cdef readonly Py_ssize_t longest
     # If `run` is not 0, the table is for a packed row: so many samples from each of the origins.
     cdef Py_ssize_t run
     cdef int64_t[::1] origins

@@ -1,7 +1,7 @@
 # Operations on vectors; memory.pxd loads and stores them. The two are the only door to intrinsics.
 # `size` is the bytes in a lane, and integer lanes are unsigned.
 
-from libc.stdint cimport uint8_t, uint16_t, uint64_t
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "simd/vector.h" nogil:
@@ -29,6 +29,7 @@ cdef extern from "simd/vector.h" nogil:
     vec count_byte_bits(vec v)
     vec fold_negatives(vec v, int size)  # where the top bit is set, flips all the others
     vec is_below(vec a, vec b, int size)  # all ones, or zero
+    vec is_less(vec a, vec b, int size)  # the same, of signed lanes
     vec minimum(vec a, vec b, int size)
     vec maximum(vec a, vec b, int size)
     vec maximum_given(vec a, vec b, vec least, int size)  # where least = minimum(a, b)
@@ -50,6 +51,9 @@ cdef extern from "simd/vector.h" nogil:
     vec add_product(vec total, vec samples, const void* weight, int size)
     vec divide_reals(vec a, vec b, int size)
     vec equal_reals(vec a, vec b, int size)  # all ones, or zero
+    vec either_is_nan(vec a, vec b, int size)
+    vec floats_of_integers(vec v)  # float32, of int32
+    vec integers_of_floats(vec v)  # truncated
     vec is_below_reals(vec a, vec b, int size)
     vec add_fused_product(vec total, vec samples, float weight)
     vec scaled_product(vec a, vec b, float scale)  # float32; any NaN becomes the quiet one
@@ -58,6 +62,8 @@ cdef extern from "simd/vector.h" nogil:
     vec bytes_of_floats(const vec* four, bint truncates)  # in order, clamped; NaN is not allowed
     vec bytes_of_words(const vec* two, int bits)  # of int16: in order, shifted right and clamped
     vec clamp_to_bytes(const vec* four)  # of int32: a block of the result holds that block of each
+    vec shuffle_blocks(vec v, vec order)  # each block by its own; an order of 128 gives 0
+    void unzip(vec* a, vec* b, int size)  # in each block: the even lanes of both, and the odd
     vec spread_lane(vec v, int lane)  # each block is filled with this one of its 32-bit lanes
     bint any_bit(vec v)
     int lanes_at_most(vec a, vec limit, int size)  # size 2 or 4
@@ -81,8 +87,7 @@ cdef extern from "simd/vector.h" nogil:
 
     int count_bits(uint64_t bits)
     int count_bits_of_512(const vec* bits)
-    int nth_set_bit(uint64_t bits, int n)
-    int nth_set_bit_of_512(const vec* bits, int n)
+    int word_of_nth_bit(const vec* bits, uint32_t* n)  # of 512; n then counts within those 64
 
     # Exact sums of bytes times 22-bit weights, a few taps at a time, rounded as Pillow rounds.
     ctypedef struct WeightPair:

@@ -13,7 +13,10 @@ cdef extern from "simd/vector.h" nogil:
     vec _load_part "load_part"(const void* source, size_t nbytes)
     vec _load_halves "load_halves"(const void* source)
     vec _load_bytes_as_floats "load_bytes_as_floats"(const void* source)
-    vec _gather_blocks "gather_blocks"(const uint8_t* source, const uint32_t* offsets)
+    vec _gather_units "gather_units"(
+        const uint8_t* source, const uint32_t* offsets, int step, int unit_bytes
+    )
+    void _scatter_blocks "scatter_blocks"(uint8_t* target, Py_ssize_t step, vec v)
     void _store "store"(void* target, vec v)
     void _store_part "store_part"(void* target, vec v, size_t nbytes)
     void _store_halves "store_halves"(void* target, vec floats)
@@ -83,14 +86,23 @@ cdef inline vec load_bytes_as_floats(const uint8_t[::1] data, Py_ssize_t i) noex
     return _load_bytes_as_floats(&data[i])
 
 
-cdef inline vec gather_blocks(
-    const uint8_t[::1] data, const uint32_t[::1] offsets, Py_ssize_t i
+cdef inline vec gather_units(
+    const uint8_t[::1] data, const uint32_t[::1] offsets, Py_ssize_t i, int step, int unit_bytes
 ) noexcept nogil:
-    """The 16 bytes at offsets[i], then those at offsets[i + 4], and so on."""
-    cdef Py_ssize_t block
+    """Of 4, 8 or 16 bytes. The offsets of block b of 16 bytes start at offsets[i + b * step]."""
+    cdef Py_ssize_t block, unit
     for block in range(VECTOR_BYTES // 16):
-        <void>&data[offsets[i + 4 * block] + 15]
-    return _gather_blocks(&data[0], &offsets[i])
+        for unit in range(16 // unit_bytes):
+            <void>&data[offsets[i + block * step + unit] + unit_bytes - 1]
+    return _gather_units(&data[0], &offsets[i], step, unit_bytes)
+
+
+cdef inline void scatter_blocks(
+    uint8_t[::1] data, Py_ssize_t i, Py_ssize_t step, vec v
+) noexcept nogil:
+    """Store the first 16 bytes at i, the next at i + step, and so on."""
+    <void>&data[i + (VECTOR_BYTES // 16 - 1) * step + 15]
+    _scatter_blocks(&data[i], step, v)
 
 
 cdef inline void shuffle_16(

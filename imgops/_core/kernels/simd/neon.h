@@ -44,6 +44,8 @@ PRIMITIVE void shuffle_16(void *to, const uint8_t *from, const int64_t *starts,
     vst1q_u8(to, bytes);
 }
 
+PRIMITIVE vec shuffle_blocks(vec v, vec order) { return (vec)vqtbl1q_u8((uint8x16_t)v, (uint8x16_t)order); }
+
 PRIMITIVE vec look_up_bytes(vec v, const uint8_t *table) {
     uint8x16_t found = {0};
     for (int i = 0; i < 4; i++)

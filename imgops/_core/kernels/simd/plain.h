@@ -45,8 +45,20 @@ PRIMITIVE vec quads_of_triples(vec v) {
 
 PRIMITIVE vec spread_lane(vec v, int lane) { return splat(((vec_u32)v)[lane], 4); }
 
-PRIMITIVE vec gather_blocks(const uint8_t *from, const uint32_t *offsets) {
-    return load(from + offsets[0]);
+PRIMITIVE vec gather_units(const uint8_t *from, const uint32_t *offsets, int step, int unit) {
+    if (unit == 16) return load(from + offsets[0]);
+    uint64_t units[4] = {0};
+    for (int i = 0; i < 16 / unit; i++) memcpy(&units[i], from + offsets[i], unit);
+    return unit == 8 ? (vec)(vec_u64){units[0], units[1]}
+                     : (vec)(vec_u32){units[0], units[1], units[2], units[3]};
+}
+
+PRIMITIVE void scatter_blocks(uint8_t *to, ptrdiff_t step, vec v) { store(to, v); }
+
+PRIMITIVE void unzip(vec *a, vec *b, int size) {
+    vec_u32 p = (vec_u32)*a, q = (vec_u32)*b;
+    *a = (vec)(size == 4 ? (vec_u32){p[0], p[2], q[0], q[2]} : (vec_u32){p[0], p[1], q[0], q[1]});
+    *b = (vec)(size == 4 ? (vec_u32){p[1], p[3], q[1], q[3]} : (vec_u32){p[2], p[3], q[2], q[3]});
 }
 
 PRIMITIVE void prepare_table(uint8_t *table) {}
@@ -58,35 +70,24 @@ PRIMITIVE vec times_alpha(vec pixel) {
     return (vec)weighted;
 }
 
-PRIMITIVE int nth_set_bit(uint64_t bits, int n) {
-    int position = 0;
-    for (int width = 32; width; width /= 2) {
-        int below = count_bits((bits >> position) & ((1ull << width) - 1));
-        int skip = -(below <= n);
-        position += width & skip;
-        n -= below & skip;
-    }
-    return position;
-}
-
 PRIMITIVE int count_bits_of_512(const vec *bits) {
     int count = 0;
     for (int i = 0; i < 8; i++) count += count_bits(bits[i / 2][i % 2]);
     return count;
 }
 
-PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
+PRIMITIVE int word_of_nth_bit(const vec *bits, uint32_t *n) {
     uint64_t words[8];
     memcpy(words, bits, sizeof words);
     int word = 0;
     for (int half = 4; half; half /= 2) {
         int below = 0;
         for (int i = 0; i < half; i++) below += count_bits(words[word + i]);
-        int skip = -(below <= n);
+        int skip = -(below <= (int)*n);
         word += half & skip;
-        n -= below & skip;
+        *n -= below & skip;
     }
-    return 64 * word + nth_set_bit(words[word], n);
+    return word;
 }
 
 typedef struct {

@@ -50,6 +50,14 @@ PRIMITIVE void shuffle_16(void *to, const uint8_t *from, const int64_t *starts,
         if (orders[i] < 16) ((uint8_t *)to)[i % 16] = from[starts[i / 16] + orders[i]];
 }
 
+PRIMITIVE vec shuffle_blocks(vec v, vec order) {
+    uint8_t bytes[256];
+    vec_u8 shuffled;
+    store(bytes, v), bytes[128] = 0;
+    for (int i = 0; i < 16; i++) shuffled[i] = bytes[((vec_u8)order)[i]];
+    return (vec)shuffled;
+}
+
 PRIMITIVE vec look_up_bytes(vec v, const uint8_t *table) {
     uint8_t bytes[16];
     store(bytes, v);

@@ -145,6 +145,11 @@ PRIMITIVE vec is_below(vec a, vec b, int size) {
     BY_SIZE(size, IS_BELOW)
 }
 
+PRIMITIVE vec is_less(vec a, vec b, int size) {
+#define IS_LESS(bits) (vec_i##bits)a < (vec_i##bits)b
+    BY_SIZE(size, IS_LESS)
+}
+
 PRIMITIVE vec pick_below(vec a, vec b, vec if_below, vec otherwise, int size) {
     vec below = is_below(a, b, size);
     return (if_below & below) | (otherwise & ~below);
@@ -162,6 +167,14 @@ PRIMITIVE vec subtract_reals(vec a, vec b, int size) { BY_REAL(size, a, -, b) }
 PRIMITIVE vec divide_reals(vec a, vec b, int size) { BY_REAL(size, a, /, b) }
 PRIMITIVE vec is_below_reals(vec a, vec b, int size) { BY_REAL(size, a, <, b) }
 PRIMITIVE vec equal_reals(vec a, vec b, int size) { BY_REAL(size, a, ==, b) }
+
+PRIMITIVE vec either_is_nan(vec a, vec b, int size) {
+    return ~(equal_reals(a, a, size) & equal_reals(b, b, size));
+}
+
+PRIMITIVE vec floats_of_integers(vec v) { return (vec)__builtin_convertvector((vec_i32)v, vec_f32); }
+
+PRIMITIVE vec integers_of_floats(vec v) { return (vec)__builtin_convertvector((vec_f32)v, vec_i32); }
 
 PRIMITIVE vec splat_real(double value, int size) {
     return size == 4 ? (vec)((float)value - (vec_f32){0}) : (vec)(value - (vec_f64){0});

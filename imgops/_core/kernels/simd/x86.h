@@ -150,8 +150,6 @@ PRIMITIVE vec widen_bins(Bins16 bins, int part) {
 #endif
 }
 
-PRIMITIVE int nth_set_bit(uint64_t bits, int n) { return _tzcnt_u64(_pdep_u64(1ull << n, bits)); }
-
 PRIMITIVE vec bits_in_words(vec v) {
     vec table = EVERY_128(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
     vec low = MM(shuffle_epi8)(table, v & splat(15, 1));
@@ -169,7 +167,7 @@ PRIMITIVE int count_bits_of_512(const vec *bits) {
 #endif
 }
 
-PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
+PRIMITIVE int word_of_nth_bit(const vec *bits, uint32_t *n) {
 #ifdef __AVX512BW__
     __m128i counts = _mm512_cvtepi64_epi16(bits_in_words(bits[0]));
 #else
@@ -180,12 +178,11 @@ PRIMITIVE int nth_set_bit_of_512(const vec *bits, int n) {
     __m128i through = _mm_add_epi16(counts, _mm_slli_si128(counts, 2));
     through = _mm_add_epi16(through, _mm_slli_si128(through, 4));
     through = _mm_add_epi16(through, _mm_slli_si128(through, 8));
-    unsigned word = _tzcnt_u32(_mm_movemask_epi8(_mm_cmpgt_epi16(through, _mm_set1_epi16(n)))) / 2;
+    unsigned word = _tzcnt_u32(_mm_movemask_epi8(_mm_cmpgt_epi16(through, _mm_set1_epi16(*n)))) / 2;
     uint16_t before[8];
     _mm_storeu_si128((void *)before, _mm_sub_epi16(through, counts));
-    uint64_t found;
-    memcpy(&found, (const char *)bits + 8 * word, sizeof found);
-    return 64 * word + nth_set_bit(found, n - before[word]);
+    *n -= before[word];
+    return word;
 }
 
 PRIMITIVE uint64_t within_distance(vec points, vec centre, vec limit) {
@@ -378,17 +375,44 @@ PRIMITIVE vec spread_lane(vec v, int lane) {
     return shuffle_blocks(v, splat(0x03020100 + 0x04040404 * lane, 4));
 }
 
-PRIMITIVE vec gather_blocks(const uint8_t *from, const uint32_t *offsets) {
-    vec v = splat_block(from + offsets[0]);
+/* A broadcast from memory needs no shuffle, and more ports can blend than can insert. */
+PRIMITIVE vec gather_units(const uint8_t *from, const uint32_t *offsets, int step, int unit) {
+    vec v = {0};
+#pragma GCC unroll 16
+    for (int i = 0; i < VECTOR_BYTES / unit; i++) {
+        const uint8_t *start = from + offsets[i * unit / 16 * step + i % (16 / unit)];
+        uint64_t bits = 0;
+        memcpy(&bits, start, unit == 4 ? 4 : 8);
+        vec each = unit == 16 ? splat_block(start) : splat(bits, unit);
+        int lanes = ((1 << unit / 4) - 1) << i * unit / 4;
 #ifdef __AVX512BW__
-    for (int i = 1; i < 4; i++) {
-        __m128i block = _mm_loadu_si128((const void *)(from + offsets[4 * i]));
-        v = _mm512_mask_broadcast_i32x4(v, 15 << 4 * i, block);
+        v = i ? _mm512_mask_mov_epi32(v, lanes, each) : each;
+#else
+#define BLEND(mask) case mask: v = _mm256_blend_epi32(v, each, mask); break;
+        switch (i ? lanes : 0) {
+            BLEND(2) BLEND(4) BLEND(8) BLEND(16) BLEND(32) BLEND(64) BLEND(128)
+            BLEND(12) BLEND(48) BLEND(192) BLEND(240)
+        default: v = each;
+        }
+#endif
     }
     return v;
+}
+
+PRIMITIVE void scatter_blocks(uint8_t *to, ptrdiff_t step, vec v) {
+#ifdef __AVX512BW__
+    __m128i blocks[] = {_mm512_castsi512_si128(v), _mm512_extracti32x4_epi32(v, 1),
+                        _mm512_extracti32x4_epi32(v, 2), _mm512_extracti32x4_epi32(v, 3)};
 #else
-    return _mm256_inserti128_si256(v, _mm_loadu_si128((const void *)(from + offsets[4])), 1);
+    __m128i blocks[] = {_mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1)};
 #endif
+    for (int i = 0; i < VECTOR_BYTES / 16; i++) _mm_storeu_si128((void *)(to + i * step), blocks[i]);
+}
+
+PRIMITIVE void unzip(vec *a, vec *b, int size) {
+    vec_f32 first = (vec_f32)*a, second = (vec_f32)*b;
+    *a = (vec)(size == 4 ? MM(shuffle_ps)(first, second, 0x88) : MM(shuffle_ps)(first, second, 0x44));
+    *b = (vec)(size == 4 ? MM(shuffle_ps)(first, second, 0xDD) : MM(shuffle_ps)(first, second, 0xEE));
 }
 
 /* The high halves of the weights only reach the top 16 bits of a sum, so their products go in

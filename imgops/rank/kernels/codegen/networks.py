@@ -146,8 +146,9 @@ def _disk5() -> SortingNetwork:
 def all_networks() -> list[SortingNetwork]:
     return [
         *(_box(side, side * side // 2) for side in (3, 5, 7, 9, 11, 13)),
-        *(_box(side, rank) for side in (3, 5) for rank in (0, side * side - 1)),
-        *(_cross(side, rank) for side in (3, 5) for rank in (0, side - 1, 2 * side - 2)),
+        *(_box(side, rank) for side in (3, 5, 7) for rank in (0, side * side - 1)),
+        *(_cross(side, side - 1) for side in (3, 5)),
+        *(_cross(side, rank) for side in (3, 5, 7, 9) for rank in (0, 2 * side - 2)),
         _disk5(),
         _box(3, 13, depth=3),
     ]
