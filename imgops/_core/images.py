@@ -44,7 +44,9 @@ def in_colours(image: Image.Image) -> Image.Image:
 def facts_of(image: Image.Image) -> tuple[object, ...]:
     """All that a plan may depend on. A few formats learn their size or mode only as they load."""
     image.load()
-    return image.mode, image.size, colour_mode(image)
+    mode = image.mode
+    is_plain = mode not in _OPAQUE and "transparency" not in image.info
+    return mode, image.size, is_plain or colour_mode(image)
 
 
 class ImageSource:
@@ -105,8 +107,13 @@ class ImageResult:
         self._mode, self._is_direct = mode, pillow_memory.can_access(mode)
 
     def attach(self, out: None, sources: tuple[Any, ...]) -> None:
-        model, image = sources[0].image, Image.new(self._mode, self.raster.size, None)
-        self._image: Any = image
+        model = sources[0].image
+        if self._is_direct and self._mode not in ("P", "PA"):  # Image.new takes 2 µs more
+            core = pillow_memory.imaging.new(self._mode, self.raster.size)
+            self._image: Any = model._new(core)
+            pillow_memory.attach_fresh(self.raster, core)
+            return
+        self._image = image = Image.new(self._mode, self.raster.size, None)
         image.info = model.info.copy()
         if model.palette and self._mode in ("P", "PA"):
             image.putpalette(model.getpalette(None) or [], model.palette.mode)

@@ -11,7 +11,8 @@ from imgops._core.kernels.borders cimport (
     FILL, Border, BorderMode, Extent, Stretch, border_index, extent_under, next_stretch, pad_row
 )
 from imgops._core.kernels.raster cimport SIGNED, Raster, WritableRaster
-from imgops._core.kernels.simd cimport VECTOR_BYTES
+from imgops._core.kernels.simd cimport VECTOR_BYTES, add, splat, subtract, vec
+from imgops._core.kernels.simd.memory cimport load, store
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate, even_part
 from imgops._core.kernels.views cimport borrow, clear, const_view_as, view_as
 
@@ -161,6 +162,9 @@ cdef class IntegerMean(Kernel):
         cdef total_t[::1] fours = view_as[total_t](self.spare)
         cdef total_t[::1] totals = borrow(target, fours.shape[0])
         cdef total_t[::1] columns = borrow(row, fours.shape[0])
+        if channels * sizeof(total_t) == 16 and self.width > 4 and target != row:
+            run_along(totals, columns, reach, channels, length)
+            return
         if self.width <= stride:
             sum_runs(totals, fours, columns, self.width, channels, length)
             return
@@ -174,6 +178,30 @@ cdef class IntegerMean(Kernel):
             add_runs(prefixes[lag:], prefixes, fours, 0, 4 * channels, 4, length + reach - lag)
         for i in range(length):
             totals[i] = prefixes[i + reach] - prefixes[i]
+
+
+cdef inline void run_along(
+    total_t[::1] totals,
+    const total_t[::1] columns,
+    Py_ssize_t reach,
+    Py_ssize_t channels,
+    Py_ssize_t length,
+) noexcept nogil:
+    """A vector has few pixels of 16 bytes, so few columns enter and leave as it moves on."""
+    cdef Py_ssize_t pixel, at = 0, i = 0
+    cdef int size = sizeof(total_t)
+    cdef vec total = splat(0, size), change
+    while at < reach:
+        total = add(total, load(columns, at), size)
+        at += channels
+    while i < length:
+        store(totals, i, total)
+        change = splat(0, size)
+        for pixel in range(VECTOR_BYTES // 16):
+            at = i + pixel * channels
+            change = add(change, subtract(load(columns, at + reach), load(columns, at), size), size)
+        total = add(total, change, size)
+        i += VECTOR_BYTES // size
 
 
 cdef inline void divide(

@@ -22,6 +22,7 @@ include "products.pxi"
 cdef enum:
     PIECE_SAMPLES = 1024  # when widened
     DIRECT_PIECE_BYTES = 8192
+    LONG_PIECE_SAMPLES = 1 << 16  # where nothing is widened or spread
     FEWEST_TABLE_BYTES = 1024
 
 
@@ -70,6 +71,7 @@ cdef class Multiply(Kernel):
     cdef Scaling how
     cdef Loop loop
     cdef bint keep_alpha
+    cdef bint takes_one_factor  # as it is, without spreading it
     cdef Py_ssize_t piece_pixels
     cdef uint8_t[::1] wide_a, wide_b
     cdef uint8_t[::1] spread  # factors that are broadcast, repeated
@@ -95,11 +97,15 @@ cdef class Multiply(Kernel):
         cdef Py_ssize_t samples = PIECE_SAMPLES
         if self.loop in (EQUAL_INTEGERS, EQUAL_FLOATS):
             samples = DIRECT_PIECE_BYTES // a.sample_bytes
+        self.takes_one_factor = self.loop == EQUAL_FLOATS and b.nbytes == b.sample_bytes > 2
         self.piece_pixels = round_up(ceil_div(samples, a.channels), 64)
         samples = min(self.piece_pixels, target.width) * a.channels
         self.wide_a = allocate[uint8_t](self, 8 * samples)
         self.wide_b = allocate[uint8_t](self, 8 * samples)
         self.spread = allocate[uint8_t](self, b.sample_bytes * samples)
+        if self.loop == EQUAL_FLOATS and a.sample_bytes > 2:
+            if self.takes_one_factor or (b.width > 1 and b.channels == a.channels):
+                self.piece_pixels = round_up(ceil_div(LONG_PIECE_SAMPLES, a.channels), 64)
         if self.loop != EQUAL_INTEGERS and a.sample_bytes == target.sample_bytes == 1:
             if b.nbytes == b.sample_bytes and samples >= 256 and a.nbytes >= FEWEST_TABLE_BYTES:
                 self.has_table = True
@@ -126,6 +132,8 @@ cdef class Multiply(Kernel):
         # Factors that do not vary along a row are spread once, over a whole piece.
         cdef Py_ssize_t covers = min(self.piece_pixels, tile.width) if self.b.width == 1 else 1
         cdef Py_ssize_t times = covers * self.a.channels // self.b.channels
+        if self.takes_one_factor:
+            times = 1
         cdef Repeater how = repeater(self.b.pixel_bytes, times)
         cdef const uint8_t* already_spread = NULL
         cdef const uint8_t[::1] samples, factors
@@ -156,11 +164,12 @@ cdef class Multiply(Kernel):
     cdef inline Py_ssize_t next_piece(
         self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t stop
     ) noexcept nogil:
-        """Its pixels. It ends on a cache line if it can, since split stores cost the most."""
-        if stop - x <= self.piece_pixels:
-            return stop - x
-        cdef uintptr_t start = <uintptr_t>&self.target.row(plane, y, x, 1)[0]
-        return self.piece_pixels - start % CACHE_LINE // self.target.pixel_bytes
+        """Its pixels. A long run first reaches a cache line, since split stores cost the most."""
+        cdef Py_ssize_t head = -<uintptr_t>&self.target.row(plane, y, x, 1)[0] % CACHE_LINE
+        cdef Py_ssize_t size = self.target.pixel_bytes
+        if head and (stop - x) * size > DIRECT_PIECE_BYTES and head % size == 0:
+            return head // size
+        return min(stop - x, self.piece_pixels)
 
     cdef inline const uint8_t[::1] factors_for(
         self, Py_ssize_t plane, Py_ssize_t y, Py_ssize_t x, Py_ssize_t pixels
@@ -218,9 +227,9 @@ cdef void equal_floats(
     cdef double scale = kernel.how.scale
     cdef Py_ssize_t done
     if kernel.a.sample_bytes == 8:
-        real_products(out, a, b, scale, kernel.b.nbytes == 8)
+        real_products(out, a, b, scale, kernel.takes_one_factor)
     elif kernel.a.sample_bytes == 4:
-        real_products(out, a, b, <float>scale, kernel.b.nbytes == 4)
+        real_products(out, a, b, <float>scale, kernel.takes_one_factor)
     else:
         done = 2 * half_products(
             view_as[uint16_t](out), const_view_as[uint16_t](a), const_view_as[uint16_t](b), scale

@@ -19,6 +19,7 @@ from .runs cimport BOTTOM, TOP, find_runs, most_runs
 
 cdef enum:
     DIGIT_BITS = 11
+    LEVELS_PER_SAMPLE = 4  # up to which one pass with a counter for every level is the quicker
     LANES = VECTOR_BYTES // 4
 
 
@@ -134,7 +135,9 @@ cdef class Ordinals:
         self.of_position = allocate[uint32_t](owner, round_up(self.capacity, 64) + LANES)
         self.positions = allocate[uint32_t](owner, round_up(self.capacity, 64) + LANES)
         self.digits = allocate[uint16_t](owner, self.capacity)
-        self.digit_starts = allocate[uint32_t](owner, 1 << DIGIT_BITS)
+        self.digit_starts = allocate[uint32_t](
+            owner, min(max(LEVELS_PER_SAMPLE * self.capacity, 1 << DIGIT_BITS), 1 << 16)
+        )
         self.runs = allocate_rows[uint32_t](owner, 2, most_runs(job.window))
         self.ranks = allocate[uint32_t](owner, round_up(width, LANES))
         self.found = allocate[uint32_t](owner, round_up(width, LANES))
@@ -186,6 +189,13 @@ cdef class Ordinals:
             varying |= keys[i] ^ keys[0]
         cdef int shift = max(bit_length(<key_t>(varying & -varying)) - 1, 0)
         cdef int bits = max(bit_length(<key_t>(most - least)) - shift, 1)
+        cdef uint64_t greatest = <key_t>(most - least) >> shift
+        cdef uint16_t[::1] digits = self.digits
+        if greatest < <uint64_t>min(LEVELS_PER_SAMPLE * count, 1 << 16):
+            for i in range(count):
+                digits[i] = <key_t>(keys[i] - least) >> shift
+            self.sort_positions(greatest + 1, True)
+            return
         # The first digits of a long key nearly always decide. If not, later tiles take more.
         cdef int leading = self.leading_digits * DIGIT_BITS
         if bits > leading + DIGIT_BITS:
@@ -195,9 +205,9 @@ cdef class Ordinals:
             self.leading_digits += 1
         sort_bits(self, keys, least, shift, bits)
 
-    cdef void sort_positions(self, int digit_bits, bint is_first) noexcept nogil:
+    cdef void sort_positions(self, Py_ssize_t levels, bint is_first) noexcept nogil:
         cdef uint32_t[::1] source = self.positions, target = self.of_position
-        cdef uint32_t[::1] starts = self.digit_starts[:1 << digit_bits]
+        cdef uint32_t[::1] starts = self.digit_starts[:levels]
         if is_first:
             sort_by_digits(target, source, self.digits[:self.count], starts, True)
         else:
@@ -282,5 +292,5 @@ cdef void sort_bits(
             return
         for i in range(count):
             digits[i] = <key_t>(keys[i] - least) >> shift & ((1 << digit_bits) - 1)
-        tile.sort_positions(digit_bits, done == 0)
+        tile.sort_positions(1 << digit_bits, done == 0)
         shift += digit_bits
