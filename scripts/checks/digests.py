@@ -35,6 +35,7 @@ def ranks(picture: Any) -> Iterator[Any]:
         yield imgops.max_filter(picture, (size, 2), border=border)
         yield imgops.percentile_filter(picture, 0, 30, footprint=np.tri(size), border=border)
     yield imgops.rank_filter(picture, 4, -2)
+    yield imgops.max_filter(picture, 9, footprint="cross")
     yield imgops.median_filter(picture, 1)
     yield imgops.median_filter(picture, threshold=0.25)
 

@@ -184,10 +184,10 @@ cdef inline void sum_few_taps(
     cdef TapInputs starts[FEW_TAPS]
     cdef const uint8_t[::1] centres = const_borrow(&rows[y, x], totals.shape[0])
     cdef vec total, doubled
-    cdef Py_ssize_t at = 0
+    cdef Py_ssize_t at = 0, last_chunk = x + totals.shape[0] - chunk_bytes()
     for tap in range(count):
         taps[tap], starts[tap] = listed[tap], inputs_of(&listed[tap], rows, y, x, pixel_bytes, form)
-        <void>inputs_of(&listed[tap], rows, y, x + totals.shape[0] - chunk_bytes(), pixel_bytes, form)
+        <void>inputs_of(&listed[tap], rows, y, last_chunk, pixel_bytes, form)
     while at < totals.shape[0]:
         total = splat_real(0, size)
         if form == DIFFERENCES:

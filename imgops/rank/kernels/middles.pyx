@@ -152,7 +152,8 @@ cdef class Middles(Kernel):
                 lower[i] = maximum(lower[i], key, size)
         for i in range(TOGETHER):
             upper[i] = bit_xor(upper[i], top)
-            lower[i] = pick_below(counts[i], add(ranks[i], is_single[i], size), upper[i], lower[i], size)
+            ranks[i] = add(ranks[i], is_single[i], size)
+            lower[i] = pick_below(counts[i], ranks[i], upper[i], lower[i], size)
             store(row_of(self.found, 0), x + i * VECTOR_BYTES, lower[i])
             store(row_of(self.found, 1), x + i * VECTOR_BYTES, upper[i])
 
