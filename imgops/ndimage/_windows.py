@@ -63,11 +63,13 @@ class OutputResult(ArrayResult):
 
 
 def run_unless_slower(
-    nanoseconds: float, planner: Planner, input: Array, *others: object
+    nanoseconds: float, planner: Planner, input: Array, output: Array, *others: object
 ) -> bool | None:
     """SciPy's loop would take so long. Callers first test it against CALLING_NANOSECONDS."""
+    if input is not output and np.may_share_memory(input, output):
+        return None  # its result then depends on the order of its loops
     call = planner.if_repeated if nanoseconds < PLANNING_NANOSECONDS else planner
-    return None if call(np.asarray(input), *others) is None else True
+    return None if call(np.asarray(input), output, *others) is None else True
 
 
 def as_stored(array: Array) -> Array:

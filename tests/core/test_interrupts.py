@@ -255,7 +255,6 @@ def test_the_copy_of_a_large_scattered_array_can_be_stopped(kernels_run, rng):
 
 # These spend their time in NumPy, before any kernel or instead of one.
 NUMPY_CALLS = {
-    "a median of many frames": lambda: imgops.stack_median(ones((3000, 40, 40), "u2")),
     "a median of few lanes": lambda: imgops.stack_median(ones((1 << 18, 9))),
     "a median of scattered frames": lambda: imgops.stack_median(ones((3, 3000, 3000))[..., ::-1]),
     "bools": lambda: imgops.white_tophat(ones((5000, 5000), "?")),

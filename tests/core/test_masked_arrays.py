@@ -45,7 +45,7 @@ def test_out():
     "name", ["median_filter", "minimum_filter", "uniform_filter", "gaussian_filter"]
 )
 def test_the_drop_in_ignores_masks_as_scipy_does(rng, kernels_run, name):
-    image = np.ma.masked_less(rng.random((200, 200)), 0.1)
+    image = np.ma.masked_less(rng.random((300, 300)), 0.1)
     ours, theirs = image.copy(), image.copy()
     getattr(ndimage, name)(image, 3, output=ours)
     assert kernels_run

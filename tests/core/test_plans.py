@@ -1,6 +1,7 @@
 """Plans and kernels that are kept between calls."""
 
 import gc
+import pickle
 import signal
 import sys
 import threading
@@ -134,6 +135,21 @@ def test_an_argument_that_only_equals_a_good_one_is_still_refused(good, bad):
     imgops.median_filter(picture, **good)
     with pytest.raises((TypeError, ValueError)):
         imgops.median_filter(picture, **bad)
+
+
+def test_a_result_has_the_very_type_of_its_own_picture():
+    labels, fields = np.dtype("u1", metadata={"cat": 1}), np.dtype("u1,u1")
+    copied = pickle.loads(pickle.dumps(np.dtype("q")))
+    for dtype in map(np.dtype, ("l", "q", copied, "u1", labels, "u1", (np.record, fields), fields)):
+        found = imgops.upsample(np.zeros((2, 2), dtype)).dtype
+        assert (found, found.type, found.metadata) == (dtype, dtype.type, dtype.metadata)
+
+
+def test_renaming_fields_leaves_no_plan_behind():
+    picture = np.zeros((2, 2), [("x", "u1")])
+    references = sys.getrefcount(picture.dtype)
+    imgops.upsample(picture)
+    assert sys.getrefcount(picture.dtype) == references
 
 
 def test_zero_and_minus_zero_are_two_factors():

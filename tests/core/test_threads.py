@@ -43,6 +43,7 @@ IMPORT = """
         image = np.random.default_rng(0).integers(0, 256, (90, 120), "u1")
         imgops.set_num_threads(1)
         expected = imgops.median_filter(image, 7)
+        imgops._core.kernels.plans.forget()
         imgops.set_num_threads(3)
         imgops._core.threads.SERIAL_NANOSECONDS = 0
         def call():

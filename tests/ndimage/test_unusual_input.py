@@ -33,3 +33,11 @@ def test_sizes_and_origins_of_any_integer_type(rng, integer):
     for name in ("uniform_filter1d", "minimum_filter1d"):
         compare(rng, name, array, integer(5))
         compare(rng, name, array, integer(5), origin=np.int64(1))
+
+
+def test_an_output_that_partly_overlaps_the_input_gets_scipys_result(rng):
+    ours = rng.random((400, 517))
+    theirs = ours.copy()
+    ndimage.uniform_filter1d(ours, 3, 1, output=ours[::-1])
+    scipy.ndimage.uniform_filter1d(theirs, 3, 1, output=theirs[::-1])
+    np.testing.assert_array_equal(ours, theirs)

@@ -18,7 +18,7 @@ cdef enum:
 
 
 cdef enum Tag:
-    NONE, FALSE, TRUE, INTEGER, NAMED_INTEGER, REAL, TUPLE, LIST, ARRAY, VALUES, OBJECT
+    NONE, FALSE, TRUE, INTEGER, NAMED_INTEGER, REAL, TUPLE, LIST, ARRAY, DTYPE, VALUES, OBJECT
 
 
 cdef struct Spelling:  # the numbers of a key; its objects go in a list
@@ -45,7 +45,18 @@ cdef int spell_array(Spelling* key, list objects, array) except -1:
         put(key, buffer.shape[axis])
         put(key, buffer.strides[axis])
     PyBuffer_Release(&buffer)
-    objects.append(array.dtype)
+    return spell_type(key, objects, array.dtype)
+
+
+cdef int spell_type(Spelling* key, list objects, sample_type) except -1:
+    """Equal dtypes may still differ, in their metadata or C type, and fields can be renamed."""
+    if sample_type.isbuiltin == 1:  # NumPy has one such object for each type, for ever
+        put(key, <uintptr_t><void*>sample_type)
+        return 0
+    key.has_failed |= sample_type.fields is not None or sample_type.metadata is not None
+    key.has_failed |= sample_type.hasobject or sample_type.subdtype is not None
+    put(key, OBJECT)
+    objects.append((type(sample_type), sample_type.type, sample_type.str))
     return 0
 
 
@@ -61,7 +72,7 @@ cdef int spell(Spelling* key, list objects, value) except -1:
     cdef int overflow
     if value is None or kind is bool:
         put(key, NONE if value is None else TRUE if value is True else FALSE)
-    elif kind is str:
+    elif kind is str or kind is type:
         put(key, OBJECT)
         objects.append(value)
     elif isinstance(value, int):
@@ -82,12 +93,13 @@ cdef int spell(Spelling* key, list objects, value) except -1:
             if key.has_failed:
                 break
             spell(key, objects, item)
-    elif kind is type or isinstance(value, dtype):
-        put(key, OBJECT)
-        objects.append((kind, value))  # or a dtype would equal its name
+    elif isinstance(value, dtype):
+        put(key, DTYPE)
+        spell_type(key, objects, value)
     elif (kind is ndarray or isinstance(value, generic)) and has_few_numbers(value):
         put(key, VALUES)
-        objects.append((kind, value.dtype, value.shape, value.tobytes()))
+        spell_type(key, objects, value.dtype)
+        objects.append((kind, value.shape, value.tobytes()))
     else:
         key.has_failed = True
     return 0

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import TypeVarTuple, final
+from typing import Never, TypeVarTuple, final
 
 from .tiles import Kernel
 
@@ -14,4 +14,4 @@ class KernelCall:
         /,
         *arguments: *_Arguments,
     ) -> None: ...
-    def __call__(self) -> None: ...
+    def __call__(self, /, *args: Never, **kwargs: Never) -> None: ...

@@ -6,6 +6,7 @@ from typing_extensions import disjoint_base
 _Arguments = TypeVarTuple("_Arguments")
 
 HAS_OPENMP: bool
+__pyx_capi__: dict[str, object]
 
 @disjoint_base
 class Scratch: ...
