@@ -15,6 +15,13 @@ from .rank.reference import PAD_MODES, mask_of
 from .support.samples import awkward, noise, pick
 
 SCIPY_BORDERS = {name: name for name in PAD_MODES} | {"replicate": "nearest"}
+OPENCV_BORDERS = {
+    "constant": cv2.BORDER_CONSTANT,
+    "replicate": cv2.BORDER_REPLICATE,
+    "reflect": cv2.BORDER_REFLECT,
+    "mirror": cv2.BORDER_REFLECT_101,
+    "wrap": cv2.BORDER_WRAP,
+}
 
 
 def run_onnx(operator, array, constants=(), inputs=("x",), **attributes):
@@ -65,6 +72,37 @@ def test_resize_without_antialias_agrees_with_opencv(isa, rng, size):
         expected = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR).astype(float)
         actual = imgops.resize(image, size, "bilinear", antialias=False)
         np.testing.assert_allclose(actual, expected, 0, tolerance)
+
+
+def test_nearest_and_area_agree_with_opencv(rng):
+    image = noise(rng, (24, 32, 3), "u1")
+    for size in [(13, 9), (64, 48), (101, 77)]:
+        expected = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+        np.testing.assert_array_equal(imgops.resize(image, size, "nearest_floor"), expected)
+    expected = cv2.resize(image, (8, 6), interpolation=cv2.INTER_AREA).astype(int)
+    np.testing.assert_allclose(imgops.downsample(image, 4), expected, 0, 1)
+    np.testing.assert_allclose(imgops.resize(image, (8, 6), "box"), expected, 0, 1)
+
+
+@pytest.mark.parametrize("border", OPENCV_BORDERS)
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
+def test_warp_agrees_with_opencv(isa, rng, dtype, border):
+    has_fine_positions = int(cv2.__version__.split(".")[0]) >= 5
+    for channels in (1, 3, 4):
+        image = noise(rng, (40, 50, channels), dtype)
+        error = np.ptp(image) * (1 / 512 if has_fine_positions else 1 / 30) + (dtype != "f4") * 0.6
+        for tilts in (False, True) * 4:
+            matrix = np.eye(3) + rng.uniform(-1, 1, (3, 3)) * [0.4, 0.4, 9]
+            matrix[2] = *rng.uniform(-0.003, 0.003, 2) * tilts, 1
+            theirs = cv2.warpPerspective if tilts else cv2.warpAffine
+            given = matrix[: 2 + tilts], (61, 47)
+            options = {"borderMode": OPENCV_BORDERS[border], "borderValue": (1,) * 4}
+            expected = np.atleast_3d(theirs(image, *given, **options)).astype(float)
+            actual = imgops.warp(image, *given, border=border, fill=1)
+            np.testing.assert_allclose(actual, expected, 0, error)
+            expected = np.atleast_3d(theirs(image, *given, flags=cv2.INTER_NEAREST, **options))
+            actual = imgops.warp(image, *given, "nearest", border=border, fill=1)
+            assert (actual != expected).mean() < 0.004  # a position may be on the edge of a pixel
 
 
 @pytest.mark.parametrize("size", [(13, 9), (40, 7), (64, 48), (101, 77)])

@@ -9,7 +9,7 @@ from operator import methodcaller
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import copies, layouts, sample_types, spares
+from . import copies, layouts, sample_types, spares, tensors
 from .kernels.ports import ArrayInput, ArrayOutput
 from .kernels.raster import Raster, WritableRaster
 from .sample_types import Array, DType, Types
@@ -23,7 +23,11 @@ _HUGE_BYTES = 1 << 30
 
 
 def as_array(name: str, value: ArrayLike) -> Array:
-    if type(value) is not np.ndarray and _has_masked_values(value):
+    if type(value) is np.ndarray and value.ndim:
+        return value
+    if tensors.is_tensor(value):
+        return tensors.as_array(name, value)
+    if _has_masked_values(value):
         raise ValueError(
             f"{name} has masked values, and imgops does not read masks; pass {name}.filled(value)"
             f" or, to leave them out of a picture, {name}.astype(float).filled(numpy.nan) with"
@@ -90,6 +94,11 @@ class GridSource(ArrayInput):
         """Pass each call's array through one more function."""
         earlier = self.arrange
         self.arrange = change if earlier is None else lambda array: change(earlier(array))
+
+    def convert(self, dtype: DType) -> None:
+        """Give the raster this type, and each call a copy of its array in it."""
+        self.then(partial(copies.converted, dtype=dtype))
+        self.raster = Raster(self.raster.grid, dtype)
 
 
 class ArrayResult(ArrayOutput):

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from typing import Literal, get_args
 
 import numpy as np
@@ -23,6 +24,16 @@ def resolve(border: object, fill: object, source: Source) -> Border:
     mode = MODES[arguments.choice("border", border, MODES)]
     bits = 0 if type(fill) is int and not fill else bits_of(fill, source.dtype)
     return mode, 255 if bits and source.mode == "1" else bits
+
+
+def stored(fill: object, source: Source) -> bytes:
+    """The constant as one sample. A type that is not a number can only be filled with zeros."""
+    dtype = source.dtype
+    if type(fill) is int and not fill:
+        return bytes(dtype.itemsize)
+    if dtype.kind not in "buif" or dtype.itemsize > 8:
+        raise ValueError(arguments.refusal("fill", f"0 for samples of type {dtype}", fill))
+    return resolve("constant", fill, source)[1].to_bytes(dtype.itemsize, sys.byteorder)
 
 
 def bits_of(fill: object, dtype: DType) -> int:

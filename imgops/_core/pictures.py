@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from PIL import Image
 
-from . import arguments, work
+from . import arguments, tensors, work
 from .arrays import ArraySource, as_array
 from .images import ALPHA_MODES, ImageSource, facts_of
 from .kernels.alpha_copy import AlphaCopy
@@ -16,8 +16,17 @@ from .kernels.raster import Raster, WritableRaster
 from .sample_types import Array, DType, Types
 from .threads import time_to_move
 
+if TYPE_CHECKING:
+    from torch import Tensor as Tensor
+else:
+
+    class Tensor:
+        """It stands for PyTorch's in annotations, since imgops never imports torch."""
+
+
 Picture = Image.Image | Array
-AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture)
+AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture, Tensor)
+Out: TypeAlias = Array | Tensor
 
 
 class Destination(Protocol):
@@ -57,7 +66,7 @@ class Source(Protocol):
 
 def planner(*names: str) -> Callable[[Callable[..., Plan | None]], Planner]:
     """For a function that takes the pictures of these names, then `out`, then other arguments."""
-    return partial(Planner, names, _take)
+    return partial(Planner, names, _take, tensors.call)
 
 
 def _take(name: str, value: Any) -> tuple[Picture, object]:
@@ -73,9 +82,14 @@ def read(
     *,
     keep_bilevel: bool = False,
     interleave: bool = False,
+    as_volume: bool = False,
 ) -> Source:
-    """`types` None is for operations that only copy samples, and so keep a palette or a key."""
+    """`types` None is for operations that only copy samples, and so keep a palette or a key.
+
+    `as_volume` is for those whose windows have a depth, and need its planes to be neighbours.
+    """
     if not isinstance(picture, Image.Image):
+        interleave |= as_volume and layout in ("DCHW", "NDCHW")
         return ArraySource(picture, layout, types, "image", interleave)
     check_image_layout(layout)
     source = ImageSource(picture, types)

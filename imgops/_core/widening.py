@@ -9,6 +9,7 @@ import numpy as np
 from . import copies, sample_types, work
 from .arrays import GridSource
 from .borders import Border
+from .images import ImageSource
 from .kernels.raster import Raster
 from .pictures import Destination, Source
 from .sample_types import Array, DType
@@ -38,7 +39,7 @@ def array(name: str, samples: Array, largest: int) -> Array:
 
 
 def raster(
-    source: Source | GridSource, largest: int = LARGEST_AVERAGED, name: str = "image"
+    source: Source | GridSource | ImageSource, largest: int = LARGEST_AVERAGED, name: str = "image"
 ) -> Raster:
     """Give the source a wider raster, if its type needs one. No Image has such a type."""
     if source.dtype in WIDER:

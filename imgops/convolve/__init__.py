@@ -5,8 +5,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture
-from imgops._core.sample_types import Array
+from imgops._core.pictures import AnyPicture, Out
 
 from . import _calls
 
@@ -24,7 +23,7 @@ def gaussian_filter(
     linear: bool = False,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Blur a picture with a Gaussian.
 
@@ -32,7 +31,7 @@ def gaussian_filter(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be integers or floats.
     sigma : float, (across, down), or for a volume (across, down, deep)
         The standard deviation of the Gaussian in pixels, from 0 (no blur) to 250.
@@ -54,14 +53,14 @@ def gaussian_filter(
         The type of the result. The default is the type of `image`. Values are not rescaled.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
-        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW" the array is a
-        volume, and the window also reaches across planes.
-    out : array, optional
+        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC", "NCDHW", "DCHW" or
+        "NDCHW" the array is a volume, and the window also reaches across planes.
+    out : array or tensor, optional
         An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and shape as `image`. A palette Image is converted to RGB or
         RGBA.
 
@@ -89,13 +88,13 @@ def mean_filter(
     alpha: bool | None = None,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by the mean of its window. Integers are rounded, with ties to even.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
         The size of the window, up to 2001 on each side. If a side is even, ``side // 2`` of its
@@ -105,7 +104,7 @@ def mean_filter(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and shape as `image`.
 
     Examples
@@ -125,7 +124,7 @@ def correlate(
     fill: float = 0,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by a weighted sum of its window.
 
@@ -133,7 +132,7 @@ def correlate(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be integers or floats.
     weights : 2-D array, or a tuple of two 1-D arrays
         The weights are indexed as ``[row, column]``, and are not mirrored. Each side may be up to
@@ -144,7 +143,7 @@ def correlate(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and shape as `image`.
 
     Examples
@@ -168,13 +167,13 @@ def sharpen(
     border: BorderName = "replicate",
     alpha: bool | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Sharpen by an unsharp mask: ``image + amount * (image - gaussian_filter(image, sigma))``.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be integers or floats.
     sigma : float or (across, down), default 1.0
         The standard deviation of the blur in pixels, from 0 to 250. It sets the size of the details
@@ -189,7 +188,7 @@ def sharpen(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples

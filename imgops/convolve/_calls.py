@@ -91,7 +91,7 @@ def sharpen(
 
 def read(image: Picture, layout: str | None, alpha: bool | None = False) -> Source:
     interleave = alpha is not None and arguments.flag("alpha", alpha)
-    return pictures.read(image, layout, widening.TYPES, interleave=interleave)
+    return pictures.read(image, layout, widening.TYPES, interleave=interleave, as_volume=True)
 
 
 def plan(

@@ -5,7 +5,7 @@ from scipy.ndimage import _filters, _nd_image
 
 from imgops._core.replacements import DropIn, Function, Probe
 
-from . import _convolve, _probes, _rank
+from . import _convolve, _interpolation, _probes, _rank
 
 SCIPY = DropIn("SciPy", scipy)
 
@@ -16,6 +16,9 @@ _INDEPENDENT_LOOPS: list[tuple[str, Function, Probe]] = [
     ("min_or_max_filter1d", _rank.min_or_max_filter1d, _probes.min_or_max_filter1d),
     ("min_or_max_filter", _rank.min_or_max_filter, _probes.min_or_max_filter),
     ("rank_filter", _rank.rank_filter, _probes.rank_filter),
+    ("zoom_shift", _interpolation.zoom_shift, _probes.zoom_shift),
+    ("geometric_transform", _interpolation.geometric_transform, _probes.geometric_transform),
+    ("spline_filter1d", _interpolation.spline_filter1d, _probes.spline_filter1d),
 ]
 
 # The loops are private, so any version of SciPy may lack one.

@@ -204,8 +204,8 @@ def _filter(
     is_as_stored &= _windows.fill_of(cval, border, dtype) is not None
     source, result = arrangement.source(stored), arrangement.result(output, result_type)
     if not is_as_stored:
-        source.then(lambda array: _windows.as_stored(array).astype(float))
-        source.raster = Raster(source.raster.grid, np.dtype(float))
+        source.then(_windows.as_stored)
+        source.convert(np.dtype(float))
     if len(arrangement.window) > 1:
         result = _pad_planes(source, output, result_type, arrangement, border, constant)
     padding = borders.MODES[border], borders.bits_of(constant, source.raster.dtype)

@@ -14,12 +14,13 @@ from scipy import ndimage
 
 from ._calls import SCIPY
 
-_STOCK = [import_module(f"scipy.ndimage.{name}") for name in ("_filters", "_morphology")]
+_NAMES = "_filters", "_morphology", "_interpolation"
+_STOCK = [import_module(f"scipy.ndimage.{name}") for name in _NAMES]
 
 
 def functions(package: str) -> dict[str, Callable[..., Any]]:
     """Every public function: from the copies if they have it, and otherwise SciPy's own."""
-    filters, morphology = copies = [_copy_of(module) for module in _STOCK]
+    filters, morphology, _ = copies = [_copy_of(module) for module in _STOCK]
     vars(morphology)["_filters"] = filters
     found = {name: getattr(ndimage, name) for name in ndimage.__all__}
     for module in copies:

@@ -13,14 +13,15 @@ import numpy as np
 from imgops._core.replacements import Function, Probe
 from imgops._core.sample_types import Array
 
-from . import _rank, _scipy
+from . import _rank, _scipy, _windows
 
 Calls = Iterator[tuple[Any, ...]]  # the arguments of each, with OUTPUT where the result goes
 
 OUTPUT = object()
 _MASK = np.array([[1, 0, 1, 1], [1, 1, 1, 0], [0, 1, 0, 1]], bool)
 _FOR_LINES = 181, 179  # SciPy is quick along one axis, so those probes need more samples
-_MODES = range(5)
+_SMALL, _VOLUME = (37, 41), (9, 11, 10)
+_MODES, _SPLINE_MODES = range(5), range(7)
 _REFUSALS = TypeError, ValueError, RuntimeError  # of a loop whose arguments have changed
 
 
@@ -29,9 +30,11 @@ def _comparing(calls: Callable[[], Calls]) -> Probe:
 
 
 def _insist(ours: Function, *arguments: Any) -> Any:
-    """A small call is planned only when it is repeated."""
-    results = (ours(*arguments) for _ in range(3))
-    return next((result for result in results if result is not None), None)
+    token = _windows.is_probing.set(True)
+    try:
+        return ours(*arguments)
+    finally:
+        _windows.is_probing.reset(token)
 
 
 def _agree(ours: Function, stock: Function, call: tuple[Any, ...]) -> bool:
@@ -99,10 +102,36 @@ def binary_erosion() -> Calls:
         yield dots, _MASK, None, OUTPUT, 1, [0, -1], invert, True, 0
 
 
+@_comparing
+def zoom_shift() -> Calls:
+    for mode in _SPLINE_MODES:
+        dtype, order = ("f8", "i2")[mode % 2], (3, 1, 3, 0)[mode % 4]
+        zooms, shifts = np.array([1.37, 0.71]), np.array([-7.3, 41.9])
+        yield _noise(dtype, _SMALL), zooms, shifts, OUTPUT, order, mode, 3.5, mode % 3, mode % 2
+    yield _noise("f8", _VOLUME), None, np.array([0.3, -1.6, 2.1]), OUTPUT, 3, 2, 0.0, 0, False
+
+
+@_comparing
+def geometric_transform() -> Calls:
+    matrix, offset = np.array([[0.91, 0.43], [-0.37, 1.13]]), np.array([-9.7, 6.1])
+    for mode in _SPLINE_MODES:
+        dtype, rest = ("f8", "u1")[mode % 3 // 2], ((3, 1, 3, 0)[mode % 4], mode, 3.5, mode % 2)
+        yield _noise(dtype, _SMALL), None, None, matrix, offset, OUTPUT, *rest, None, None
+    places = _noise("f8", (3, *_VOLUME)) / 17 - 2
+    yield _noise("f8", _VOLUME), None, places, None, None, OUTPUT, 3, 3, 0.0, 0, None, None
+
+
+@_comparing
+def spline_filter1d() -> Calls:
+    for mode in _SPLINE_MODES:
+        yield _noise("f8", (7, 300)), 3, mode % 2, OUTPUT, mode
+    yield _noise("f8", (300, 7)), 3, 1, OUTPUT, 5
+
+
 def binary_erosion2(ours: Function, stock: Function) -> bool:
     """Each goes on from its own first erosion, with the structure mirrored, as SciPy calls it."""
     return _repeated_erosions(
-        partial(_erode, partial(_insist, _rank.binary_erosion), ours),
+        partial(_erode, _rank.binary_erosion, ours),
         partial(_erode, _scipy.LOOPS.binary_erosion, stock),
     )
 

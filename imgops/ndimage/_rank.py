@@ -103,7 +103,9 @@ def _ranking(
     origins: Any,
 ) -> Plan | None:
     dtype = input.dtype.newbyteorder("=")
-    if not (border and all(map(_is_real, (input, output))) and np.can_cast(dtype, output.dtype)):
+    if not (
+        border and all(map(_windows.is_real, (input, output))) and np.can_cast(dtype, output.dtype)
+    ):
         return None
     fill = _windows.fill_of(cval, border, dtype)
     arrangement = _windows.arrange(input, output, footprint, origins)
@@ -127,10 +129,6 @@ def _ranking(
 
 
 _grey_rank, _binary_rank = map(pictures.planner("input"), (_of_levels, _ranking))
-
-
-def _is_real(array: Array) -> bool:
-    return array.dtype.kind in "biu" or array.dtype.char in "fd"
 
 
 def _ranks_as_we_do(input: Array) -> bool:
@@ -169,7 +167,7 @@ def binary_erosion(
     time = input.size * structure.size * 0.75
     if mask is not None or time < 5 * _windows.CALLING_NANOSECONDS:  # for the calls to NumPy
         return None
-    if not (_is_real(input) and structure.any() and isinstance(border_value, int)):
+    if not (_windows.is_real(input) and structure.any() and isinstance(border_value, int)):
         return None
     if border_value not in (0, 1) or np.may_share_memory(input, output):
         return None

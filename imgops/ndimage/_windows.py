@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from imgops._core.sample_types import Array, DType
 # been kept. Each caller estimates its loop's time, by constants that were measured beside these.
 PLANNING_NANOSECONDS = 120_000
 CALLING_NANOSECONDS = 6_000
+
+is_probing = ContextVar("is_probing", default=False)  # and then even a first call is planned
 
 # By SciPy's code for each mode.
 BORDERS: dict[int, BorderName] = {
@@ -63,13 +66,26 @@ class OutputResult(ArrayResult):
 
 
 def run_unless_slower(
-    nanoseconds: float, planner: Planner, input: Array, output: Array, *others: object
+    nanoseconds: float,
+    planner: Planner,
+    input: Array,
+    output: Array,
+    *others: object,
+    second: tuple[Array, ...] = (),
 ) -> bool | None:
-    """SciPy's loop would take so long. Callers first test it against CALLING_NANOSECONDS."""
+    """SciPy's loop would take so long. Callers first test it against CALLING_NANOSECONDS.
+
+    `second` holds any other array that the kernel reads.
+    """
     if input is not output and np.may_share_memory(input, output):
         return None  # its result then depends on the order of its loops
-    call = planner.if_repeated if nanoseconds < PLANNING_NANOSECONDS else planner
-    return None if call(np.asarray(input), output, *others) is None else True
+    waits = nanoseconds < PLANNING_NANOSECONDS and not is_probing.get()
+    call = planner.if_repeated if waits else planner
+    return None if call(np.asarray(input), *second, output, *others) is None else True
+
+
+def is_real(array: Array) -> bool:
+    return array.dtype.kind in "biu" or array.dtype.char in "fd"
 
 
 def as_stored(array: Array) -> Array:

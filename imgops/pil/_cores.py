@@ -5,7 +5,7 @@ from functools import cache
 
 from PIL import Image
 
-from imgops._core import pillow_memory
+from imgops._core import pillow_memory, tensors
 from imgops._core.kernels import cpu
 from imgops._core.kernels.plans import Plan, Planner
 from imgops._core.kernels.raster import Raster, WritableRaster
@@ -99,7 +99,9 @@ class CoreResult:
 
 def planner(make_plan: Callable[..., Plan | None]) -> Planner:
     """For a function that takes a core, None for `out`, and then other arguments."""
-    return Planner(("image",), lambda _, core: (core, (core.mode, core.size)), make_plan)
+    return Planner(
+        ("image",), lambda _, core: (core, (core.mode, core.size)), tensors.call, make_plan
+    )
 
 
 @cache

@@ -11,8 +11,8 @@ from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, STORED_TYPES, Core, fresh_raster, raster
 from imgops._core.threads import threads_for
 from imgops.rearrange._turns import turn
-from imgops.resample import kernels as resample_kernels
 
+from . import kernels
 from ._cores import blank_like, fuses_as_we_do, is_small
 
 LONGEST_SIDE = 1 << 24
@@ -76,7 +76,7 @@ def transformer(
         and fuses_as_we_do()
     ):
         return None
-    warp, pixels = resample_kernels.warp, math.prod(target.size)
+    warp, pixels = kernels.warp, math.prod(target.size)
     if not steps:
         threads = threads_for(pixels * side * target.bands)
         tiles.run(threads, warp.Warp, raster(source), fresh_raster(target), matrix, side)

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-import imgops
 from imgops._core import borders
 from imgops._core.kernels import tiles
 from imgops._core.kernels.plans import Plan
 from imgops._core.pillow_memory import STORED_TYPES, Core, can_access, fresh_raster, imaging, raster
 from imgops._core.threads import threads_for
-from imgops.rank import _footprints, _plan
+from imgops.rank import _footprints, _plan, rank_filter
 
 from . import kernels
 from ._cores import CoreResult, CoreSource, blank_like, is_small, planner
@@ -42,7 +41,7 @@ def filter_core(
     if can_access(mode):
         return _rank(image, None, int(size), int(rank))
     picture = Image.Image()._new(image)  # 16 bits, and by way of a copy
-    return imgops.rank_filter(picture, int(size), int(rank)).im
+    return rank_filter(picture, int(size), int(rank)).im
 
 
 @planner

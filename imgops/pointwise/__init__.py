@@ -1,28 +1,30 @@
-"""Operations on each sample alone: multiply, and conversion to and from float16."""
+"""Operations on each sample alone: multiply, normalize, and conversion to and from float16."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from PIL import Image
 
-from imgops._core import arguments, pictures, sample_types, widening
+from imgops._core import arguments, pictures, sample_types, tensors, widening
 from imgops._core.arrays import ArrayResult, GridSource, as_array
 from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
-from imgops._core.pictures import AnyPicture, Picture
+from imgops._core.pictures import AnyPicture, Out, Picture
 from imgops._core.sample_types import Array, DType
 from imgops._core.threads import time_to_move
 
 from . import _factors, _plan, kernels
+from ._normalizing import normalize
 
-__all__ = ["from_half", "multiply", "to_half"]
+__all__ = ["from_half", "multiply", "normalize", "to_half"]
 
 _Rounding = Literal["nearest", "half_up", "zero"]
 _Overflow = Literal["saturate", "wrap"]
 
 _ROUNDINGS, _OVERFLOWS = get_args(_Rounding), get_args(_Overflow)
+_PLAIN_FACTORS = np.ndarray, float, int
 _HALF, _SINGLE = np.dtype(np.float16), np.dtype(np.float32)
 
 
@@ -35,13 +37,13 @@ def multiply(
     overflow: _Overflow = "saturate",
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Multiply a picture by a number or by another picture, giving ``a * b * scale``.
 
     Parameters
     ----------
-    a : Image or array
+    a : Image, array or tensor
         The picture to multiply. Its samples may be integers or floats.
     b : number, array or Image
         The factor. It may be one number, a number for each channel (1-D), a number for each pixel
@@ -60,12 +62,12 @@ def multiply(
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into, if `a` is an array. It may be `a` or `b` itself.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and shape as `a`.
 
     Examples
@@ -77,6 +79,8 @@ def multiply(
     >>> imgops.multiply(picture, np.array([[255, 51]], np.uint8)).tolist()
     [[100, 40]]
     """
+    if type(b) not in _PLAIN_FACTORS and tensors.is_tensor(b):
+        b = tensors.as_array("b", b)
     if type(b) is np.ndarray and b.dtype in _factors.TYPES and b.ndim:
         return _times_array(a, b, out, scale, rounding, overflow, dtype, layout)
     return _times_constant(a, out, b, scale, rounding, overflow, dtype, layout)
@@ -133,7 +137,7 @@ def to_half(array: ArrayLike, *, out: Array | None = None) -> Array:
     >>> imgops.to_half(np.array([0.5, 2049, 1e5], np.float32)).tolist()
     [0.5, 2048.0, inf]
     """
-    return _convert(as_array("array", array), out, _SINGLE, _HALF)
+    return _convert(_unless_tensor(array), out, _SINGLE, _HALF)
 
 
 def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
@@ -157,7 +161,12 @@ def from_half(array: ArrayLike, *, out: Array | None = None) -> Array:
     >>> imgops.from_half(np.array([0.5, 65504], np.float16)).tolist()
     [0.5, 65504.0]
     """
-    return _convert(as_array("array", array), out, _HALF, _SINGLE)
+    return _convert(_unless_tensor(array), out, _HALF, _SINGLE)
+
+
+def _unless_tensor(array: ArrayLike) -> Array:
+    """An Image is taken for its samples too."""
+    return cast(Array, array) if tensors.is_tensor(array) else as_array("array", array)
 
 
 @pictures.planner("array")

@@ -71,7 +71,7 @@ def _narrowest(factors: Array, *candidates: DType) -> Array:
 def line_up(factors: Array, shape: tuple[int, ...], layout: str | None, is_image: bool) -> Array:
     """Give the factors as many dimensions as `shape`, each equal to it or 1."""
     given = factors.shape
-    if layout is not None or is_image or factors.ndim not in (0, len(shape)):
+    if layout not in (None, layouts.OF_TENSOR) or is_image or factors.ndim not in (0, len(shape)):
         layout = layouts.resolve(layout, shape, "to be lined up with b, a")
     if not factors.ndim:
         return factors.reshape((1,) * len(shape))

@@ -3,8 +3,7 @@
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture
-from imgops._core.sample_types import Array
+from imgops._core.pictures import AnyPicture, Out
 
 from . import _filtering
 from ._filtering import Mask, WindowSize
@@ -36,7 +35,7 @@ def median_filter(
     nan: NanPolicy = "propagate",
     threshold: float | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by the median of its window.
 
@@ -44,7 +43,7 @@ def median_filter(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats. Each channel is filtered
         separately.
     size : int, (width, height), or for a volume (width, height, depth), default 3
@@ -66,14 +65,14 @@ def median_filter(
         If given, a sample is replaced only if it differs from its median by more than this.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
-        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC" or "NCDHW" the array is a
-        volume, and the window also reaches across planes.
-    out : array, optional
+        "NHWC", "NCHW" and "NCHWc". With "DHW", "DHWC", "NDHW", "NDHWC", "NCDHW", "DCHW" or
+        "NDCHW" the array is a volume, and the window also reaches across planes.
+    out : array or tensor, optional
         An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`. A palette Image is converted to RGB
         or RGBA.
 
@@ -102,13 +101,13 @@ def min_filter(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by the least value in its window. This is an erosion.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
         The size of the window, up to 2001 on each side.
@@ -117,7 +116,7 @@ def min_filter(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -138,7 +137,7 @@ def max_filter(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by the greatest value in its window.
 
@@ -146,7 +145,7 @@ def max_filter(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth), default 3
         The size of the window, up to 2001 on each side.
@@ -155,7 +154,7 @@ def max_filter(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -178,13 +177,13 @@ def rank_filter(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by one of the sorted values in its window.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth)
         The size of the window, up to 2001 on each side.
@@ -196,7 +195,7 @@ def rank_filter(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -221,13 +220,13 @@ def percentile_filter(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Replace each sample by a percentile of its window, without interpolating.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size : int, (width, height), or for a volume (width, height, depth)
         The size of the window, up to 2001 on each side.
@@ -239,7 +238,7 @@ def percentile_filter(
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples

@@ -46,7 +46,7 @@ class Ranker:
         layout: str | None,
     ) -> None:
         self.omit_nan = nans.omits(nan)
-        self.source = pictures.read(image, layout, TYPES, keep_bilevel=True)
+        self.source = pictures.read(image, layout, TYPES, keep_bilevel=True, as_volume=True)
         self.window = _footprints.resolve(footprint, size, self.source)
         self.border = borders.resolve(border, fill, self.source)
 

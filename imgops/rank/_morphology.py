@@ -3,8 +3,7 @@
 from imgops._core.borders import BorderName
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture
-from imgops._core.sample_types import Array
+from imgops._core.pictures import AnyPicture, Out
 
 from ._filtering import Mask, WindowSize, morphology, with_plain_bools
 from ._footprints import ShapeName
@@ -19,20 +18,20 @@ def opening(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Remove bright details that are too small to contain the window. No sample gets brighter.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
         See `median_filter`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -54,20 +53,20 @@ def closing(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Fill dark details that are too small to contain the window. No sample gets darker.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
         See `median_filter`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -89,7 +88,7 @@ def white_tophat(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Keep only small bright details, by subtracting the picture's opening (its background).
 
@@ -97,14 +96,14 @@ def white_tophat(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
         See `median_filter`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples
@@ -126,7 +125,7 @@ def black_tophat(
     fill: float = 0,
     nan: NanPolicy = "propagate",
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Keep only small dark details, by subtracting the picture from its closing.
 
@@ -134,14 +133,14 @@ def black_tophat(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to filter. Its samples may be bool, integers or floats.
     size, footprint, border, fill, nan, layout, out
         See `median_filter`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind, shape and type as `image`.
 
     Examples

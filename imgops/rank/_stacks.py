@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imgops._core import arguments, arrays, borders, copies, nans, sample_types
+from imgops._core import arguments, arrays, borders, copies, nans, sample_types, tensors
 from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.plans import Plan
 from imgops._core.nans import NanPolicy
@@ -30,14 +30,14 @@ def stack_median(
 
     Parameters
     ----------
-    array : array
+    array : array or tensor
         The values, such as a stack of frames. They may be bool, integers or floats.
     axis : int, default 0
         The axis along which the median is taken. Its length must not be 0.
     nan : {"propagate", "omit"}, default "propagate"
         With "propagate", any NaN makes its median NaN. With "omit", NaN is ignored, as in
         `numpy.nanmedian`.
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into.
 
     Returns
@@ -53,6 +53,11 @@ def stack_median(
     >>> imgops.stack_median(frames).tolist()
     [11.5, 8.0]
     """
+    adapted: Array = tensors.call(_stack_median, ("array",), (array, out, axis, nan, ""))
+    return _stack_median(array, out, axis, nan, "") if adapted is NotImplemented else adapted
+
+
+def _stack_median(array: ArrayLike, out: Array | None, axis: int, nan: str, _layout: str) -> Array:
     array = with_plain_bools(arrays.as_array("array", array))
     dtype = sample_types.check("array", array.dtype, TYPES)
     if not array.ndim:

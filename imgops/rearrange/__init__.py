@@ -10,7 +10,7 @@ from imgops._core.arrays import ArraySource
 from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
-from imgops._core.pictures import AnyPicture, Picture
+from imgops._core.pictures import AnyPicture, Out, Picture
 from imgops._core.sample_types import Array
 from imgops._core.threads import time_to_move
 
@@ -35,25 +35,25 @@ def upsample(
     factor: int | tuple[int, int] = 2,
     *,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Enlarge a picture by repeating each pixel.
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to enlarge. Its samples may be of any type with a fixed size.
     factor : int or (across, down), default 2
         The number of times that each pixel is repeated along each axis.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and type as `image`. A palette Image keeps its indices.
 
     Examples
@@ -91,7 +91,7 @@ def depth_to_space(
 
     Parameters
     ----------
-    array : array
+    array : array or tensor
         The array to rearrange. Its samples may be of any type with a fixed size, and its number of
         channels must be a multiple of ``block**2``.
     block : int
@@ -102,7 +102,7 @@ def depth_to_space(
     layout : str, optional
         The order of the array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into. It may overlap `array`.
 
     Returns
@@ -132,7 +132,7 @@ def space_to_depth(
 
     Parameters
     ----------
-    array : array
+    array : array or tensor
         The array to rearrange. Its samples may be of any type with a fixed size. If it has no
         channel axis, one is added at the end.
     block : int
@@ -143,7 +143,7 @@ def space_to_depth(
     layout : str, optional
         The order of the array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into. It may overlap `array`.
 
     Returns

@@ -1,4 +1,4 @@
-"""Resize pictures."""
+"""Resize and warp pictures."""
 
 from functools import lru_cache, partial
 from typing import Any
@@ -7,16 +7,17 @@ from imgops._core import arguments, averaging, nans, pictures, widening, work
 from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture, Picture
+from imgops._core.pictures import AnyPicture, Out, Picture
 from imgops._core.sample_types import Array
 
 from . import _geometry, _plan, _weights
 from ._bins import downsample
 from ._geometry import Box, Size
+from ._warps import warp
 from ._weights import FILTERS, FilterName
 from .kernels.weights import Filter, has_negative_lobes, support
 
-__all__ = ["downsample", "resize"]
+__all__ = ["downsample", "resize", "warp"]
 
 _LONGEST_SIDE = 1 << 26  # the weights for one axis then take a few gigabytes
 _LAST_FILTER = int(max(Filter))
@@ -35,7 +36,7 @@ def resize(
     linear: bool = False,
     like_pillow: bool = True,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Resize a picture.
 
@@ -44,7 +45,7 @@ def resize(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to resize. Its samples may be integers or floats. The filters "nearest" and
         "nearest_floor" take any type.
     size : (width, height)
@@ -74,12 +75,12 @@ def resize(
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; the others are "CHW", "NHW",
         "NHWC", "NCHW" and "NCHWc".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into, if `image` is an array. It may overlap `image`.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind and type as `image`. A palette Image is converted to RGB or
         RGBA, unless `filter` is "nearest" or "nearest_floor".
 

@@ -10,7 +10,7 @@ from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.plans import Plan
 from imgops._core.layouts import Layout
 from imgops._core.nans import NanPolicy
-from imgops._core.pictures import AnyPicture, Picture, Source
+from imgops._core.pictures import AnyPicture, Out, Picture, Source
 from imgops._core.sample_types import Array, DType
 
 from . import kernels
@@ -28,7 +28,7 @@ def downsample(
     alpha: bool | None = None,
     dtype: DTypeLike | None = None,
     layout: Layout | None = None,
-    out: Array | None = None,
+    out: Out | None = None,
 ) -> AnyPicture:
     """Shrink a picture by averaging or summing blocks of pixels, which is also called binning.
 
@@ -36,7 +36,7 @@ def downsample(
 
     Parameters
     ----------
-    image : Image or array
+    image : Image, array or tensor
         The picture to bin. Its samples may be integers or floats.
     factor : int or (across, down), default 2
         The size of a block. It must fit in the picture, and have at most 1,048,576 pixels.
@@ -54,12 +54,12 @@ def downsample(
         gets the narrowest type that cannot overflow, and a sum of float16 gets float32.
     layout : str, optional
         The order of an array's axes. The default is "HW" or "HWC"; a stack of frames is "NHW".
-    out : array, optional
+    out : array or tensor, optional
         An array to write the result into, if `image` is an array.
 
     Returns
     -------
-    Image or array
+    Image, array or tensor
         The result has the same kind as `image`.
 
     Examples

@@ -3,7 +3,7 @@
 from imgops._core import work
 from imgops._core.kernels.kernel_call import KernelCall
 from imgops._core.kernels.raster import Raster, WritableRaster
-from imgops._core.sample_types import Array
+from imgops._core.sample_types import Array, DType
 from imgops._core.threads import time_to_move
 from imgops._core.work import Work
 
@@ -159,14 +159,10 @@ def in_floats(
     dtype = source.dtype
     tallest = _most_taps(down, filter, antialias)
     longest = max(_most_taps(across, filter, antialias), tallest)
-    # Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve.
-    needs_double = (
-        dtype.itemsize == 8
-        or dtype == "i4"
-        or (longest > MOST_FLOAT32_TAPS and dtype != "f2")
-        or ((alpha or linear) and dtype.itemsize > 1 and dtype != "f2")
+    is_double = needs_double(dtype, alpha or linear) or (
+        longest > MOST_FLOAT32_TAPS and dtype != "f2"
     )
-    format, work_bytes = (WeightFormat.FLOAT64, 8) if needs_double else (WeightFormat.FLOAT32, 4)
+    format, work_bytes = (WeightFormat.FLOAT64, 8) if is_double else (WeightFormat.FLOAT32, 4)
     # The vertical pass is the cheaper, so it takes the larger picture if its rows fit in memory.
     pixel_bytes = source.channels * work_bytes << omits_nan
     ring_bytes = tallest * across.box_length * across.factor * pixel_bytes
@@ -186,6 +182,11 @@ def in_floats(
         unpremultiply=alpha,
         omits_nan=omits_nan,
     )
+
+
+def needs_double(dtype: DType, magnifies: bool) -> bool:
+    """Dividing by a faint alpha magnifies the error, as does the steep start of the sRGB curve."""
+    return dtype.itemsize == 8 or dtype == "i4" or (magnifies and dtype.char not in "Be")
 
 
 def _most_taps(span: Span, filter: int, antialias: bool) -> float:

@@ -202,8 +202,8 @@ and a reused one is passed as `out`. The copy's output is of the same kind.
 The sweep draws the operation, type, channels, layout, picture (64×64 to 24 MP), window (to 101),
 rank, footprint, border and scale. Each case runs beside the fastest of OpenCV, cykooz.resizer,
 Pillow-SIMD, libvips, NumPy and SciPy that can do it. SciPy is timed on some of the rows, and
-scaled. Each case also runs one step further in window size (two for a disk), rank and channels.
-Each has one turn, and five new ones if it would be listed below.
+scaled. Each case also runs one step further in window size (two for a disk), rank, channels or
+angle. Each has one turn, and five new ones if it would be listed below.
 
 ![The distribution of the ratios and of the steps](sweep.png)
 

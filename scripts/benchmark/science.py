@@ -24,7 +24,9 @@ def _input(shape: tuple[int, ...], dtype: str) -> Array:
     return planes > 100 if dtype == "bool" else planes
 
 
-def _trial(call: ScipyCall, shape: tuple[int, ...], dtype: str, is_ours: bool) -> Trial:
+def _trial(
+    call: ScipyCall, shape: tuple[int, ...], dtype: str, is_filter: bool, is_ours: bool
+) -> Trial:
     from scipy import ndimage
 
     source = _input(shape, dtype)
@@ -33,7 +35,7 @@ def _trial(call: ScipyCall, shape: tuple[int, ...], dtype: str, is_ours: bool) -
 
     def equals_stock(result: Array) -> bool:
         """A volume's corner, since SciPy takes long. No window here reaches as far as the cut."""
-        if call is pipeline or source.ndim == 2:
+        if call is pipeline or source.ndim == 2 or not is_filter:
             return np.array_equal(result, call(ndimage, source))
         return np.array_equal(result[:, :9, :9], call(ndimage, source[:, :20, :20])[:, :9, :9])
 
@@ -50,7 +52,10 @@ def pipeline(ndimage: Any, stack: Array) -> Array:
 def beside_scipy(
     name: str, call: ScipyCall, shape: tuple[int, ...], dtype: str, target: float | None
 ) -> Case:
-    ours, theirs = (partial(_trial, call, shape, dtype, is_ours) for is_ours in (True, False))
+    ours, theirs = (
+        partial(_trial, call, shape, dtype, "order" not in name, is_ours)
+        for is_ours in (True, False)
+    )
     return Case(
         f"ndimage {name}, {dtype}",
         ours,
@@ -62,6 +67,27 @@ def beside_scipy(
 
 def calling(name: str, *arguments: Any) -> ScipyCall:
     return lambda ndimage, source: getattr(ndimage, name)(source, *arguments)
+
+
+@cache
+def _rippled(shape: tuple[int, ...]) -> Array:
+    places = np.indices(shape, float)
+    return np.asarray(places + 3 * np.sin(places[::-1] / 40))
+
+
+def _interpolations(order: int) -> list[tuple[str, ScipyCall, float]]:
+    shear = np.array([[0.9, 0.2], [-0.1, 1.05]])
+    return [
+        ("zoom 1.5", lambda ndimage, a: ndimage.zoom(a, 1.5, order=order), 12),
+        ("shift", lambda ndimage, a: ndimage.shift(a, 2.3, order=order), 12),
+        ("rotate 17°", lambda ndimage, a: ndimage.rotate(a, 17, reshape=False, order=order), 6),
+        ("affine_transform", lambda ndimage, a: ndimage.affine_transform(a, shear, order=order), 6),
+        (
+            "map_coordinates",
+            lambda ndimage, a: ndimage.map_coordinates(a, _rippled(a.shape), order=order),
+            5,
+        ),
+    ]
 
 
 def _stack_median(is_ours: bool) -> Trial:
@@ -93,13 +119,15 @@ def _deep_stack(frames: int) -> Trial:
 
 
 def _scikit_image(name: str, installs: bool) -> Trial:
-    from skimage import filters, morphology
+    from skimage import filters, morphology, transform
 
     source, disk = _input((540, 960), "uint16"), morphology.disk(5)  # type: ignore[no-untyped-call]
     call: Any = {
         "gaussian": partial(filters.gaussian, source, 2),
         "median": partial(filters.median, source, disk),
         "white_tophat": partial(morphology.white_tophat, source, disk),
+        "resize": partial(transform.resize, source, (800, 1400)),
+        "rescale": partial(transform.rescale, source, 0.4),
     }[name]
     if not installs:
         return Trial(call)
@@ -117,7 +145,8 @@ SCIENCE = Section(
     "The same call from `scipy.ndimage` and from `imgops.ndimage`, with the same result. Planes are"
     " 1920×1080, and volumes 46×160×200. The pipeline is a 3-D median, a top-hat, a 3-D Gaussian, a"
     " threshold and a binary opening. The stack has 23 frames of 1920×600. scikit-image runs with"
-    " and without `install()`, on 960×540 uint16, with a sigma of 2 or a disk of radius 5.",
+    " and without `install()`, on 960×540 uint16, with a sigma of 2 or a disk of radius 5. It"
+    " resizes to 1400×800, and rescales by 0.4.",
     [
         beside_scipy("gaussian_filter 2", calling("gaussian_filter", 2), PLANE, "float32", 7),
         beside_scipy("gaussian_filter 9", calling("gaussian_filter", 9), PLANE, "uint16", 7),
@@ -135,6 +164,13 @@ SCIENCE = Section(
         beside_scipy("white_tophat 51", calling("white_tophat", 51), PLANE, "uint16", 20),
         beside_scipy(
             "binary_opening 5×5", calling("binary_opening", np.ones((5, 5))), PLANE, "bool", 50
+        ),
+        *(
+            beside_scipy(f"{kind}{name}, order {order}", call, shape, "float32", target)
+            for order in (1, 3)
+            for kind, shape in [("", PLANE), ("3-D ", VOLUME)]
+            for name, call, target in _interpolations(order)
+            if not kind or name.startswith(("zoom", "shift"))
         ),
         beside_scipy("pipeline", pipeline, VOLUME, "uint16", 10),
         Case(
@@ -162,7 +198,7 @@ SCIENCE = Section(
                 {"scikit-image": partial(_scikit_image, name, False)},
                 1,
             )
-            for name in ("gaussian", "median", "white_tophat")
+            for name in ("gaussian", "median", "white_tophat", "resize", "rescale")
         ),
     ],
 )

@@ -10,6 +10,7 @@ from .inputs import MODES, InputSpec, Size
 from .memory import DepthWorkload, MultiplyWorkload, UpsampleWorkload
 from .rank import PAD_MODES, RankWorkload
 from .resize import ResizeWorkload
+from .warps import NormalizeWorkload, WarpWorkload
 
 FEWEST_PIXELS, MOST_PIXELS = 64 * 64, 24_000_000
 MOST_BYTES = 400 << 20  # of an input or a result
@@ -25,6 +26,8 @@ _Workload = (
     | MultiplyWorkload
     | UpsampleWorkload
     | DepthWorkload
+    | WarpWorkload
+    | NormalizeWorkload
 )
 _Drawn = tuple[_Workload, dict[str, _Workload]]  # and its neighbours
 
@@ -32,6 +35,7 @@ _Drawn = tuple[_Workload, dict[str, _Workload]]  # and its neighbours
 def case(seed: int, number: int) -> Case:
     rng = Random(f"{seed} {number}")
     draws = {_filter: 9, _resize: 7, _blur: 5, _product: 2, _upsample: 1, _depth_move: 1}
+    draws |= {_warp: 2, _normalize: 1}
     draw = rng.choices(list(draws), list(draws.values()))[0]
     workload, others = draw(rng, _picture(rng))
     neighbours = {step: _per_sample(other, workload) for step, other in others.items()}
@@ -139,6 +143,19 @@ def _blur(rng: Random, picture: InputSpec) -> _Drawn:
     workload = BlurWorkload(picture, kind, size, rng.choice([*PAD_MODES]))
     wider = size + (0.25 if kind == "Gaussian" else 1)
     return workload, _one_more_channel(workload) | {"window": replace(workload, size=wider)}
+
+
+def _warp(rng: Random, picture: InputSpec) -> _Drawn:
+    dtype = picture.dtype.replace("float16", "float32")  # for OpenCV, as is the limit of 4 channels
+    picture = replace(picture, dtype=dtype, channels=min(picture.channels, 4))
+    filter = _weighted(rng, {"nearest": 1, "bilinear": 3, "bicubic": 1})
+    workload = WarpWorkload(picture, filter, rng.random() < 0.3, rng.uniform(-180, 180))
+    return workload, {"angle": replace(workload, degrees=workload.degrees + 5)}
+
+
+def _normalize(rng: Random, picture: InputSpec) -> _Drawn:
+    workload = NormalizeWorkload(picture, "float32" if "16" in picture.dtype else "float16")
+    return replace(workload, dtype=rng.choice((workload.dtype, "float32"))), {}
 
 
 def _product(rng: Random, picture: InputSpec) -> _Drawn:

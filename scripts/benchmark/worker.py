@@ -4,13 +4,21 @@ import sys
 import time
 from functools import lru_cache
 
-from . import blur, drop_in, memory, programs, rank, resize, science, small, sweep, whole
+from . import blur, drop_in, memory, programs, rank, resize, science, small, sweep, warps, whole
 from .case import Trial
 from .curves import CURVES
 
 SECTIONS = [
     *(rank.RANK, rank.FOOTPRINTS, rank.EXTREMES),
-    *(resize.RESIZE, blur.BLUR, memory.MEMORY, small.SMALL, drop_in.DROP_IN, drop_in.FILTERS),
+    *(
+        resize.RESIZE,
+        blur.BLUR,
+        memory.MEMORY,
+        small.SMALL,
+        warps.WARPS,
+        drop_in.DROP_IN,
+        drop_in.FILTERS,
+    ),
     *(drop_in.OTHER_CALLS, programs.PROGRAMS, science.SCIENCE, whole.WHOLE),
 ]
 CASES = {case.name: case for case in [*(c for part in SECTIONS for c in part.cases), *CURVES]}

@@ -51,6 +51,15 @@ def resizes(picture: Any, has_alpha: bool) -> Iterator[Any]:
                 yield imgops.resize(picture, target, filter, alpha=True, linear=True)
 
 
+def warps(picture: Any) -> Iterator[Any]:
+    for filter in ("nearest", "bilinear", "bicubic"):
+        for border, tilt in zip(BORDERS, (0, 1e-4, 0, 0.02, -1e-3), strict=True):
+            matrix = [[0.9, 0.3, -7], [-0.2, 1.1, 5], [tilt, tilt / 2, 1]]
+            yield imgops.warp(picture, matrix, (90, 60), filter, border=border, fill=1)
+    for dtype in ("f2", "f4", "f8"):
+        yield imgops.normalize(picture, 0.4, 0.3, dtype=dtype, to_layout="CHW")
+
+
 def blurs(picture: Any) -> Iterator[Any]:
     weights = np.random.default_rng(1).normal(size=(4, 7))
     for size, border in zip((1, 2, 5, 18, 60), BORDERS, strict=True):
@@ -76,6 +85,7 @@ def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
     yield from ranks(picture)
     yield from blurs(picture)
     yield from volumes(picture)
+    yield from warps(picture)
     if picture.shape[2] > 1 and picture.dtype.kind != "i":
         yield imgops.gaussian_filter(picture, 2, alpha=True, linear=True)
     yield from resizes(picture, picture.shape[2] > 1 and picture.dtype.kind != "i")
@@ -95,6 +105,7 @@ def of_an_array(picture: NDArray[Any]) -> Iterator[Any]:
 def of_an_image(image: Image.Image) -> Iterator[Image.Image]:
     yield from ranks(image)
     yield from blurs(image)
+    yield from warps(image)
     yield from resizes(image, image.mode in ("LA", "RGBA"))
     yield imgops.multiply(image, 0.7)
     yield (large := imgops.upsample(image, (5, 7)))

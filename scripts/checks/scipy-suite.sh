@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Run SciPy's own tests of filters and morphology after imgops.ndimage.install(), and our comparison
-# with it, on the oldest SciPy and the newest, or on those named. Even the smallest calls are taken.
+# Run SciPy's own tests after imgops.ndimage.install(), and our comparison with it, on the oldest
+# SciPy and the newest, or on those named. Even the smallest calls are taken.
 source "$(dirname "$0")/common.sh"
 
 cat >"$work/install_imgops.py" <<'END'
@@ -32,7 +32,8 @@ for wanted in "$@"; do
     pip install --quiet --no-warn-conflicts --target "$work/packages" "$wanted" scikit-image
     export PYTHONPATH="$work/packages:$work:$root"
     python -c "import scipy; print('SciPy', scipy.__version__)"
-    (cd "$work" && python -m pytest -q -p install_imgops -W ignore \
-        packages/scipy/ndimage/tests/test_{filters,morphology}.py)
+    suite=(python -m pytest -q -p install_imgops -W ignore)
+    (cd "$work" && "${suite[@]}" packages/scipy/ndimage/tests/test_{filters,morphology}.py)
+    (cd "$work" && "${suite[@]}" packages/scipy/ndimage/tests/test_{interpolation,splines}.py)
     (cd "$root" && python -m pytest -q -n auto tests/ndimage)
 done

@@ -150,3 +150,32 @@ def test_some_products_need_no_layout(rng):
         a = np.asarray(noise(rng, shape, "f8"))
         np.testing.assert_array_equal(imgops.multiply(a, 2), a * 2)
         np.testing.assert_array_equal(imgops.multiply(a, a), a * a)
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_n_may_stand_for_no_axis(rng, name):
+    for layout, shape in [("HW", (9, 21)), ("HWC", (9, 21, 3)), ("CHW", (3, 9, 21))]:
+        image = noise(rng, shape, "u2")
+        expected = OPERATIONS[name](image, layout=layout)
+        np.testing.assert_array_equal(OPERATIONS[name](image, layout="N" + layout), expected)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        imgops.median_filter,
+        imgops.max_filter,
+        imgops.white_tophat,
+        imgops.mean_filter,
+        imgops.gaussian_filter,
+        imgops.downsample,
+        imgops.upsample,
+    ],
+)
+def test_imagejs_layouts(rng, function):
+    stacks = noise(rng, (2, 3, 5, 9, 21), "u2")
+    expected = function(stacks, 3, layout="NCDHW").swapaxes(1, 2)
+    given = stacks.swapaxes(1, 2).copy()
+    np.testing.assert_array_equal(function(given, 3, layout="NDCHW"), expected)
+    for layout in ("DCHW", "NDCHW"):
+        np.testing.assert_array_equal(function(given[1], 3, layout=layout), expected[1])

@@ -184,4 +184,5 @@ def test_a_difference_keeps_the_alpha(every_build, rng, mode, difference):
 def test_an_opaque_image_stays_opaque(rng, mode, name):
     image = noise_image(rng, mode, (37, 9))
     image.putalpha(255)
-    assert OPERATIONS[name](image).getextrema()[-1] == (255, 255)
+    options = {"border": "mirror"} if name == "warp" else {}
+    assert OPERATIONS[name](image, **options).getextrema()[-1] == (255, 255)

@@ -106,6 +106,9 @@ LONG_CALLS = {
     "DepthMove": new_size(imgops.depth_to_space, (TALL // 2, 2048, 4), (TALL, 4096, 1), 2),
     "Nearest": resize((1 << 21, 9), (1 << 21, 1 << 17), "nearest"),
     "Bilinear": resize((1 << 21, 9), (1 << 21, 1 << 13), "bilinear", dtype="u2"),
+    "Warp": same_size(imgops.warp, np.eye(3), rows=1 << 22),
+    "NearestWarp": same_size(imgops.warp, np.eye(3), None, "nearest", rows=1 << 22),
+    "Normalize": same_size(imgops.normalize, dtype="f4"),
     "Bins": new_size(imgops.downsample, (TALL, 8192), (TALL // 2, 4096), 2),
     "Reduce": resize((1 << 26, 8192), (1 << 15, 4), "box", reducing_gap=1),
     "Separable, across first": resize((1 << 17, 1 << 19), (1 << 17, 64), "box"),
@@ -153,8 +156,8 @@ LONG_KERNELS = {
     "ndimage.running_mean.RunningMean": ("f4", "f4", 1, running_mean),
     "rearrange.turn.Mirror": ("u1", "u1", 4, lambda a, b: (a, b, False)),
     "rearrange.turn.Turn": ("u1", "u1", 1, lambda a, b: (a, b, False, False)),
-    "resample.warp.Warp": ("u1", "u1", 4, lambda a, b: (a, b, IDENTITY, 2)),
-    "resample.warp.SteppedWarp": ("u1", "u1", 4, lambda a, b: (a, b, [0] * 6)),
+    "pil.warp.Warp": ("u1", "u1", 4, lambda a, b: (a, b, IDENTITY, 2)),
+    "pil.warp.SteppedWarp": ("u1", "u1", 4, lambda a, b: (a, b, [0] * 6)),
 }
 
 

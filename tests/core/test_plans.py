@@ -55,6 +55,8 @@ def random_call(rng):
         lambda a: imgops.multiply(a, a[::-1]),
         lambda a: imgops.multiply(a, a[0, 0]),
         lambda a: imgops.multiply(a, (a[0, 0, :1] != 0).astype("f4") + 0.5),
+        lambda a: imgops.warp(a, [[1, sigma, 0], [-0.2, 1, side]], size, **edges),
+        lambda a: imgops.normalize(a, sigma, side, to_layout="CHW"),
         lambda a: imgops.upsample(a, 2),
         lambda a: imgops.space_to_depth(a[:2, :2], 2),
     ]
@@ -147,9 +149,10 @@ def test_a_result_has_the_very_type_of_its_own_picture():
 
 def test_renaming_fields_leaves_no_plan_behind():
     picture = np.zeros((2, 2), [("x", "u1")])
-    references = sys.getrefcount(picture.dtype)
+    before = sys.getrefcount(picture.dtype)
     imgops.upsample(picture)
-    assert sys.getrefcount(picture.dtype) == references
+    after = sys.getrefcount(picture.dtype)
+    assert after == before
 
 
 def test_zero_and_minus_zero_are_two_factors():

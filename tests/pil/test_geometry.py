@@ -6,8 +6,8 @@ from PIL import Image, ImageOps
 
 from imgops import pil
 from imgops._core.kernels import tiles
+from imgops.pil import kernels
 from imgops.pil._cores import pillow_fuses
-from imgops.resample import kernels
 
 from ..support.buffers import fenced, raster_of
 from ..support.samples import (

@@ -24,6 +24,7 @@ class Planner:
         self,
         names: tuple[str, ...],
         take: Callable[[str, Any], tuple[object, object]],
+        adapt: Callable[[Any, tuple[str, ...], tuple[Any, ...]], object],
         make_plan: Callable[..., Plan | None],
     ) -> None: ...
     def __call__(self, picture: _Picture, /, *others: object) -> _Picture: ...

@@ -5,6 +5,8 @@ while it runs. Each thread has plans of its own, and takes one out of the store 
 even a signal's handler can run one twice at once.
 """
 
+import sys
+
 cimport cython
 
 from .ports cimport ArrayInput, ArrayOutput
@@ -21,6 +23,7 @@ cdef enum:
     SIGHTINGS_BEFORE_PLANNING = 2
 
 
+cdef object modules = sys.modules
 cdef dict kept = {}  # the least recently used first; the GIL guards it
 cdef Py_ssize_t capacity = 128
 
@@ -48,7 +51,8 @@ cdef int keep(key, plan) except -1:
 cdef class Plan:
     """The work fills the result from the sources. `has_large_tables` stops it from being kept.
 
-    If there is a function `accepts`, and it refuses a call's first picture, the call returns None.
+    A drop-in's call returns None if a function `accepts` refuses its first picture, or if the work
+    returns True.
     """
 
     cdef object work, result, accepts
@@ -76,8 +80,7 @@ cdef class Plan:
             for i, source in enumerate(self.sources):
                 source.attach(pictures[i])
             self.result.attach(out, self.sources)
-            self.work()
-            return self.result.finish()
+            return None if self.work() else self.result.finish()
         finally:
             self.result.detach()
             for source in self.sources:
@@ -89,8 +92,7 @@ cdef class Plan:
             for i in range(len(self.sources)):
                 (<ArrayInput>self.sources[i]).take(pictures[i])
             result.take(out, self.sources)
-            self.work()
-            return result.finished()
+            return None if self.work() else result.finished()
         finally:
             result.release()
             for source in self.sources:
@@ -103,16 +105,23 @@ cdef class Planner:
 
     `make_plan` checks the arguments. It returns a Plan, or None for the call to return None.
     `take(name, value)` is for pictures that are not plain arrays. It gives an array and None, or
-    another kind of picture and the facts about it that a plan may depend on.
+    another kind of picture and the facts about it that a plan may depend on. `adapt` is
+    `tensors.call`.
     """
 
-    cdef object make_plan, take
+    cdef object make_plan, take, adapt
     cdef tuple names
 
-    def __init__(self, tuple names, take, make_plan):
-        self.names, self.take, self.make_plan = names, take, make_plan
+    def __init__(self, tuple names, take, adapt, make_plan):
+        self.names, self.take, self.adapt, self.make_plan = names, take, adapt, make_plan
 
     def __call__(self, *arguments):
+        out = arguments[len(self.names)]
+        if type(arguments[0]) is not ndarray or not (out is None or type(out) is ndarray):
+            if "torch" in modules:
+                result = self.adapt(self, self.names, arguments)
+                if result is not NotImplemented:
+                    return result
         return self.call(arguments, 0)
 
     def if_repeated(self, *arguments):

@@ -51,10 +51,11 @@ cdef class ArrayOutput:
         return 0
 
     cdef bint would_spoil(self, tuple sources) except -1:
-        cdef ArrayInput source
+        cdef Raster read
         for source in sources:
-            if self.raster.overlaps(source.raster) and not (
-                source.raster is self.may_replace and self.raster.coincides(source.raster)
+            read = source.raster
+            if self.raster.overlaps(read) and not (
+                read is self.may_replace and self.raster.coincides(read)
             ):
                 return True
         return False

@@ -78,9 +78,15 @@ cdef class Raster:
         PyBuffer_Release(&self.buffer)
 
     cdef (uintptr_t, uintptr_t) extent(self) noexcept:
-        """The first address of an array's pixels, and the one after the last."""
+        """The first address of the pixels, and the one after the last."""
         cdef uintptr_t start = <uintptr_t>self.buffer.buf, stop = start + self.pixels.shape[2]
-        cdef Py_ssize_t axis, reach
+        cdef Py_ssize_t axis, reach, y
+        if self.buffer.suboffsets:
+            start, stop = ~<uintptr_t>0, 0
+            for y in range(self.height):
+                start = min(start, (<uintptr_t*>self.buffer.buf)[y])
+                stop = max(stop, (<uintptr_t*>self.buffer.buf)[y] + self.pixels.shape[2])
+            return start, stop
         for axis in range(2):
             reach = (self.pixels.shape[axis] - 1) * self.pixels.strides[axis]
             start, stop = start + min(reach, 0), stop + max(reach, 0)

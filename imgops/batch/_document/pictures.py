@@ -6,7 +6,7 @@ an Image or, if its codec chose so, a packed array of uint8. Users' functions ge
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from imgops.rearrange._turns import turn
 
 Array: TypeAlias = NDArray[Any]
 Picture: TypeAlias = Image.Image | Array
+AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture)
 Step: TypeAlias = Callable[[Any], Picture]  # Any, since many take only Images, or only arrays
 Size: TypeAlias = tuple[int, int]
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import imgops
 from imgops._core import arguments
-from imgops._core.pictures import AnyPicture
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Size, alpha_option, has_alpha, size_of
+from imgops.batch._document.pictures import AnyPicture, Size, alpha_option, has_alpha, size_of
 from imgops.batch._steps.base import BaseStep, Flag
 
 

@@ -8,8 +8,7 @@ import numpy as np
 
 import imgops
 from imgops._core import arguments
-from imgops._core.pictures import AnyPicture
-from imgops.batch._document.pictures import alpha_option
+from imgops.batch._document.pictures import AnyPicture, alpha_option
 from imgops.batch._steps import no_data
 from imgops.batch._steps.base import BaseStep, Flag
 from imgops.batch._steps.linear import LINEAR, require_srgb

@@ -8,9 +8,9 @@ from typing import Literal, Self, get_args
 from PIL import Image
 
 from imgops._core import arguments
-from imgops._core.pictures import AnyPicture
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
+    AnyPicture,
     Size,
     cropped,
     size_of,

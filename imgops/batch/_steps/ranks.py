@@ -11,9 +11,8 @@ from PIL import Image
 import imgops
 from imgops._core import arguments
 from imgops._core.borders import LONGEST_WINDOW
-from imgops._core.pictures import AnyPicture
 from imgops.batch._document import Document
-from imgops.batch._document.pictures import Array, expand_palette, has_alpha
+from imgops.batch._document.pictures import AnyPicture, Array, expand_palette, has_alpha
 from imgops.batch._steps import no_data, stacks
 from imgops.batch._steps.base import BaseStep, Context, Flag, integers
 from imgops.rank._footprints import SHAPES, ShapeName, check_sides

@@ -9,11 +9,17 @@ from typing import Any, Self, get_args
 
 import imgops
 from imgops._core import arguments
-from imgops._core.pictures import AnyPicture
 from imgops.batch._document import Document, Draft
 from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import Picture, Size, alpha_option, size_of, turned_size
+from imgops.batch._document.pictures import (
+    AnyPicture,
+    Picture,
+    Size,
+    alpha_option,
+    size_of,
+    turned_size,
+)
 from imgops.batch._steps.base import BaseStep, Context, Flag, integers
 from imgops.batch._steps.framing import GRAVITY, Trim
 from imgops.batch._steps.geometry import Fit, Geometry, Gravity, corner_at

@@ -10,5 +10,6 @@ if TYPE_CHECKING:
     from . import colour_cube as colour_cube
     from . import composite as composite
     from . import mode as mode
+    from . import warp as warp
 else:
     __getattr__ = lazy_kernels(__name__)

@@ -1,4 +1,4 @@
-"""The kernels of resize, reduce and Pillow's warps, and their weights."""
+"""The kernels of resize, reduce and warp, and their weights."""
 
 from typing import TYPE_CHECKING
 

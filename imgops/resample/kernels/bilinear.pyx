@@ -9,35 +9,28 @@ cimport cython
 from libc.math cimport NAN, rint
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 
-from imgops._core.kernels.raster cimport FLOAT, SIGNED, Raster, WritableRaster
+from imgops._core.kernels.raster cimport FLOAT, Raster, WritableRaster
 from imgops._core.kernels.simd cimport (
-    VECTOR_BYTES, add_reals, floats_of_integers, multiply_reals, shuffle_blocks, splat_real,
-    subtract_reals, unzip, vec
+    VECTOR_BYTES, add_reals, multiply_reals, splat_real, subtract_reals, vec
 )
-from imgops._core.kernels.simd.memory cimport (
-    gather_units, load, load_once, prefetch, scatter_blocks, store
-)
+from imgops._core.kernels.simd.memory cimport load, load_once, prefetch, scatter_blocks, store
 from imgops._core.kernels.srgb cimport real_t
 from imgops._core.kernels.tiles cimport (
     CACHE_LINE, Kernel, Tile, allocate, allocate_rows, ceil_div, even_part, round_up
 )
 from imgops._core.kernels.views cimport (
-    borrow, clear, const_borrow, const_view_as, copy, from_byte, row_of, view_as
+    borrow, clear, const_borrow, const_view_as, copy, row_of, view_as
 )
 
+from .pairs cimport (
+    APART, BLOCK, PACKED, ZIPPED, Gathering, Pair, gather_pairs, list_orders, offsets_per_block,
+    packed_gain,
+)
 from .weights cimport HEADROOM, WeightTable
 
 
 cdef enum:
-    BLOCK = 16  # bytes
     PANEL_SAMPLES = 1 << 14
-    NO_BYTE = 128
-
-
-cdef enum Gathering:  # how a vector of near samples and one of far ones are read
-    APART  # a block of each pixel's near samples, and one of its far ones
-    ZIPPED  # floats of a small pixel, both in one unit, for two vectors that are then unzipped
-    PACKED  # integers, both in one unit, for one vector from which shuffles widen them
 
 
 ctypedef fused integer_t:
@@ -104,8 +97,8 @@ cdef class Bilinear(Kernel):
         self.group = min(self.group, BLOCK // self.size)
         self.blocks, self.unit_bytes = ceil_div(source.channels, self.group), self.group * self.size
         if source.kind != FLOAT:
-            self.gathering = PACKED
-            self.list_orders()
+            self.gathering, self.orders = PACKED, allocate_rows[uint8_t](self, 2, VECTOR_BYTES)
+            list_orders(self.orders, source, self.group)
         elif self.unit_bytes < BLOCK:
             self.gathering, self.unit_bytes = ZIPPED, 2 * self.unit_bytes
         cdef Py_ssize_t panel = even_part(target.width, PANEL_SAMPLES // source.channels)
@@ -117,20 +110,6 @@ cdef class Bilinear(Kernel):
         )
         self.tail = allocate[uint8_t](self, self.longest_tail() + self.reach())
         self.cover(target, panel)
-
-    cdef void list_orders(self):
-        """A signed sample goes into the top of its lane, and so is multiplied by 2¹⁶."""
-        cdef Py_ssize_t side, lane, byte, start, size = self.source.sample_bytes
-        cdef Py_ssize_t lowest = 2 if self.source.kind == SIGNED else 0
-        self.orders = allocate_rows[uint8_t](self, 2, VECTOR_BYTES)
-        self.orders[:] = NO_BYTE
-        for side in range(2):
-            for lane in range(VECTOR_BYTES // 4):
-                start = lane % 4 // self.group * self.unit_bytes + lane % self.group * size
-                for byte in range(size):
-                    self.orders[side, 4 * lane + lowest + byte] = (
-                        start + side * self.source.pixel_bytes + byte
-                    )
 
     cdef inline Py_ssize_t pixels(self) noexcept nogil:
         """In a vector."""
@@ -199,10 +178,7 @@ cdef class Bilinear(Kernel):
             elif real_t is float and self.source.sample_bytes == 1:
                 mix_integers(row, near, far, mix.share, 1)
             elif real_t is float:
-                mix_integers(
-                    view_as[uint16_t](row), near, far, mix.share,
-                    2.0 ** -16 if self.source.kind == SIGNED else 1,
-                )
+                mix_integers(view_as[uint16_t](row), near, far, mix.share, packed_gain(self.source))
 
     cdef uint8_t* resampled(self, Tile tile, Py_ssize_t y, Py_ssize_t later) noexcept nogil:
         """Source row y. Meanwhile, fetch a later one, if the CPU could not foresee the jump."""
@@ -293,26 +269,19 @@ cdef inline void resample_part(
     cdef const uint8_t[::1] row = const_borrow(part.row, part.length)
     cdef uint32_t[::1] offsets = kernel.offsets
     cdef Py_ssize_t i, at, pixel_bytes = kernel.source.channels * size
-    cdef int per_block = BLOCK // unit_bytes, step = per_block * (2 if how == ZIPPED else 1)
-    cdef vec near, far, share, mixed, near_order, far_order
+    cdef int step = offsets_per_block(how, unit_bytes)
+    cdef vec share, mixed
+    cdef Pair pair, orders
     if how == PACKED:
-        near_order, far_order = load(row_of(kernel.orders, 0), 0), load(row_of(kernel.orders, 1), 0)
+        orders = Pair(load(row_of(kernel.orders, 0), 0), load(row_of(kernel.orders, 1), 0))
     for i in range(part.start, part.stop):
         at = i * (step * VECTOR_BYTES // BLOCK)
         if step > 1 and upcoming:  # with fewer pixels in a vector, this costs more than it saves
             prefetch(const_borrow(upcoming, 1), offsets[at])
-        near = gather_units(row, offsets, at, step, unit_bytes)
-        if how == PACKED:
-            far = floats_of_integers(shuffle_blocks(near, far_order))
-            near = floats_of_integers(shuffle_blocks(near, near_order))
-        elif how == ZIPPED:
-            far = gather_units(row, offsets, at + per_block, step, unit_bytes)
-            unzip(&near, &far, unit_bytes // 2)
-        else:
-            far = gather_units(from_byte(row, pixel_bytes), offsets, at, 1, BLOCK)
+        pair = gather_pairs(row, offsets, at, pixel_bytes, orders, how, unit_bytes)
         share = load_once(shares, i * VECTOR_BYTES)
-        near = multiply_reals(near, subtract_reals(splat_real(1, size), share, size), size)
-        mixed = add_reals(near, multiply_reals(far, share, size), size)
+        mixed = multiply_reals(pair.near, subtract_reals(splat_real(1, size), share, size), size)
+        mixed = add_reals(mixed, multiply_reals(pair.far, share, size), size)
         if step > 1:
             store(room, i * VECTOR_BYTES, mixed)
         else:

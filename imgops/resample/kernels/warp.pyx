@@ -1,333 +1,346 @@
-"""Pillow's affine and perspective transforms, in its own order of operations.
+"""Affine and perspective warps of any type.
 
-The target is walked in small tiles, so that the source stays in the cache at any angle. Each row of
-a tile takes three steps: positions, a gather of each pixel's window, and arithmetic. All but the
-gather are vectorised. A pixel whose position is outside the source is left as it is.
+Each run of pixels has up to five parts. At its ends lie pixels that see only a constant border. In
+the middle, windows are read in place. Between those they cross an edge, and are first copied into a
+*patch*, with their border, and converted to floats. So are all the windows of a type that the
+samplers do not read, and of a picture with alpha.
 """
 
-cimport cython
-from libc.math cimport floor
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy
+from imgops._core.kernels.copies cimport copy_bytes
+from imgops._core.kernels.float_rows cimport restore_colours, store_reals, to_floats
+from imgops._core.kernels.raster cimport FLOAT
+from imgops._core.kernels.repeat cimport repeat_pixels, repeater
+from imgops._core.kernels.srgb cimport real_t
+from imgops._core.kernels.tiles cimport allocate_rows, even_part, round_up
+from imgops._core.kernels.views cimport borrow, const_borrow, copy, from_item, row_of, view_as
 
-from imgops._core.kernels.contraction cimport contracted
-from imgops._core.kernels.raster cimport Raster, WritableRaster
-from imgops._core.kernels.simd cimport VECTOR_BYTES, transpose, vec
-from imgops._core.kernels.simd.memory cimport load, prefetch, store
-from imgops._core.kernels.tiles cimport CACHE_LINE, Kernel, Tile, allocate, ceil_div, round_up
-from imgops._core.kernels.views cimport RowList, clear, listed_rows, view_as, whole_pixel_t
+from .pairs cimport BLOCK, list_orders, packed_gain
+from .samplers cimport Sampling, Windows, sample_with
 
-
-ctypedef fused pixel_t:
-    uint8_t
-    uint16_t
-    uint32_t
-
-
-ctypedef fused level_t:
-    int32_t
-    double
+include "positions.pxi"
 
 
 cdef enum:
-    RUN = 128
-    TILE_HEIGHT = 256
-    ROWS_AHEAD = 8  # of the target, whose pixels and sources are prefetched
-    PREFETCH_STEP = 8  # pixels
-    FRACTION_BITS = 16  # of a position in fixed point
+    TILE_HEIGHT = 64
+    CACHED_BYTES = 512 << 10
+    LONGEST_RUN_BYTES = 1 << 16
+    PATCH_BYTES = 16 << 10  # of floats, so that a patch stays in the first cache
 
 
 @cython.internal
-cdef class SourceKernel(Kernel):
-    cdef Raster source
-    cdef WritableRaster target
-    cdef const uint8_t** starts  # of the source's rows
+cdef class BorderedWalk(MatrixWalk):
+    cdef uint32_t[::1] offsets
+    cdef uint8_t[::1] fill_row_bytes
 
-    cdef void describe(self, Raster source, WritableRaster target):
-        cdef Py_ssize_t y
-        self.source, self.target = source, target
-        self.starts = <const uint8_t**>self.reserve(source.height * sizeof(uint8_t*))
-        for y in range(source.height):
-            self.starts[y] = &source.row(0, y, 0, source.width)[0]
-        self.cover(target, RUN, TILE_HEIGHT)
+    cdef void set_up(
+        self, Raster source, WritableRaster target, int side, BorderMode border, bytes fill
+    ):
+        cdef Py_ssize_t longest = LONGEST_RUN_BYTES // source.pixel_bytes
+        cdef Py_ssize_t width = even_part(target.width, min(longest, <Py_ssize_t>LONGEST_RUN))
+        self.describe(source, target, side, width, TILE_HEIGHT)
+        self.offsets = allocate[uint32_t](self, width + VECTOR_BYTES)
+        self.fill_row_bytes = allocate[uint8_t](self, width * source.pixel_bytes)
+        self.border, self.fill_pixel = border, fill
+        repeat_pixels(self.fill_row_bytes, self.fill_pixel, repeater(source.pixel_bytes, width))
 
+    cdef inline Range fill_ends(self, uint8_t[::1] row, Py_ssize_t count) noexcept nogil:
+        """Return the pixels that are left."""
+        cdef Range rest = self.touching(count)
+        cdef Py_ssize_t size = self.source.pixel_bytes
+        copy(row, self.fill_row_bytes[:rest.start * size])
+        copy(row[rest.stop * size:], self.fill_row_bytes[:(count - rest.stop) * size])
+        return rest
 
-cdef inline RowList rows_of(SourceKernel kernel) noexcept nogil:
-    cdef Py_ssize_t row_bytes = kernel.source.width * kernel.source.pixel_bytes
-    return listed_rows(kernel.starts, kernel.source.height, row_bytes)
+    cdef inline const uint8_t[::1] from_row(self, Py_ssize_t plane, Py_ssize_t y) noexcept nogil:
+        """To the end of the picture, if its rows are evenly spaced."""
+        cdef const uint8_t[::1] row = self.source.row(plane, y, 0, self.source.width)
+        return const_borrow(&row[0], (self.source.height - 1 - y) * self.stride + row.shape[0])
 
-
-cdef inline void prefetch_source(SourceKernel kernel, size_t y, size_t x) noexcept nogil:
-    if y < <size_t>kernel.source.height:
-        prefetch(rows_of(kernel)[y], x * kernel.source.pixel_bytes)
-
-
-cdef inline void prefetch_target(SourceKernel kernel, Tile tile, Py_ssize_t y) noexcept nogil:
-    cdef const uint8_t[::1] row = kernel.target.row(
-        0, min(y + ROWS_AHEAD, kernel.target.height - 1), tile.left, tile.width
-    )
-    cdef Py_ssize_t line
-    for line in range(row.shape[0] // CACHE_LINE + 1):
-        prefetch(row, line * CACHE_LINE)
-
-
-cdef inline pixel_t pixel_at(RowList rows, Py_ssize_t y, Py_ssize_t x, pixel_t _) noexcept nogil:
-    <void>&rows[y, (x + 1) * sizeof(pixel_t) - 1]
-    if pixel_t is uint32_t:
-        return (<const whole_pixel_t*>&rows[y, 4 * x])[0]
-    else:
-        return (<const pixel_t*>&rows[y, x * sizeof(pixel_t)])[0]
-
-
-@cython.final
-cdef class SteppedWarp(SourceKernel):
-    """The nearest pixel of one or four bytes, by an affine matrix in fixed point."""
-
-    cdef int32_t[6] matrix
-
-    def __init__(self, Raster source not None, WritableRaster target not None, matrix):
-        self.describe(source, target)
-        self.matrix = matrix
-
-    cdef void fill(self, Tile tile) noexcept nogil:
-        cdef Py_ssize_t y
-        for y in range(tile.top, tile.top + tile.height):
-            if self.source.pixel_bytes == 4:
-                self.fill_row(tile, y, <uint32_t>0)
-            else:
-                self.fill_row(tile, y, <uint8_t>0)
-        self.watch.interrupted(tile.width * tile.height)
-
-    cdef inline void fill_row(self, Tile tile, Py_ssize_t y, pixel_t pixel) noexcept nogil:
-        cdef pixel_t[::1] row = view_as[pixel_t](
-            self.target.writable_row(0, y, tile.left, tile.width)
-        )
-        cdef RowList rows = rows_of(self)
-        cdef int64_t du = self.matrix[0], dv = self.matrix[3]
-        cdef int64_t u = du * tile.left + self.matrix[1] * y + self.matrix[2]
-        cdef int64_t v = dv * tile.left + self.matrix[4] * y + self.matrix[5]
-        cdef Py_ssize_t x, step, first = 0, stop = tile.width
-        # A line crosses the source once, so only its ends need a test.
-        while first < stop and not self.is_inside(u + first * du, v + first * dv):
-            first += 1
-        while first < stop and not self.is_inside(u + (stop - 1) * du, v + (stop - 1) * dv):
-            stop -= 1
-        prefetch_target(self, tile, y)
-        for step in range((stop - first) // PREFETCH_STEP):
-            x = first + step * PREFETCH_STEP
-            prefetch_source(
-                self,
-                v + x * dv + <int64_t>ROWS_AHEAD * self.matrix[4] >> FRACTION_BITS,
-                max(u + x * du + <int64_t>ROWS_AHEAD * self.matrix[1] >> FRACTION_BITS, 0),
-            )
-        for x in range(first, stop):
-            row[x] = pixel_at(rows, v + x * dv >> FRACTION_BITS, u + x * du >> FRACTION_BITS, pixel)
-
-    cdef inline bint is_inside(self, int64_t u, int64_t v) noexcept nogil:
-        return (
-            0 <= u < self.source.width << FRACTION_BITS
-            and 0 <= v < self.source.height << FRACTION_BITS
-        )
+    cdef inline void prefetch_ahead(
+        self, Tile run, const uint8_t[::1] data, Py_ssize_t count
+    ) noexcept nogil:
+        """What a later row will read, unless the picture is small enough to be in the cache."""
+        cdef Py_ssize_t i, drift = self.drift
+        cdef uint32_t[::1] offsets = self.offsets
+        if self.source.nbytes > CACHED_BYTES:
+            prefetch_target(self, run)
+            for i in range(count // PREFETCH_STEP):
+                prefetch(data, offsets[i * PREFETCH_STEP] + drift)
 
 
 @cython.final
-cdef class Warp(SourceKernel):
-    """A matrix of six numbers or eight. Taps are a square of `side` 1, or for bytes 2 or 4."""
+cdef class NearestWarp(BorderedWalk):
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        Inverse inverse not None,
+        BorderMode border,
+        bytes fill not None,
+    ):
+        cdef Py_ssize_t size = source.pixel_bytes
+        self.set_up(source, target, 1, border, fill)
+        self.prepare(inverse, moved_bytes(size) - size)
 
-    cdef double[8] matrix
-    cdef bint divides
-    cdef int side
-    cdef Py_ssize_t drift_across, drift_down  # of a position, roughly, over the rows ahead
-    cdef double[::1] across, down  # positions, and then their fractions
-    cdef int32_t[::1] inside, columns, rows  # the last two are of the first tap
-    cdef uint8_t[::1] windows  # a run of the first 16 bytes of each, then of the next 16
-    cdef uint32_t[::1] taps  # a run of the first 4 bytes of each, and so on
-    cdef uint32_t[::1] results
-
-    def __init__(self, Raster source not None, WritableRaster target not None, matrix, int side):
-        self.describe(source, target)
-        self.matrix, self.divides, self.side = [*matrix, 0, 0][:8], len(matrix) == 8, side
-        self.drift_across, self.drift_down = [
-            int(max(-8.0, min(8.0, step)) * ROWS_AHEAD) for step in (matrix[1], matrix[4])
-        ]
-        self.across, self.down = allocate[double](self, RUN), allocate[double](self, RUN)
-        self.columns, self.rows = allocate[int32_t](self, RUN), allocate[int32_t](self, RUN)
-        self.inside, self.results = allocate[int32_t](self, RUN), allocate[uint32_t](self, RUN)
-        self.windows = allocate[uint8_t](self, 64 * RUN)
-        self.taps = allocate[uint32_t](self, 16 * RUN)
-        clear(self.windows)
-
-    cdef void fill(self, Tile tile) noexcept nogil:
-        cdef Py_ssize_t y
-        for y in range(tile.top, tile.top + tile.height):
-            if self.divides:
-                self.project(tile, y, True)
-            else:
-                self.project(tile, y, False)
-            if not self.locate(round_up(tile.width, VECTOR_BYTES // 4)):
-                continue
-            prefetch_target(self, tile, y)
-            if self.source.pixel_bytes == 4:
-                self.fill_row(tile, y, <uint32_t>0)
-            elif self.source.pixel_bytes == 2:
-                self.fill_row(tile, y, <uint16_t>0)
-            else:
-                self.fill_row(tile, y, <uint8_t>0)
-        self.watch.interrupted(tile.width * tile.height * self.side * self.side)
-
-    cdef inline void project(self, Tile tile, Py_ssize_t row, bint divides) noexcept nogil:
-        cdef double[8] m = self.matrix
-        cdef double[::1] across = self.across, down = self.down
-        cdef double x, y = row + 0.5, depth = 1
-        cdef int i
-        for i in range(RUN):
-            x = i + (tile.left + 0.5)
-            if divides:
-                depth = contracted(m[6], x, m[7] * y) + 1
-            across[i] = (contracted(m[0], x, m[1] * y) + m[2]) / depth
-            down[i] = (contracted(m[3], x, m[4] * y) + m[5]) / depth
-
-    cdef inline bint locate(self, Py_ssize_t count) noexcept nogil:
-        """Return whether any position is inside. The others, NaN too, move to the middle."""
-        cdef double[::1] across = self.across, down = self.down
-        cdef int32_t[::1] inside = self.inside, columns = self.columns, rows = self.rows
-        cdef double u, v, width = self.source.width, height = self.source.height
-        cdef double centre = 0.5 if self.side > 1 else 0
-        cdef int32_t found = 0, before = (self.side - 1) // 2
-        cdef bint is_inside
-        cdef Py_ssize_t i
-        for i in range(count):
-            u, v = across[i], down[i]
-            is_inside = (u >= 0) & (u < width) & (v >= 0) & (v < height)
-            across[i] = (u if is_inside else width / 2) - centre
-            down[i] = (v if is_inside else height / 2) - centre
-            inside[i] = is_inside
-            found |= is_inside
-        split(across, columns, count, before)
-        split(down, rows, count, before)
-        return found
-
-    cdef inline void fill_row(self, Tile tile, Py_ssize_t y, pixel_t pixel) noexcept nogil:
-        cdef pixel_t[::1] row = view_as[pixel_t](
-            self.target.writable_row(0, y, tile.left, tile.width)
-        )
-        cdef uint32_t[::1] results = self.results
-        cdef int32_t[::1] inside = self.inside
-        cdef Py_ssize_t i
-        if pixel_t is uint16_t or self.side == 1:
-            for i in range(tile.width):
-                results[i] = pixel_at(rows_of(self), self.rows[i], self.columns[i], pixel)
-        elif self.side == 2:
-            self.interpolate(tile.width, 2, pixel)
+    cdef void fill_row(self, Tile run) noexcept nogil:
+        cdef Py_ssize_t size = self.source.pixel_bytes
+        if size == 1:
+            self.copy_pixels(run, 1, 1)
+        elif size == 2:
+            self.copy_pixels(run, 2, 2)
+        elif size == 3:
+            self.copy_pixels(run, 3, 4)
+        elif size == 4:
+            self.copy_pixels(run, 4, 4)
+        elif size <= 8:
+            self.copy_pixels(run, size, 8)
+        elif size <= 16:
+            self.copy_pixels(run, size, 16)
         else:
-            self.interpolate(tile.width, 4, pixel)
-        for i in range(tile.width):
-            row[i] ^= (row[i] ^ results[i]) & -inside[i]
+            self.copy_pixels(run, size, size)
 
-    cdef inline void interpolate(self, Py_ssize_t count, int side, pixel_t pixel) noexcept nogil:
-        cdef uint32_t[::1] taps = self.taps, results = self.results
-        cdef double[::1] across = self.across, down = self.down
-        cdef double lines[4 * RUN]
-        cdef double column[4]
-        cdef int32_t levels[4]
-        cdef int32_t level
-        cdef Py_ssize_t i, y, x
-        cdef int band
-        self.gather(count, side, pixel)
-        self.unzip(count, ceil_div(side * side * sizeof(pixel_t), 16))
-        clear(results)
-        for band in range(self.source.bands if pixel_t is uint32_t else 1):
-            for y in range(side):  # in loops of their own, whose short turns can overlap
-                for i in range(count):
-                    for x in range(side):
-                        levels[x] = sample_of(taps, y * side + x, i, band, pixel)
-                    lines[y * RUN + i] = between(&levels[0], across[i], side)
-            for i in range(count):
-                for y in range(side):
-                    column[y] = lines[y * RUN + i]
-                level = <int32_t>between(&column[0], down[i], side)
-                if side == 4:
-                    level = min(max(level, 0), 255)
-                results[i] |= <uint32_t>level << 8 * band
+    cdef inline void copy_pixels(self, Tile run, Py_ssize_t size, Py_ssize_t moved) noexcept nogil:
+        """Where there is room, more than `size` bytes move. The next move overwrites them."""
+        cdef uint8_t[::1] row = self.target.writable_row(run.plane, run.top, run.left, run.width)
+        cdef uint32_t[::1] offsets = self.offsets
+        cdef Py_ssize_t i, j, count
+        cdef int32_t top = 0
+        self.locate(run)
+        cdef Range rest = self.fill_ends(row, run.width), inner = self.inner(rest, &top)
+        cdef const uint8_t[::1] data = self.from_row(run.plane, top)
+        cdef uint8_t[::1] room = row[inner.start * size:]
+        count = inner.stop - inner.start
+        if count:
+            self.list_offsets(offsets, inner, top)
+            self.prefetch_ahead(run, data, count)
+            for i in range((count - 1) // 4):
+                for j in range(4):
+                    copy_bytes(room, (4 * i + j) * size, data, offsets[4 * i + j], moved)
+            for i in range((count - 1) // 4 * 4, count):
+                copy_bytes(room, i * size, data, offsets[i], size)
+        for i in range(rest.start, inner.start):
+            copy_window(row[i * size:], self, run.plane, i, 1, size)
+        for i in range(inner.stop, rest.stop):
+            copy_window(row[i * size:], self, run.plane, i, 1, size)
 
-    cdef inline void gather(self, Py_ssize_t count, int side, pixel_t pixel) noexcept nogil:
-        cdef RowList source = rows_of(self)
-        cdef int32_t[::1] columns = self.columns, rows = self.rows
-        cdef uint8_t[::1] windows = self.windows
-        cdef Py_ssize_t i, x, y, line, tap, at, group, first, lanes = VECTOR_BYTES // 4
-        cdef Py_ssize_t size = sizeof(pixel_t), length = side * size
-        cdef int32_t width = self.source.width, height = self.source.height
-        cdef int32_t margins  # negative if a window crosses an edge
-        for group in range(ceil_div(count, lanes)):
-            first, margins = group * lanes, 0
-            for i in range(lanes):
-                margins |= columns[first + i] | width - side - columns[first + i]
-                margins |= rows[first + i] | height - side - rows[first + i]
-            prefetch_source(
-                self, rows[first] + self.drift_down + 1, max(columns[first] + self.drift_across, 0)
+
+cdef inline Py_ssize_t moved_bytes(Py_ssize_t size) noexcept nogil:
+    return size if size <= 2 or size > 16 else 4 if size <= 4 else 8 if size <= 8 else 16
+
+
+@cython.final
+cdef class Warp(BorderedWalk):
+    """Windows have a `side` of 2 or 4, and are summed in floats of `work_bytes`."""
+
+    cdef bint has_alpha, reads_in_place
+    cdef int work_bytes
+    cdef Sampling in_place, in_patch
+    cdef Py_ssize_t patch_pixels
+    cdef uint8_t[::1] patch, patch_floats, sums, spare
+    cdef uint32_t[::1] patch_offsets
+    cdef uint8_t[:, ::1] weights, orders  # the weights of each tap across, and then of each down
+
+    def __init__(
+        self,
+        Raster source not None,
+        WritableRaster target not None,
+        Inverse inverse not None,
+        BorderMode border,
+        bytes fill not None,
+        int side,
+        int work_bytes,
+        bint has_alpha,
+    ):
+        cdef Py_ssize_t i, channels = source.channels, size = source.pixel_bytes
+        cdef bint is_packed = source.kind != FLOAT and source.sample_bytes <= 2 and channels <= 4
+        self.set_up(source, target, side, border, fill)
+        self.has_alpha, self.work_bytes = has_alpha, work_bytes
+        self.reads_in_place = not has_alpha and (
+            is_packed or (source.kind == FLOAT and source.sample_bytes == work_bytes)
+        )
+        cdef Py_ssize_t reach = size + round_up(size, BLOCK) if channels > 1 else 2 * size
+        if is_packed:
+            reach = BLOCK if channels > 1 else 4
+        self.prepare(inverse, reach - 2 * size)
+        self.orders = allocate_rows[uint8_t](self, 2, VECTOR_BYTES)
+        if is_packed:
+            list_orders(self.orders, source, 4 if channels > 1 else 1)
+
+        cdef Py_ssize_t length = self.tile_width + VECTOR_BYTES, floats = channels * work_bytes
+        cdef Py_ssize_t window = side * side * floats
+        cdef Py_ssize_t pitch = round_up(length * work_bytes, CACHE_LINE) | CACHE_LINE
+        self.weights = allocate_rows[uint8_t](self, 2 * side, pitch)
+        self.sums = allocate[uint8_t](self, length * floats)
+        self.spare = allocate[uint8_t](self, work_bytes)
+        self.patch_pixels = min(max(PATCH_BYTES // window, 1), self.tile_width)
+        self.patch = allocate[uint8_t](self, self.patch_pixels * side * side * size)
+        self.patch_floats = allocate[uint8_t](self, self.patch_pixels * window + BLOCK)
+        self.patch_offsets = allocate[uint32_t](self, self.patch_pixels + VECTOR_BYTES)
+        for i in range(self.patch_offsets.shape[0]):
+            self.patch_offsets[i] = min(i, self.patch_pixels - 1) * window
+        clear(self.patch_floats)  # the last lanes are summed too, and subnormals would be slow
+        self.weights[:] = 0
+        self.in_patch = Sampling(
+            side, work_bytes, channels, floats, False, &self.weights[0, 0], self.weights.shape[1],
+            &self.orders[0, 0], 1,
+        )
+        self.in_place = self.in_patch
+        self.in_place.pixel_bytes, self.in_place.is_packed = size, is_packed
+        self.in_place.gain = packed_gain(source)
+
+    cdef void fill_row(self, Tile run) noexcept nogil:
+        if self.work_bytes == 4:
+            self.interpolate(run, <float>0)
+        else:
+            self.interpolate(run, <double>0)
+
+    cdef inline void interpolate(self, Tile run, real_t real) noexcept nogil:
+        cdef uint8_t[::1] row = self.target.writable_row(run.plane, run.top, run.left, run.width)
+        cdef int32_t top = 0
+        self.locate(run)
+        cdef Range rest = self.fill_ends(row, run.width), inner = Range(rest.stop, rest.stop)
+        if rest.start == rest.stop:
+            return
+        if self.side == 2:
+            weigh_linearly(self.weights, self.across, self.down, rest, real)
+        else:
+            weigh_cubically(self.weights, 0, self.across, rest, real)
+            weigh_cubically(self.weights, 4, self.down, rest, real)
+        if self.reads_in_place:
+            inner = self.inner(rest, &top)
+
+        # A sampler may write past its last pixel, so the parts go from left to right.
+        self.sample_patches(run.plane, Range(rest.start, inner.start), real)
+        cdef const uint8_t[::1] data = self.from_row(run.plane, top)
+        cdef Windows windows = Windows(
+            &data[0], data.shape[0], self.stride, &self.offsets[0], inner.start, inner.stop
+        )
+        if inner.start < inner.stop:
+            self.list_offsets(self.offsets, inner, top)
+            self.prefetch_ahead(run, data, inner.stop - inner.start)
+            if sample(&self.sums[0], self.sums.shape[0], &self.in_place, &windows):
+                self.sample_patches(run.plane, inner, real)
+        self.sample_patches(run.plane, Range(inner.stop, rest.stop), real)
+        self.store(row, rest, real)
+
+    cdef void sample_patches(self, Py_ssize_t plane, Range pixels, real_t real) noexcept nogil:
+        cdef Py_ssize_t count, cells = self.side * self.side
+        cdef Windows windows = Windows(
+            &self.patch_floats[0], self.patch_floats.shape[0],
+            self.side * self.in_patch.pixel_bytes, &self.patch_offsets[0], 0, pixels.start,
+        )
+        while windows.stop < pixels.stop:
+            count = min(self.patch_pixels, pixels.stop - windows.stop)
+            windows.start, windows.stop = windows.stop, windows.stop + count
+            if self.side == 2:
+                self.copy_windows(plane, Range(windows.start, windows.stop), 2)
+            else:
+                self.copy_windows(plane, Range(windows.start, windows.stop), 4)
+            to_floats(
+                borrow(<real_t*>&self.patch_floats[0], count * cells * self.source.channels),
+                view_as[real_t](self.spare), self.patch[:count * cells * self.source.pixel_bytes],
+                self.source, False, view_as[real_t](self.spare), self.has_alpha,
             )
-            # Neighbours lie a vector apart, so that a transpose puts them in order.
-            at = group // (lanes // 4) * lanes * VECTOR_BYTES + group % (lanes // 4) * 16
-            for i in range(lanes if margins >= 0 else 0):
-                x, y = columns[first + i], rows[first + i]
+            if sample(&self.sums[0], self.sums.shape[0], &self.in_patch, &windows):
+                self.mend_nans(Range(windows.start, windows.stop), real)
+
+    cdef inline void copy_windows(self, Py_ssize_t plane, Range pixels, int side) noexcept nogil:
+        cdef Py_ssize_t size = self.source.pixel_bytes
+        if size == 1:
+            copy_windows_of(self, plane, pixels, side, 1)
+        elif size == 2:
+            copy_windows_of(self, plane, pixels, side, 2)
+        elif size == 3:
+            copy_windows_of(self, plane, pixels, side, 3)
+        elif size == 4:
+            copy_windows_of(self, plane, pixels, side, 4)
+        else:
+            copy_windows_of(self, plane, pixels, side, size)
+
+    cdef void mend_nans(self, Range pixels, real_t _) noexcept nogil:
+        """Sum the patch again, in the same order, but without the taps that have no weight."""
+        cdef real_t[::1] sums = view_as[real_t](self.sums)
+        cdef real_t[::1] taps = view_as[real_t](self.patch_floats)
+        cdef Py_ssize_t side = self.side, channels = self.source.channels
+        cdef Py_ssize_t i, at, channel, line, tap, cell
+        cdef real_t part, weight
+        for i in range(pixels.start, pixels.stop):
+            for channel in range(channels):
+                at = i * channels + channel
+                if sums[at] == sums[at]:
+                    continue
+                sums[at] = 0
                 for line in range(side):
-                    <void>&source[y + line, x * size + length - 1]
-                    memcpy(
-                        &windows[at + place(i, line * length)], &source[y + line, x * size], length
-                    )
-            for i in range(lanes if margins < 0 else 0):
-                for tap in range(side * side):
-                    x = min(max(columns[first + i] + tap % side, 0), width - 1)
-                    y = min(max(rows[first + i] + tap // side, 0), height - 1)
-                    pixel = pixel_at(source, y, x, pixel)
-                    memcpy(&windows[at + place(i, tap * size)], &pixel, size)
+                    part = 0
+                    for tap in range(side):
+                        weight = view_as[real_t](row_of(self.weights, tap))[i]
+                        cell = ((i - pixels.start) * side + line) * side + tap
+                        if weight:
+                            part += weight * taps[cell * channels + channel]
+                    weight = view_as[real_t](row_of(self.weights, side + line))[i]
+                    if weight:
+                        sums[at] += weight * part
 
-    cdef inline void unzip(self, Py_ssize_t count, int parts) noexcept nogil:
-        cdef Py_ssize_t part, group, i, first, lanes = VECTOR_BYTES // 4
-        cdef Py_ssize_t pixels = lanes * lanes // 4
-        cdef uint8_t[::1] windows = self.windows
-        cdef uint32_t[::1] taps = self.taps
-        cdef vec square[16]
-        for part in range(parts):
-            for group in range(ceil_div(count, pixels)):
-                first = group * pixels
-                for i in range(lanes):
-                    square[i] = load(windows, 16 * (part * RUN + first) + i * VECTOR_BYTES)
-                transpose(square, 4)
-                for i in range(lanes):
-                    store(taps, (4 * part + i % 4) * RUN + first + i // 4 * lanes, square[i])
+    cdef inline void store(self, uint8_t[::1] row, Range pixels, real_t _) noexcept nogil:
+        cdef Py_ssize_t channels = self.source.channels, size = self.source.pixel_bytes
+        cdef real_t[::1] sums = view_as[real_t](self.sums)[
+            pixels.start * channels:pixels.stop * channels
+        ]
+        cdef real_t gain = restore_colours(
+            sums, view_as[real_t](self.spare), <real_t>(1 if self.side == 2 else 4), self.source,
+            self.target, False, self.has_alpha,
+        )
+        store_reals(row[pixels.start * size:pixels.stop * size], self.target, sums, gain)
 
 
-cdef inline size_t place(size_t i, size_t byte) noexcept nogil:
-    return i * VECTOR_BYTES + byte // 16 * 16 * RUN + byte % 16
-
-
-cdef inline void split(
-    double[::1] positions, int32_t[::1] firsts, Py_ssize_t count, int32_t before
+cdef bint sample(
+    uint8_t* sums, Py_ssize_t length, const Sampling* how, const Windows* windows
 ) noexcept nogil:
-    """Into a first tap and a fraction."""
+    """Return whether a sum may be NaN."""
+    if how.side == 2:
+        return sample_with(borrow(sums, length), how, windows, 2)
+    return sample_with(borrow(sums, length), how, windows, 4)
+
+
+cdef inline void copy_windows_of(
+    Warp kernel, Py_ssize_t plane, Range pixels, int side, Py_ssize_t size
+) noexcept nogil:
+    cdef Py_ssize_t i, window = side * side * size
+    for i in range(pixels.start, pixels.stop):
+        copy_window(
+            from_item(kernel.patch, (i - pixels.start) * window), kernel, plane, i, side, size
+        )
+
+
+cdef inline void weigh_linearly(
+    uint8_t[:, ::1] weights, const float[::1] across, const float[::1] down, Range pixels, real_t _
+) noexcept nogil:
+    """A fraction has 16 bits, so each two add up to exactly 1, and no sum overflows."""
+    cdef real_t[::1] left = view_as[real_t](row_of(weights, 0))
+    cdef real_t[::1] right = view_as[real_t](row_of(weights, 1))
+    cdef real_t[::1] upper = view_as[real_t](row_of(weights, 2))
+    cdef real_t[::1] lower = view_as[real_t](row_of(weights, 3))
     cdef Py_ssize_t i
-    cdef double whole
-    for i in range(count):
-        whole = floor(positions[i])
-        firsts[i] = <int32_t>whole - before
-        positions[i] -= whole
+    for i in range(pixels.start & -8, pixels.stop + 7 & -8):
+        left[i], right[i] = <float>1 - across[i], across[i]
+    for i in range(pixels.start & -8, pixels.stop + 7 & -8):
+        upper[i], lower[i] = <float>1 - down[i], down[i]
 
 
-cdef inline int32_t sample_of(
-    const uint32_t[::1] taps, Py_ssize_t tap, Py_ssize_t i, int band, pixel_t _
+cdef inline void weigh_cubically(
+    uint8_t[:, ::1] weights, int first, const float[::1] fractions, Range pixels, real_t _
 ) noexcept nogil:
-    if pixel_t is uint32_t:
-        return taps[tap * RUN + i] >> 8 * band & 0xFF
-    else:
-        return taps[(tap >> 2) * RUN + i] >> 8 * (tap & 3) & 0xFF
-
-
-cdef inline double between(const level_t* levels, double t, int count) noexcept nogil:
-    """From the first of two, or from the second of four. The cubic is not the resize's."""
-    cdef level_t a = levels[0], b = levels[1]
-    if count == 2:
-        return contracted(<double>(b - a), t, <double>a)
-    cdef level_t c = levels[2], d = levels[3]
-    cdef double third = b - a - c + d, second = 2 * (a - b) + c - d, first = c - a
-    return contracted(t, contracted(t, contracted(t, third, second), first), <double>b)
+    """By `resize`'s cubic (Keys 1981, with a = -1/2), halved so that no sum overflows."""
+    cdef real_t[::1] a = view_as[real_t](row_of(weights, first))
+    cdef real_t[::1] b = view_as[real_t](row_of(weights, first + 1))
+    cdef real_t[::1] c = view_as[real_t](row_of(weights, first + 2))
+    cdef real_t[::1] d = view_as[real_t](row_of(weights, first + 3))
+    cdef real_t t, rest, dip, half = 0.5, quarter = 0.25
+    cdef Py_ssize_t i
+    for i in range(pixels.start & -8, pixels.stop + 7 & -8):
+        t = fractions[i]
+        rest = <real_t>1 - t
+        dip = t * rest * quarter
+        a[i], d[i] = -dip * rest, -dip * t
+        b[i] = half * rest + dip * (rest + rest - t)
+        c[i] = half * t + dip * (t + t - rest)

@@ -11,6 +11,7 @@ cdef extern from "simd/vector.h" nogil:
     vec _load "load"(const void* source)
     vec _load_once "load_once"(const void* source)
     vec _load_part "load_part"(const void* source, size_t nbytes)
+    vec _load_spread "load_spread"(const void* source, int size)
     vec _load_halves "load_halves"(const void* source)
     vec _load_bytes_as_floats "load_bytes_as_floats"(const void* source)
     vec _gather_units "gather_units"(
@@ -95,6 +96,12 @@ cdef inline vec gather_units(
         for unit in range(16 // unit_bytes):
             <void>&data[offsets[i + block * step + unit] + unit_bytes - 1]
     return _gather_units(&data[0], &offsets[i], step, unit_bytes)
+
+
+cdef inline vec load_spread(const uint8_t[::1] data, Py_ssize_t i, int size) noexcept nogil:
+    """The first 16 bytes repeat the lane at byte i, the next 16 the lane after it, and so on."""
+    <void>&data[i + VECTOR_BYTES // 16 * size - 1]
+    return _load_spread(&data[i], size)
 
 
 cdef inline void scatter_blocks(

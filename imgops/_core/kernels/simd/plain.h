@@ -53,6 +53,12 @@ PRIMITIVE vec gather_units(const uint8_t *from, const uint32_t *offsets, int ste
                      : (vec)(vec_u32){units[0], units[1], units[2], units[3]};
 }
 
+PRIMITIVE vec load_spread(const void *from, int size) {
+    uint64_t bits = 0;
+    memcpy(&bits, from, size);
+    return splat(bits, size);
+}
+
 PRIMITIVE void scatter_blocks(uint8_t *to, ptrdiff_t step, vec v) { store(to, v); }
 
 PRIMITIVE void unzip(vec *a, vec *b, int size) {

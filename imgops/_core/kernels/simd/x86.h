@@ -399,6 +399,21 @@ PRIMITIVE vec gather_units(const uint8_t *from, const uint32_t *offsets, int ste
     return v;
 }
 
+PRIMITIVE vec load_spread(const void *from, int size) {
+    vec v = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < VECTOR_BYTES / 16; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const uint8_t *)from + i * size, size);
+#ifdef __AVX512BW__
+        v = _mm512_mask_mov_epi32(v, 15 << 4 * i, splat(bits, size));
+#else
+        v = i ? _mm256_blend_epi32(v, splat(bits, size), 240) : splat(bits, size);
+#endif
+    }
+    return v;
+}
+
 PRIMITIVE void scatter_blocks(uint8_t *to, ptrdiff_t step, vec v) {
 #ifdef __AVX512BW__
     __m128i blocks[] = {_mm512_castsi512_si128(v), _mm512_extracti32x4_epi32(v, 1),

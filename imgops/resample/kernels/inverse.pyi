@@ -1,0 +1,8 @@
+from typing import final
+
+from imgops._core.kernels.raster import Raster
+
+@final
+class Inverse:
+    def __init__(self, matrix: Raster) -> None: ...
+    def __call__(self) -> None: ...
