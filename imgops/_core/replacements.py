@@ -1,6 +1,8 @@
 """Replace another library's functions with ours, where a probe finds that the results agree."""
 
+import threading
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
@@ -9,14 +11,31 @@ from typing import Any
 Function = Callable[..., Any]
 Probe = Callable[[Function, Function], bool]  # of ours and the library's: whether they agree
 
+RAN = ""  # in the place of a reason
+NOT_OURS = "not a call that imgops replaces"  # such a call is not counted
+
+_reasons: dict[int, str] = {}  # by thread
+
+
+def hand_back(reason: str) -> None:
+    """Say why our function is about to return None, if it is not for unusual arguments."""
+    _reasons[threading.get_ident()] = reason
+
 
 class DropIn:
     """The table of one library's functions that are replaced."""
 
     def __init__(
-        self, name: str, package: ModuleType, is_known: Callable[[], bool] = lambda: True
+        self,
+        name: str,
+        package: ModuleType,
+        is_known: Callable[[], bool] = lambda: True,
+        explain: Callable[[tuple[Any, ...]], str] | None = None,
     ) -> None:
-        self.name, self.package, self._is_known = name, package, is_known
+        """Calls are counted if there is `explain`, which gives the usual reason to hand back."""
+        self.name, self.package, self._is_known, self.explain = name, package, is_known, explain
+        self.counts: Counter[tuple[str, str]] = Counter()  # by function and reason
+        self.log: Callable[[str, str], None] | None = None  # is told of each call too
         self.rows: list[Replacement] = []
         self._is_supported: bool | None = None
 
@@ -30,6 +49,12 @@ class DropIn:
     ) -> "Replacement":
         self.rows.append(Replacement(self, owner, name, ours, probe, needs))
         return self.rows[-1]
+
+    def count(self, function: str, reason: str) -> None:
+        if reason != NOT_OURS:
+            self.counts[function, reason] += 1
+            if self.log:
+                self.log(function, reason)
 
     def install(self) -> None:
         # All are probed first, since the library's functions may call each other.
@@ -78,22 +103,28 @@ class Replacement:
         self.drop_in, self.owner, self.name = drop_in, owner, name
         self.ours, self.probe, self.needs = ours, probe, needs
         self.stock: Function = vars(owner)[name]
-        self._is_installed = False
+        self.title = f"{owner.__name__.rpartition('.')[2]}.{name}"
+        self.is_installed = False
         self._agrees: bool | None = None
         self.patch, self.run = self._dispatcher(always=False), self._dispatcher(always=True)
 
     def _dispatcher(self, *, always: bool) -> Function:
         """Every call comes through here. A closure binds as a method, and adds only one frame."""
 
+        drop_in, explain = self.drop_in, self.drop_in.explain
+
         @wraps(self.stock)
         def dispatch(*args: Any, **kwargs: Any) -> Any:
-            if self._is_installed or (always and (self._agrees or self.is_exact)):
+            if self.is_installed or (always and (self._agrees or self.is_exact)):
                 try:
                     result = self.ours(*args, **kwargs)
                 except TypeError as error:
                     if error.__traceback__ and error.__traceback__.tb_next:
                         raise
                     result = None  # the arguments do not fit, which is for the library to say
+                if explain:
+                    reason = _reasons.pop(threading.get_ident(), None)
+                    drop_in.count(self.title, reason or explain(args) if result is None else RAN)
                 if result is not None:
                     return None if result is True else result
             return self.stock(*args, **kwargs)
@@ -110,9 +141,13 @@ class Replacement:
 
     def _passes_probe(self) -> bool:
         if not (agrees := self.probe(self.ours, self.stock)):
-            function = f"{self.owner.__name__.rpartition('.')[2]}.{self.name}"
-            self.drop_in.warn(f"could not reproduce the results of {function} in", "that call")
+            self.drop_in.warn(f"could not reproduce the results of {self.title} in", "that call")
+        _reasons.pop(threading.get_ident(), None)
         return agrees
+
+    @property
+    def has_failed_probe(self) -> bool:
+        return self._agrees is False
 
     @property
     def is_patched(self) -> bool:
@@ -124,7 +159,7 @@ class Replacement:
         if self._is_stock(current) and (not self.needs or self.needs.is_patched):
             self.stock = current
             setattr(self.owner, self.name, self.patch)
-        self._is_installed = True
+        self.is_installed = True
 
     def _is_stock(self, function: Function) -> bool:
         """Not by `__module__`, which a wrapper copies."""
@@ -135,4 +170,4 @@ class Replacement:
     def uninstall(self) -> None:
         if self.is_patched:
             setattr(self.owner, self.name, self.stock)
-        self._is_installed = False
+        self.is_installed = False

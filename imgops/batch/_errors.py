@@ -32,6 +32,8 @@ class UnsupportedError(ValueError):
 class TooLargeError(ValueError):
     """The picture or its result has more pixels than `max_pixels`, or than its format holds.
 
+    It is also raised if no quality meets `max_bytes`.
+
     Examples
     --------
     >>> import io

@@ -3,6 +3,7 @@
 import inspect
 import math
 import os
+import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -20,10 +21,10 @@ from typing import (
     get_type_hints,
 )
 
-from PIL import ImageColor
-
 from imgops._core import arguments
 from imgops.batch import _formats
+from imgops.batch._document import colour
+from imgops.batch._document.modes import Mode
 from imgops.batch._document.policy import Policy
 from imgops.batch._formats import Format, FormatName
 from imgops.batch._terms import term
@@ -33,6 +34,9 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 STANDARD_STREAM = "-"
 DEFAULT_MAX_PIXELS = 500_000_000
+DEFAULT_BACKGROUND = "white"
+
+_BYTE_COUNT = re.compile(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmg])(i?))?b?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,9 +86,9 @@ def _check_path(name: str, value: object) -> None:
 
 def _check_colour(name: str, value: object) -> None:
     try:
-        ImageColor.getrgb(value if isinstance(value, str) else "")
+        colour.named(value if isinstance(value, str) else "")
     except ValueError:
-        accepted = "a colour such as white or #336699"
+        accepted = "a colour such as white, #336699 or transparent"
         raise ValueError(arguments.refusal(name, accepted, value)) from None
 
 
@@ -96,6 +100,43 @@ def _named_formats(name: str, value: Any) -> list[Format]:
         if not (isinstance(each, str) and _formats.named(each)):
             raise ValueError(arguments.refusal(name, f"one of {_formats.NAMES}", each))
     return list(dict.fromkeys(filter(None, map(_formats.named, names))))
+
+
+def _parse_quality(text: str) -> object:
+    """What is neither form stays text, for the check to refuse."""
+    try:
+        if "=" not in text:
+            return int(text)
+        return {name: int(value) for name, value in (each.split("=") for each in text.split(","))}
+    except ValueError:
+        return text
+
+
+def _check_quality(name: str, value: object) -> None:
+    if isinstance(value, str):
+        accepted = "a number from 1 to 100, or one for each format, as in webp=80,avif=55"
+        raise ValueError(arguments.refusal(name, accepted, value))
+    if not isinstance(value, Mapping):
+        arguments.integer(name, value, 1, 100)
+        return
+    for key, each in value.items():
+        if not (isinstance(key, str) and (format := _formats.named(key)) and format.quality):
+            lossy = arguments.listing(
+                each.name.lower() for each in _formats.FORMATS if each.quality
+            )
+            raise ValueError(arguments.refusal(f"a format in {name}", lossy, key))
+        arguments.integer(f"{name} for {key}", each, 1, 100)
+
+
+def bytes_in(value: object, name: str = "") -> int:
+    """Read a number of bytes, such as 150k. As on a disk, k is 1000, and Ki is 1024."""
+    if not isinstance(value, str):
+        return arguments.integer(name, value, 1)
+    if match := _BYTE_COUNT.fullmatch(value):
+        unit: int = (1024 if match[3] else 1000) ** " kmg".index((match[2] or " ").lower())
+        if count := round(float(match[1]) * unit):
+            return count
+    raise ValueError(arguments.refusal(name, "a size such as 150k, 2M or 80000", value))
 
 
 class FileOptions(TypedDict, total=False):
@@ -112,7 +153,24 @@ class FileOptions(TypedDict, total=False):
         ),
     ]
     quality: Annotated[
-        int | None, _integer("The quality of a lossy format, from 1 to 100.", 1, 100, metavar="Q")
+        int | Mapping[str, int] | None,
+        Option(
+            "int, or a mapping from formats to ints",
+            "The quality of a lossy format, from 1 to 100. Each format can have its own, as in"
+            " webp=80,avif=55.",
+            _check_quality,
+            metavar="Q",
+            parse=_parse_quality,
+        ),
+    ]
+    max_bytes: Annotated[
+        int | str | None,
+        Option(
+            "int or str",
+            "Lower the quality until the file fits this size, such as 150k. Fail if it cannot.",
+            lambda name, value: bytes_in(value, name),
+            metavar="SIZE",
+        ),
     ]
     effort: Annotated[
         int | None,
@@ -127,9 +185,9 @@ class FileOptions(TypedDict, total=False):
         str,
         Option(
             "str",
-            "The colour that replaces transparency in a format that has none.",
+            "The colour of padding, of a turn's corners, and under transparency that is removed.",
             _check_colour,
-            default="white",
+            default=DEFAULT_BACKGROUND,
             metavar="COLOUR",
         ),
     ]
@@ -162,6 +220,13 @@ class FileOptions(TypedDict, total=False):
     lossless: Annotated[bool, _switch("Write WebP without loss.")]
     depth: Annotated[
         Literal[8] | None, _choice("Reduce a deeper file to 8 bits, after the steps.", (8,))
+    ]
+    mode: Annotated[
+        Mode | None,
+        _choice("Convert every picture to sRGB or to grey, without alpha.", get_args(Mode)),
+    ]
+    no_orient: Annotated[
+        bool, _switch("Take the pixels as they are stored, and drop the orientation tag.")
     ]
     colors: Annotated[
         int | None,
@@ -288,6 +353,13 @@ def formats_of(options: Options) -> list[Format]:
 def format_by_name(options: Options) -> Format | None:
     """Return the format that the suffix of `to` or `name` asks for."""
     return _formats.for_suffix(PurePath(_given_name(options) or "").suffix)
+
+
+def quality_for(options: Options, format: Format) -> int | None:
+    """Return the quality that was asked for this format."""
+    if not isinstance(quality := options["quality"], Mapping):
+        return quality
+    return next((each for name, each in quality.items() if _formats.named(name) == format), None)
 
 
 def controls_of(options: Options) -> list[str]:

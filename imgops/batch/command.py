@@ -19,16 +19,23 @@ _EXAMPLES = """\
 examples:
   imgops shoot -o site -r --widths 320,640,1280 --sharpen 0.6 --format webp,jpeg --update
   imgops me.heic --to avatar.webp --resize 256x256 --fit crop
-  imgops photos -o marked --resize 1600x1600 --overlay logo.png --opacity 0.6
-  imgops stacks -o clean --median 3x3x3 --top-hat 51
+  imgops photos -o marked --resize 1600x1600 --overlay logo.png --overlay-size 20%
+  imgops raw -o train -r --resize 256x256 --fit pad --mode rgb
+  imgops stacks -o clean --subtract dark.tif --divide flat.tif --median 3x3x3
+  imgops stacks -o figures --project max --channel 0 --stretch 0.5,99.8 --format png
   imgops - --to - --resize 50% --format png <in.jpg >out.png
 
 exit codes: 0 all done, 1 some file failed, 2 wrong usage or no input, 130 interrupted
 """
+_TOPICS = {
+    "shape": "steps for size and shape",
+    "pixels": "steps that filter or paint",
+    "data": "steps for stacks and measurements",
+}
 # Any of these changes a file without a step.
 _RECODING = (
     *("format", "quality", "effort", "metadata", "progressive", "subsampling", "lossless"),
-    *("depth", "colors", "frame", "to", "name"),
+    *("depth", "colors", "frame", "to", "name", "mode", "no_orient", "max_bytes"),
 )
 
 
@@ -65,7 +72,8 @@ def _parser(steps: list[type[BaseStep]], modifiers: list[Flag]) -> argparse.Argu
     parser = argparse.ArgumentParser(
         prog="imgops",
         usage="%(prog)s INPUT... (-o DIR | --to FILE | --in-place) STEP... [OPTION...]",
-        description="Resize, filter and convert pictures, keeping depth, frames and metadata.",
+        description="Resize, filter and convert pictures, keeping depth, frames and metadata.\n"
+        "Steps run in the order given.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -75,9 +83,9 @@ def _parser(steps: list[type[BaseStep]], modifiers: list[Flag]) -> argparse.Argu
     add("-h", "--help", action="help", help="Show this help.")
     add("--version", action=_About, nargs=0, help="Show the version.")
     add("--info", action=_About, nargs=0, help="Show the instruction set and threads in use.")
-    add = parser.add_argument_group("steps, which run in the order given").add_argument
+    groups = {topic: parser.add_argument_group(title) for topic, title in _TOPICS.items()}
     for step in steps:
-        flag = step.flag
+        flag, add = step.flag, groups[step.topic].add_argument
         add(flag.name, action=_AppendStep, const=step, dest="steps", default=(), **flag.settings)
     add = parser.add_argument_group("options of the steps").add_argument
     for flag in modifiers:
@@ -115,7 +123,7 @@ def _make_steps(modifiers: list[Flag], given: argparse.Namespace) -> list[BaseSt
             raise ValueError(f"{step.flag.name}: {error}") from error
     used = {flag for step, _ in given.steps for flag in step.modifiers}
     for flag in (each for each in modifiers if each not in used and not given.quiet):
-        value = getattr(given, flag.name.removeprefix("--").replace("-", "_"))
+        value = flag.value_in(given)
         if value and value != flag.settings.get("default"):
             with suppress(OSError):
                 print(f"notice: {flag.name} has no effect, since no step uses it", file=sys.stderr)
@@ -126,12 +134,15 @@ def _check_together(given: argparse.Namespace, flags: list[str]) -> None:
     recodes = any(getattr(given, name) != declared(Options)[name].default for name in _RECODING)
     if not (flags or recodes):
         raise ValueError("nothing to do: give a step such as --resize 50%, or --format")
-    for values in filter(None, (given.overlay_at, given.opacity)):
-        if "--overlay" not in flags:
-            raise ValueError("--overlay-at and --opacity need --overlay")
-        if len(values) not in (1, flags.count("--overlay")):
-            raise ValueError("give --overlay-at and --opacity once, or once for each --overlay")
+    for flag in batch.Overlay.modifiers:
+        if values := flag.value_in(given):
+            if "--overlay" not in flags:
+                raise ValueError(f"{flag.name} needs --overlay")
+            if len(values) not in (1, flags.count("--overlay")):
+                raise ValueError(f"give {flag.name} once, or once for each --overlay")
     if given.enlarge and "--widths" in flags and "--resize" not in flags:
         raise ValueError("--widths never enlarges: --enlarge is for --resize")
-    if given.gravity and "--crop" not in flags and given.fit != "crop":
-        raise ValueError("--gravity needs --crop or --fit crop; --overlay-at places an overlay")
+    if given.gravity and "--crop" not in flags and given.fit not in ("crop", "pad"):
+        raise ValueError(
+            "--gravity needs --crop, --fit crop or --fit pad; --overlay-at places an overlay"
+        )

@@ -29,7 +29,7 @@ _VERSION = tuple(map(int, scipy.__version__.split(".")[:2]))
 ADDS_OFFSET_FIRST, SUMS_APART = _VERSION >= (1, 16), _VERSION >= (1, 18)
 
 _FLOAT64 = np.dtype(np.float64)
-_MODES = range(7)
+_ORDERS, _MODES = (0, 1, 3), range(7)
 _PREFILTER_BORDERS = dict.fromkeys(_MODES, BorderMode.MIRROR) | {
     0: BorderMode.REFLECT,
     2: BorderMode.REFLECT,
@@ -52,7 +52,7 @@ class SplineJob(NamedTuple):
 
 def _time_of(input: Array, output: Array, order: Any) -> float:
     """SciPy's, in nanoseconds."""
-    return float(output.size * (6 + 3 * (order + 1) ** input.ndim)) if order in (0, 1, 3) else 0
+    return float(output.size * (6 + 3 * (order + 1) ** input.ndim)) if order in _ORDERS else 0
 
 
 def zoom_shift(
@@ -155,7 +155,7 @@ def _plan(input: Array, output: Array, *arguments: Any, places: Any = None) -> P
         return None
     if not (_windows.is_real(input) and _windows.is_real(output) and output.flags.writeable):
         return None
-    if not (isinstance(order, (int, np.integer)) and mode in _MODES):
+    if not (isinstance(order, (int, np.integer)) and order in _ORDERS and mode in _MODES):
         return None
     if _windows.fill_of(cval, "replicate", _FLOAT64) is None or (
         isinstance(cval, int) and abs(cval) > 2**53

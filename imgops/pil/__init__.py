@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from . import _calls
+from . import _calls, _report
 from ._filters import (
     BoxBlur,
     Color3DLUT,
@@ -36,6 +36,7 @@ __all__ = [
     "multiply",
     "reduce",
     "resize",
+    "status",
     "uninstall",
 ]
 
@@ -79,6 +80,29 @@ def uninstall() -> None:
     True
     """
     _calls.PILLOW.uninstall()
+
+
+def status() -> _report.Status:
+    """Tell which of this process's calls ran on imgops's kernels, and why the others did not.
+
+    Returns
+    -------
+    dict
+        "installed" says whether any call is replaced now. "ran" counts the calls on our kernels, by
+        function. "handed_back" counts those left to Pillow, by function and then by reason.
+        "not_replaced" gives the reason for each function that `install` had to leave alone.
+
+    Examples
+    --------
+    >>> import imgops.pil
+    >>> from PIL import Image
+    >>> imgops.pil.install()
+    >>> _ = Image.new("RGB", (640, 480)).resize((200, 150))
+    >>> imgops.pil.status()["ran"]["Image.resize"] > 0
+    True
+    >>> imgops.pil.uninstall()
+    """
+    return _report.status(_calls.PILLOW.counts.copy())
 
 
 def resize(

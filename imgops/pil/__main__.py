@@ -5,35 +5,59 @@ import builtins
 import io
 import multiprocessing
 import pkgutil
+import re
 import runpy
+import shutil
 import sys
 from importlib.util import find_spec
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
+from ._report import report_at_exit
 from ._workers import Installed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m imgops.pil",
-        "%(prog)s (SCRIPT | -m MODULE) [ARGUMENT ...]",
+        "%(prog)s [--report] (SCRIPT | COMMAND | -m MODULE) [ARGUMENT ...]",
         __doc__,
         allow_abbrev=False,
     )
     parser.add_argument("-m", action="store_true", help="treat the program as the name of a module")
     parser.add_argument(
-        "program", help="the script or module to run; later arguments are passed to it"
+        "program",
+        help="the script, command on the PATH or module to run; later arguments are its own",
     )
-    count = 2 if sys.argv[1:2] == ["-m"] else 1
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="at exit, list the calls that ran on imgops, and those left to Pillow with the reason",
+    )
+    count = 1 + len([*takewhile(("-m", "--report").__contains__, sys.argv[1:])])
     options = parser.parse_args(sys.argv[1 : 1 + count])
     del sys.argv[:count]
     program = options.program
-    if not (find_spec(program.partition(".")[0] or "_") if options.m else Path(program).exists()):
-        parser.error(f"there is no {'module' if options.m else 'file'} {program!r}")
+    if options.m and not find_spec(program.partition(".")[0] or "_"):
+        parser.error(f"there is no module {program!r}")
+    if not (options.m or Path(program).is_file() or Path(program, "__main__.py").is_file()):
+        if not (command := shutil.which(program)):
+            parser.error(f"there is no file or command {program!r}")
+        if not _is_python(command):
+            parser.error(f"{command} is not a Python program")
+        program = sys.argv[0] = command
     # Each new Process inherits these settings, and a spawned one unpickles them.
-    vars(multiprocessing.current_process())["_config"][__package__] = Installed()
+    installed = Installed(report_at_exit() if options.report else None)
+    vars(multiprocessing.current_process())["_config"][__package__] = installed
     _run_as_main(program, options.m)
+
+
+def _is_python(command: str) -> bool:
+    """pip starts a command with a line or two that name Python. On Windows it is an archive."""
+    with Path(command).open("rb") as file:
+        start = file.readline(4096) + file.readline(4096)
+    return bool(re.match(rb"#!(.*\n'''exec')?.*python", start) or pkgutil.get_importer(command))
 
 
 def _run_as_main(program: str, is_module: bool) -> None:

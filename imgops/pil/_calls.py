@@ -1,6 +1,7 @@
 """The table of Pillow's calls that the drop-in replaces."""
 
 from functools import partial
+from typing import Any
 
 import PIL
 from PIL import Image, ImageChops, ImageFilter
@@ -10,7 +11,15 @@ from imgops._core.replacements import DropIn
 
 from . import _colour, _convolve, _geometry, _pointwise, _probes, _rank, _resample
 
-PILLOW = DropIn("Pillow", PIL, pillow_memory.has_direct_access)
+
+def _unusual(arguments: tuple[Any, ...]) -> str:
+    for each in arguments:
+        if hasattr(each, "getpixel"):  # an Image, or its core
+            return f"no kernel for mode {each.mode} with these arguments"
+    return "no kernel for these arguments"
+
+
+PILLOW = DropIn("Pillow", PIL, pillow_memory.has_direct_access, _unusual)
 
 RESIZE = PILLOW.add(Image.Image, "resize", _resample.resize, _probes.resize)
 REDUCE = PILLOW.add(Image.Image, "reduce", _resample.reduce, _probes.reduce)
@@ -35,6 +44,7 @@ LUT = PILLOW.add(ImageFilter.Color3DLUT, "filter", _pointwise.colour_lut, _probe
 TRANSFORM = PILLOW.add(
     Image.Image, "_Image__transformer", _geometry.transformer, _probes.transformer
 )
+TRANSFORM.title = "Image.transform"
 TRANSPOSE = PILLOW.add(Image.Image, "transpose", _geometry.transpose, _probes.transpose)
 CONVERT = PILLOW.add(Image.Image, "convert", _colour.convert, _probes.convert)
 BLEND = PILLOW.add(Image, "blend", _colour.blend, _probes.blend)

@@ -8,6 +8,7 @@ from PIL import Image
 
 from imgops._core.kernels import tiles
 from imgops._core.pillow_memory import BYTE_MODES, Core, fresh_raster, imaging, raster
+from imgops._core.replacements import NOT_OURS, hand_back
 from imgops._core.threads import threads_for
 
 from . import kernels
@@ -39,6 +40,10 @@ def convert(
     colors: Any = None,
 ) -> Image.Image | None:
     if type(mode) is not str or (image.mode, mode) not in _CONVERSIONS:
+        if type(mode) is str:
+            hand_back(
+                "only a copy" if mode == image.mode else f"no kernel for {image.mode} to {mode}"
+            )
         return None
     image.load()
     source = image.im
@@ -84,6 +89,7 @@ def paste(image: Image.Image, im: Any, box: Any = None, mask: Any = None) -> boo
     if mask is None and isinstance(box, Image.Image):
         box, mask = None, box
     if not (isinstance(mask, Image.Image) and isinstance(im, Image.Image)):
+        hand_back(NOT_OURS)
         return None
     im.load()
     source = im.im

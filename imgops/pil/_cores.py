@@ -10,6 +10,7 @@ from imgops._core.kernels import cpu
 from imgops._core.kernels.plans import Plan, Planner
 from imgops._core.kernels.raster import Raster, WritableRaster
 from imgops._core.pillow_memory import Core, ensure_room, imaging
+from imgops._core.replacements import hand_back
 
 Size = tuple[int, int]
 
@@ -40,7 +41,15 @@ FEWEST_SAMPLES = {
 
 def is_small(core: Core, work: str) -> bool:
     width, height = core.size
-    return bool(width * height * core.bands < FEWEST_SAMPLES[work])
+    return are_few(width * height * core.bands, work)
+
+
+def are_few(samples: float, work: str) -> bool:
+    """If they are, the call must be handed back."""
+    if samples >= FEWEST_SAMPLES[work]:
+        return False
+    hand_back("too small to gain")
+    return True
 
 
 def loaded_core(image: Image.Image, mode: str, size: Size) -> Core | None:

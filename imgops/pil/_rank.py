@@ -10,6 +10,7 @@ from imgops._core import borders
 from imgops._core.kernels import tiles
 from imgops._core.kernels.plans import Plan
 from imgops._core.pillow_memory import STORED_TYPES, Core, can_access, fresh_raster, imaging, raster
+from imgops._core.replacements import NOT_OURS, hand_back
 from imgops._core.threads import threads_for
 from imgops.rank import _footprints, _plan, rank_filter
 
@@ -36,6 +37,7 @@ def filter_core(
     if size == 1 or 0 in image.size:
         return imaging.new(mode, image.size) if 0 in image.size else image.copy()
     if mode == "F" and _holds_nan_or_negative_zero(image):
+        hand_back("it holds NaN or -0.0, whose rank in Pillow depends on their place")
         return None
 
     if can_access(mode):
@@ -57,6 +59,7 @@ def filter_all_bands(
 ) -> Image.Image | None:
     """Image.filter would split the bands for a rank filter, and merging costs more than ranking."""
     if getattr(type(filter), "filter", None) is not our_method or callable(filter):
+        hand_back(NOT_OURS)
         return None
     image.load()
     # Pillow loses a PA image's palette in the merge.

@@ -9,15 +9,16 @@ from imgops._core import pillow_versions, work
 from imgops._core.kernels.plans import Plan
 from imgops._core.kernels.raster import Raster
 from imgops._core.pillow_memory import BYTE_MODES, Core, fresh_raster, raster
+from imgops._core.replacements import hand_back
 from imgops._core.work import Work
 from imgops.resample import _geometry, _plan, _weights
 from imgops.resample._geometry import Box, Size, Span
 from imgops.resample.kernels.weights import Filter, WeightFormat, support
 
 from ._cores import (
-    FEWEST_SAMPLES,
     CoreResult,
     CoreSource,
+    are_few,
     blank_like,
     loaded_core,
     pillow_fuses,
@@ -46,16 +47,13 @@ def resize(
     if not _are_sides(size):
         return None
     pixels = size[0] * size[1]
-    if filter == _NEAREST and pixels < FEWEST_SAMPLES["nearest resize"]:
+    if filter == _NEAREST and are_few(pixels, "nearest resize"):
         return None
-    if (
-        mode in _DEEP_MODES
-        and source_size[0] * source_size[1] + pixels < FEWEST_SAMPLES["deep resize"]
-    ):
+    if mode in _DEEP_MODES and are_few(source_size[0] * source_size[1] + pixels, "deep resize"):
         return None
     if gap is None and filter != _NEAREST and mode in _BANDS_AVERAGED_AS_STORED:
         samples = (source_size[0] * source_size[1] + pixels) * _BANDS_AVERAGED_AS_STORED[mode]
-        if samples * support(filter) < FEWEST_SAMPLES["resize"]:
+        if are_few(samples * support(filter), "resize"):
             return None
     if not (
         (mode in BYTE_MODES or (filter != _NEAREST and mode in _DEEP_MODES))
@@ -66,6 +64,7 @@ def resize(
         return None
     size, box = (size[0], size[1]), box or (0, 0, *source_size)
     if size == source_size and box == (0, 0, *source_size):
+        hand_back("only a copy")
         return None
     if (stored := loaded_core(image, mode, source_size)) is None:
         return None
@@ -163,7 +162,7 @@ def _resize_deep(
 def reduce(image: Image.Image, factor: Any, box: Any = None) -> Image.Image | None:
     mode, source_size = image.mode, image.size
     bands = _BANDS_AVERAGED_AS_STORED.get(mode)
-    if bands and source_size[0] * source_size[1] * bands < FEWEST_SAMPLES["reduce"]:
+    if bands and are_few(source_size[0] * source_size[1] * bands, "reduce"):
         return None
     factors = (factor, factor) if type(factor) is int else factor
     if not (

@@ -113,11 +113,13 @@ def test_batch_multiply_recovers_a_scene_from_dark_current_and_vignetting():
 
 
 @pytest.mark.parametrize("dead", [0, np.nan, np.inf])
-def test_batch_multiply_passes_over_a_dead_pixel_of_the_flat_field(dead):
+def test_batch_multiply_marks_a_dead_pixel_of_the_flat_field(dead):
     tifffile.imwrite("in/a.tif", np.full((1, 3), 1000, np.uint16))
     tifffile.imwrite("flat.tif", np.float32([[1, dead, 1]]))
     script("batch_multiply", "in -o out --flat flat.tif")
-    assert tifffile.imread("out/a.tif").tolist() == [[1000] * 3]
+    assert tifffile.imread("out/a.tif").tolist() == [
+        [667, 0, 667] if dead == 0 else [1000, 0, 1000]
+    ]
 
 
 def test_batch_multiply_subtracts_from_all_four_inks():

@@ -94,7 +94,7 @@ def test_a_depth_needs_a_stack(command, options):
     metadata = {"axes": "CYX"}
     tifffile.imwrite("in/channels.tif", noise(2, 9, 9), metadata=metadata, **options)
     assert (
-        command("--median 3x3x3", code=1).err.count("give the window only a width and a height")
+        command("--median 3x3x3", code=1).err.count("a step with a depth needs a stack")
         == 2
     )
     command("--median 5x3x1")

@@ -160,7 +160,7 @@ def test_a_fork_of_pillow_that_rounds_one_call_differently_keeps_that_call(monke
     assert all(call.is_exact for call in _calls.PILLOW.rows)
     monkeypatch.setattr(forked, "stock", rounds_up)
     monkeypatch.setattr(forked, "_agrees", None)
-    with pytest.warns(RuntimeWarning, match=f"{forked.name} in Pillow"):
+    with pytest.warns(RuntimeWarning, match=f"{forked.title} in Pillow"):
         pil.install()
     for call in _calls.PILLOW.rows:
         assert (vars(call.owner)[call.name] is call.patch) == (call is not forked)

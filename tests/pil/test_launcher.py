@@ -2,6 +2,7 @@
 
 import py_compile
 import zipapp
+from ast import literal_eval
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,55 @@ def test_without_it_they_do_not(folder):
 @pytest.mark.parametrize("arguments", [[], ["-m"], ["missing.py"], ["-m", "missing"], ["-x"]])
 def test_wrong_usage(folder, arguments):
     assert "error: " in finish(python("-m", "imgops.pil", *arguments, cwd=folder), 2)[1]
+
+
+REPORTED = """#!/usr/bin/env python
+import multiprocessing, sys
+from PIL import Image
+
+def work(side):
+    Image.new("RGB", (side, side)).resize((side // 2, side // 2)).convert("CMYK")
+
+if __name__ == "__main__":
+    work(400)
+    with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
+        pool.map(work, [400, 400, 4])
+    print(sys.argv[2:])
+"""
+
+
+@pytest.mark.parametrize("start", ["spawn", "fork"])
+def test_the_report_of_a_command_on_the_path(tmp_path, monkeypatch, start):
+    for name, text in {"gallery": REPORTED, "shell": "#!/bin/sh\n"}.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    output, errors = finish(python("-m", "imgops.pil", "--report", "gallery", start, "--report"))
+    assert output == "['--report']\n"
+    assert [" ".join(line.split()) for line in errors.splitlines()] == [
+        "imgops: calls that ran on its kernels: 3",
+        "3 Image.resize",
+        "imgops: calls handed back to Pillow: 5",
+        "4 Image.convert: no kernel for RGB to CMYK",
+        "1 Image.resize: too small to gain",
+    ]
+    assert "not a Python program" in finish(python("-m", "imgops.pil", "shell"), code=2)[1]
+
+
+def test_status_counts_calls_and_names_what_is_not_replaced():
+    program = """
+from PIL import Image, ImageFilter
+import imgops.pil
+assert not imgops.pil.status()["installed"]
+Image.blend = lambda *_: None
+imgops.pil.install()
+Image.new("RGB", (99, 99)).filter(ImageFilter.GaussianBlur(2))
+Image.new("I", (300, 300)).reduce(2)
+print(imgops.pil.status())
+"""
+    assert literal_eval(finish(python("-c", program))[0]) == {
+        "installed": True,
+        "ran": {"GaussianBlur.filter": 1},
+        "handed_back": {"Image.reduce": {"no kernel for mode I with these arguments": 1}},
+        "not_replaced": {"Image.blend": "another library has replaced it"},
+    }

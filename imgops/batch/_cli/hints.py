@@ -17,7 +17,10 @@ _ELSEWHERE = {
     "unsharp": "--sharpen",
     "interlace": "--progressive",
     **dict.fromkeys(("composite", "watermark"), "--overlay"),
-    **dict.fromkeys(("extent", "smartcrop"), "--fit crop"),
+    **dict.fromkeys(("smartcrop", "cover"), "--fit crop"),
+    **dict.fromkeys(("extent", "pad"), "--fit pad"),
+    **dict.fromkeys(("colorspace", "grayscale"), "--mode"),
+    **dict.fromkeys(("normalize", "contrast-stretch"), "--stretch"),
 }
 
 

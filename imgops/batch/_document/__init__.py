@@ -45,8 +45,17 @@ class Structure(Protocol):
     def stacks(self) -> list[list[int]]:
         """Return the indices of each run of frames that lie behind each other."""
 
-    def only(self, index: int) -> "Structure":
-        """Return that of a file with just this frame."""
+    def channels(self) -> list[int]:
+        """Return the number of each frame's channel, or of the first of its samples."""
+
+    def selected(self, kept: Sequence[int], pooled: int = 1) -> "Structure":
+        """Return that of a file with just these frames, which are in order.
+
+        Each stands for `pooled` planes along the depth or, if that is 0, for all of them.
+        """
+
+    def without_tables(self) -> "Structure":
+        """Return that of the frames as `shown` gives them."""
 
     def shown(self, index: int, frame: Frame) -> Frame:
         """Return the frame as a viewer shows it."""
@@ -75,9 +84,19 @@ class Document:
     def stacks(self) -> list[list[int]]:
         return self.structure.stacks() if self.structure else [self.main_frames()]
 
+    def channels(self) -> list[int]:
+        return self.structure.channels() if self.structure else [0] * len(self.frames)
+
+    def selected(
+        self, kept: Sequence[int], make: Callable[[int], Frame], pooled: int = 1
+    ) -> "Document":
+        """Return one with a new frame in the place of each that is kept, as in `Structure`."""
+        structure = self.structure and self.structure.selected(kept, pooled)
+        return replace(self, frames=self.frames.derived(len(kept), make), structure=structure)
+
     def reduced_to(self, frame: Frame, index: int = 0) -> "Document":
         """Return a still of one picture, which keeps what is true of the frame at `index`."""
-        structure = self.structure and self.structure.only(index)
+        structure = self.structure and self.structure.selected([index])
         extras = frame.metadata.extras
         if not structure:
             extras = tuple(

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from imgops.batch._document.pictures import (
     Array,
@@ -23,6 +23,11 @@ D65 = (0.3127, 0.3290)
 SRGB_PRIMARIES = (0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
 
 _CREATION_DATE = slice(24, 36)
+
+
+def named(name: str) -> tuple[int, ...]:
+    """Return its red, green, blue and alpha, of 8 bits. Raises ValueError if it is no colour."""
+    return (*ImageColor.getrgb("#fff0" if name.lower() == "transparent" else name), 255)[:4]
 
 
 def rgb_profile(white: Sequence[float], primaries: Sequence[float], **curve: Any) -> bytes:

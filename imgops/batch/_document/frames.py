@@ -2,10 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import overload
+
+import numpy as np
 
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import Picture, size_of, turn_upright
+
+MOST_BYTES_REMEMBERED = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,10 @@ class Frames(Sequence[Frame]):
     def map(self, change: Callable[[Frame], Frame]) -> "Frames":
         return self.derived(len(self), lambda index: change(self._frame(index)))
 
+    def remembered(self) -> "Frames":
+        """Return the same frames, for reading several times. A small stream makes each once."""
+        return self
+
     def models(self) -> Sequence[Frame]:
         """Return for each frame one of the same size and type, without making them all."""
         return self._frames
@@ -91,6 +100,19 @@ class StreamedFrames(Frames):
 
     def derived(self, count: int, make: Callable[[int], Frame]) -> Frames:
         return StreamedFrames(count, make)
+
+    def remembered(self) -> Frames:
+        @cache
+        def reader() -> Callable[[int], Frame]:
+            size = np.asarray(next(iter(self._last.values())).picture).nbytes * len(self)
+            return cache(self._frame) if size <= MOST_BYTES_REMEMBERED else self._frame
+
+        def frame(index: int) -> Frame:
+            if not self._last:
+                self._frame(index)  # whichever is asked for first gives the size
+            return reader()(index)
+
+        return StreamedFrames(len(self), frame)
 
     def models(self) -> Sequence[Frame]:
         return [self._frame(0)] * len(self)

@@ -9,7 +9,14 @@ from PIL.ExifTags import IFD, Base
 from imgops.batch._document import cicp, colour, xmp_packet
 from imgops.batch._document import iptc as iptc_records
 from imgops.batch._document.exif import MAIN, Exif
-from imgops.batch._document.pictures import Picture, Size, is_proportional, swaps_axes, turn_back
+from imgops.batch._document.pictures import (
+    Picture,
+    Size,
+    is_proportional,
+    orientation_of,
+    swaps_axes,
+    turn_back,
+)
 
 UNNAMED, INCH, CENTIMETRE = 1, 2, 3  # units, numbered as in TIFF
 
@@ -122,6 +129,14 @@ class Reshaping:
     def changes_nothing(self) -> bool:
         return self == _AS_STORED
 
+    @property
+    def orientation(self) -> int:
+        """The nearest turn, by its number in EXIF, that takes the stored picture to this one."""
+        a, b, _, d, e, _ = self.to_stored or (1, 0, 0, 0, 1, 0)
+        swap = abs(b) > abs(a)
+        down, across = (b, d) if swap else (e, a)
+        return orientation_of(swap, 1 if down > 0 else -1, 1 if across > 0 else -1)
+
     def then(self, to_before: Affine | None) -> Affine | None:
         """Return `to_stored` after one more change."""
         if not (self.to_stored and to_before):
@@ -153,6 +168,7 @@ class Metadata:
     # Of uint16 samples that do not fill their type, such as 12. White is then 2**bits - 1.
     significant_bits: int | None = None
     has_new_levels: bool = False  # values were scaled or shifted, so a display range is stale
+    fills_type: bool = False  # black and white are the ends of its integer type, even a signed one
 
     def interpreted(self, names_colours: bool = False) -> "Metadata":
         """Complete what a format's own fields say with what its EXIF and XMP say."""

@@ -13,14 +13,17 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from imgops._core import pictures as core_pictures
+from imgops._core import sample_types
 from imgops._core.kernels.plans import Plan
 from imgops.rearrange._turns import turn
 
 Array: TypeAlias = NDArray[Any]
 Picture: TypeAlias = Image.Image | Array
-AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture)
+AnyPicture = TypeVar("AnyPicture", Image.Image, sample_types.Array, Picture)
 Step: TypeAlias = Callable[[Any], Picture]  # Any, since many take only Images, or only arrays
 Size: TypeAlias = tuple[int, int]
+
+LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601, as in Pillow
 
 _HELD_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "CMYK"}
 
@@ -48,6 +51,13 @@ def is_packed(picture: Picture) -> bool:
 
 def is_deep(picture: Picture) -> bool:
     return isinstance(picture, np.ndarray) and picture.dtype != np.uint8
+
+
+def white_of(samples: Array, bits: int | None = None) -> int:
+    """`bits` are the significant ones, if the samples do not fill their type."""
+    if bits:
+        return (1 << bits) - 1
+    return 1 if samples.dtype.kind in "bf" else min(np.iinfo(samples.dtype).max, 65535)
 
 
 def is_proportional(old: Size, new: Size) -> bool:
@@ -177,6 +187,11 @@ def negative(picture: Picture, bits: int | None = None) -> Picture:
 
 def swaps_axes(orientation: int) -> bool:
     return orientation in _TURNS and _TURNS[orientation][0]
+
+
+def orientation_of(swap: bool, row_step: int, column_step: int) -> int:
+    turn = swap, row_step, column_step
+    return next((orientation for orientation in _TURNS if _TURNS[orientation] == turn), 1)
 
 
 def turned_size(size: Size, orientation: int) -> Size:

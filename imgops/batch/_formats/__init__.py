@@ -27,6 +27,10 @@ class Format:
     controls: tuple[str, ...] = ()  # the options, of those for only some formats, that it takes
     longest_side: int = 2**31 - 1
     streams: bool = False  # its writer takes one frame at a time
+    quality: int = 0  # the default, if it is lossy
+    sizes: tuple[
+        int, ...
+    ] = ()  # of some photographs at LISTED_QUALITIES, in per cent of that at 50
 
     def __reduce__(self) -> tuple[object, ...]:
         return named, (self.name,)  # it goes to a worker and back with each file
@@ -49,6 +53,8 @@ def _all_of(features: str) -> frozenset[str]:
     return frozenset(features.split())
 
 
+LISTED_QUALITIES = (1, 5, 10, 20, 30, 40, 50, 60, 70, 80, 85, 89, 90, 95, 99)
+
 FormatName = Literal["jpeg", "jpg", "png", "tiff", "tif", "webp", "avif", "heic", "gif", "bmp"]
 
 FORMATS = (
@@ -59,6 +65,8 @@ FORMATS = (
         _all_of("GRAY CMYK profile exif dpi iptc text"),
         ("progressive", "subsampling"),
         longest_side=65500,
+        quality=90,
+        sizes=(26, 30, 40, 57, 72, 86, 100, 116, 140, 180, 220, 262, 374, 582, 1163),
     ),
     Format(
         "PNG",
@@ -82,6 +90,8 @@ FORMATS = (
         _all_of("alpha animation profile exif"),
         ("lossless", "colors"),
         longest_side=16383,
+        quality=85,
+        sizes=(26, 35, 43, 57, 70, 86, 100, 115, 133, 179, 235, 301, 326, 501, 686),
     ),
     Format(
         "AVIF",
@@ -90,6 +100,8 @@ FORMATS = (
         _all_of("GRAY alpha animation profile cicp exif"),
         ("subsampling",),
         longest_side=32768,
+        quality=75,
+        sizes=(15, 16, 20, 29, 42, 64, 100, 144, 198, 274, 314, 380, 403, 557, 786),
     ),
     Format(
         "HEIC",
@@ -97,6 +109,8 @@ FORMATS = (
         rb"....ftyp(he[iv][cxms]|m[is]f1)",
         _all_of("GRAY alpha pages profile cicp exif"),
         ("subsampling",),
+        quality=80,
+        sizes=(5, 6, 8, 15, 28, 54, 100, 180, 287, 431, 515, 560, 565, 595, 600),
     ),
     Format(
         "GIF",

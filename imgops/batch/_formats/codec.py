@@ -7,8 +7,9 @@ from typing import Any, BinaryIO, NamedTuple, Protocol, TypeAlias
 from imgops.batch._document import Document, Draft, Notify, Survey
 from imgops.batch._document.pictures import Size
 from imgops.batch._errors import damaged
+from imgops.batch._formats import Format
 from imgops.batch._limits import require_within
-from imgops.batch._options import Options
+from imgops.batch._options import Options, quality_for
 
 USUAL_EFFORT = 5
 
@@ -68,10 +69,16 @@ class Writing(NamedTuple):
 
     options: Options
     notify: Notify
+    format: Format
     coded: Any = None  # a reader's, to be copied in place of the frames' pictures
     keeps_quality: bool = False  # code it as well as the source was, which has the same format
     is_unedited: bool = False  # nobody asked to change the pixels
     output_of: OutputOf | None = None
+
+    @property
+    def quality(self) -> int | None:
+        """The one that was asked for."""
+        return quality_for(self.options, self.format)
 
     @property
     def chroma(self) -> str | None:

@@ -29,7 +29,6 @@ try:
 except ImportError as error:
     raise UnsupportedError("HEIC needs an extra package: pip install 'imgops[heif]'") from error
 
-_DEFAULT_QUALITY = 80
 _PRESETS = (  # x265's, for each effort
     *("ultrafast", "superfast", "veryfast", "fast", "medium"),
     *("slow", "slow", "slower", "veryslow", "veryslow"),
@@ -142,9 +141,9 @@ def _metadata(image: Any, tag: _Tag | None) -> Metadata:
 
 
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
-    coding, quality = document.coding, writing.options["quality"]
+    coding, quality = document.coding, writing.quality
     is_exact = coding.format == "HEIC" and not (coding.is_lossy or quality or writing.chroma)
-    settings: dict[str, Any] = {"quality": quality or _DEFAULT_QUALITY}
+    settings: dict[str, Any] = {"quality": quality or writing.format.quality}
     if is_exact:
         settings = {"quality": _WITHOUT_LOSS, "chroma": 444}
     elif writing.chroma:

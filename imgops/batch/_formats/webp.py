@@ -19,7 +19,6 @@ from imgops.batch._formats import canvas, checks, pillow, timing
 from imgops.batch._formats.codec import BaseReader, Writing
 from imgops.batch._formats.parallel import in_parallel
 
-_DEFAULT_QUALITY = 85
 _METHODS = 0, 1, 2, 2, 3, 4, 4, 5, 6, 6  # libwebp's, for each effort
 _RIFF_HEADER, _FRAME_HEADER = 12, 16
 _CODING = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
@@ -182,7 +181,7 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
 
 def _encode(document: Document, writing: Writing) -> list[_Chunk]:
     options, method = writing.options, _METHODS[writing.effort]
-    images, quality = pillow.in_one_mode(document), options["quality"]
+    images, quality = pillow.in_one_mode(document), writing.quality
     delays, plays = [0], 0
     if document.animation:
         images, exact_delays = timing.merged(images, document.frames)
@@ -192,7 +191,7 @@ def _encode(document: Document, writing: Writing) -> list[_Chunk]:
     if is_asked or (not quality and _is_graphic(document.coding, images)):
         settings = {"lossless": True, "exact": True, "duration": delays, "loop": plays}
         return _coded(pillow.encode_frames(images, "WEBP", method=method, **settings))
-    quality = quality or _DEFAULT_QUALITY
+    quality = quality or writing.format.quality
     if len(images) == 1:
         return _coded(pillow.encode(images[0], "WEBP", quality=quality, method=method))
     header = _Chunk(b"ANIM", bytes(4) + plays.to_bytes(2, "little"))

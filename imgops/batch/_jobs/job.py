@@ -42,7 +42,7 @@ class Job:
         side_inputs: Sequence[Path] = (),
     ) -> None:
         named = steps if isinstance(steps, Mapping) else {"": steps}
-        recipes = {name: Recipe.of(recipe, options["depth"]) for name, recipe in named.items()}
+        recipes = {name: Recipe.of(recipe, options) for name, recipe in named.items()}
         if not recipes:
             raise ValueError("a mapping of steps must name at least one subfolder")
         given = list(inputs)

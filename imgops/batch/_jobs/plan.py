@@ -5,21 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Size
 from imgops.batch._errors import explain
-from imgops.batch._formats import Format
-from imgops.batch._formats.codec import require_pixels
 from imgops.batch._jobs import updates
 from imgops.batch._jobs.names import Template
 from imgops.batch._jobs.report import by_suffix
 from imgops.batch._jobs.result import Result
 from imgops.batch._options import STANDARD_STREAM, Options, formats_of
-from imgops.batch._pipeline.branches import Branch, Recipe
+from imgops.batch._pipeline.branches import Branch, Recipe, branches_of
+from imgops.batch._pipeline.loading import loaded_size
 from imgops.batch._terms import term
 
 _BY_WIDTH = Template("{stem}-{width}.{ext}")
@@ -51,7 +49,7 @@ class Plan:
         _check_destination(inputs, output, recipes, options, is_piped)
         self._options = options
         # A shoot has few sizes, and the plan is walked several times.
-        self._branches_for = lru_cache(_SIZES_KEPT)(partial(_branches, recipes, options))
+        self._branches_for = lru_cache(_SIZES_KEPT)(partial(branches_of, recipes, options))
         self._forks = any(recipe.fork for recipe in recipes.values())
         self._template = None if options["name"] is None else Template(options["name"])
         self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
@@ -159,7 +157,8 @@ class Plan:
         named[str(name)], size = str(source), None
         try:
             if self._forks or (self._template and self._template.needs_size):
-                size = _upright_size(source, self._options["frame"] or 0)
+                with _formats.opened(source) as file:
+                    size = loaded_size(file, self._options)
                 self._branches_for(size)  # a step may refuse the size
         except Exception as error:  # as in a worker, it must not stop the other files
             # Its outputs have no sizes yet, so one of size 0 stands for them.
@@ -243,25 +242,6 @@ class Plan:
             if _identity(source) in existing:
                 remedy = f"write to another folder, or use {term('in_place')}"
                 raise ValueError(f"the input {source} would be replaced: {remedy}")
-
-
-def _upright_size(source: Path, frame: int) -> Size:
-    with _formats.opened(source) as file, _formats.identify(file).in_use("surveying") as codec:
-        survey = codec.Reader.peek(file)
-    require_pixels(survey)
-    return survey.upright_size(frame)
-
-
-def _branches(
-    recipes: Mapping[str, Recipe], options: Options, size: Size | None
-) -> dict[Branch, Size | None]:
-    """Those of a source of this size, each with the size of its result."""
-    formats: Sequence[Format | None] = [*formats_of(options)] or [None]
-    return {
-        Branch(folder, width, format): result
-        for folder, recipe in recipes.items()
-        for (width, result), format in product(recipe.outputs(size), formats)
-    }
 
 
 def _check_destination(

@@ -3,20 +3,19 @@
 Each stage takes what the one before it gave, and changes none of it.
 """
 
-import io
 from collections.abc import Collection, Mapping
 from typing import BinaryIO, NamedTuple
 
-from imgops.batch._document import Document, Draft, Remark
+from imgops.batch._document import Document, Draft, Notify, Remark
 from imgops.batch._document.pictures import Size, has_palette, size_of
 from imgops.batch._formats import Format
-from imgops.batch._formats.codec import OutputOf
+from imgops.batch._formats.codec import OutputOf, Writing
 from imgops.batch._limits import require_within
 from imgops.batch._options import Options, format_by_name
-from imgops.batch._pipeline import account, fitting, loading, reuse
+from imgops.batch._pipeline import account, encoding, fitting, loading, reuse
 from imgops.batch._pipeline.branches import Branch, Recipe, Run
 from imgops.batch._steps.base import Context
-from imgops.batch._steps.depth import in_full_range
+from imgops.batch._steps.depth import as_unsigned, in_full_range
 from imgops.batch._steps.resize import Resize
 
 
@@ -70,13 +69,15 @@ class Pipeline:
             fitted = fitting.fit(self._for_format(edited, format), format, options, notices.append)
             main = fitted.frames[fitted.main_frames()[0]]
             bits = account.bits_of(fitted)
-            writing = reuse.decide(
-                self._original, edited, fitted, only_moved, format, options, notices.append
-            )
-            codec.write(file, fitted, writing._replace(output_of=output_of))
-            length = file.seek(0, io.SEEK_END)
+
+            def decide(options: Options, notify: Notify) -> Writing:
+                pictures = self._original, edited, fitted, only_moved
+                writing = reuse.decide(*pictures, format, options, notify)
+                return writing._replace(output_of=output_of)
+
+            writing, noticed, length = encoding.encode(file, fitted, format, options, decide)
             found = account.read_back(file, codec)
-        notices += account.losses(fitted, bits, found, format, writing)
+        notices += *noticed, *account.losses(fitted, bits, found, format, writing)
         earlier = (notice for stage in stages for notice in stage.notices)
         is_reshaped = not main.metadata.reshaping.changes_nothing
         told = tuple(dict.fromkeys([*earlier, *notices]))
@@ -88,8 +89,9 @@ class Pipeline:
         if document.frames.is_streamed and is_held:
             width, height = size_of(document.frames[0].picture)
             require_within(options["max_pixels"], width * height * len(document.frames))
-        keeps_values = format.name in ("TIFF", "PNG") and not options["colors"]
-        return document if keeps_values else document.map(in_full_range)
+        if options["colors"] or format.name not in ("TIFF", "PNG"):
+            return document.map(in_full_range)
+        return document.map(as_unsigned) if format.name == "PNG" else document
 
     def _stages(self, branch: Branch) -> list[_Stage]:
         """Branches come in order, so only the last one's documents are kept."""
@@ -103,9 +105,8 @@ class Pipeline:
 
     def _after(self, steps: Run, source: Document | Draft) -> _Stage:
         notices: list[str] = []
-        context = Context(
-            self._options["max_pixels"], notices.append, self._is_shared, self._to_disk
-        )
+        limit, background = self._options["max_pixels"], self._options["background"]
+        context = Context(limit, notices.append, self._is_shared, self._to_disk, background)
         if isinstance(source, Draft):
             assert isinstance(steps[0], Resize)
             document, steps = steps[0].process_draft(source, context), steps[1:]

@@ -1,14 +1,17 @@
 """The outputs of one source, and the steps that lead to each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from imgops.batch._document.pictures import Size, Step
 from imgops.batch._formats import Format
+from imgops.batch._options import Options, formats_of
 from imgops.batch._steps.base import BaseStep
 from imgops.batch._steps.depth import EightBits
 from imgops.batch._steps.function import CustomStep
+from imgops.batch._steps.mode import ToMode
 from imgops.batch._steps.resize import Widths
 
 Run: TypeAlias = tuple[BaseStep, ...]  # steps that follow each other without branching
@@ -29,14 +32,15 @@ class Recipe(NamedTuple):
     rest: Run = ()
 
     @classmethod
-    def of(cls, given: Sequence[Step], depth: int | None = None) -> "Recipe":
+    def of(cls, given: Sequence[Step], options: Options) -> "Recipe":
         if not all(map(callable, given := tuple(given))):
             raise TypeError("each step must be a function that takes a picture and returns one")
-        steps = tuple(step if isinstance(step, BaseStep) else CustomStep(step) for step in given)
-        if depth:  # last, so that our steps lose nothing; but users' functions then get Images
-            at = next((at for at, each in enumerate(steps) if isinstance(each, CustomStep)), None)
-            steps = steps if at is None else (*steps[:at], EightBits(), *steps[at:])
-            steps = (*steps, EightBits())
+        ours = (step if isinstance(step, BaseStep) else CustomStep(step) for step in given)
+        steps = tuple(part for step in ours for part in step.parts())
+        if mode := options["mode"]:  # late, when there are fewest pixels
+            steps = _with(ToMode(mode), steps, before=lambda step: step.paints)
+        if options["depth"]:  # last, so that our steps lose nothing; but functions get Images
+            steps = _with(EightBits(), steps, before=lambda step: isinstance(step, CustomStep))
         forks = [(at, step) for at, step in enumerate(steps) if isinstance(step, Widths)]
         if len(forks) > 1:
             raise ValueError("steps can branch into widths only once")
@@ -72,6 +76,24 @@ class Recipe(NamedTuple):
 
     def _own(self, width: int | None) -> Run:
         return (self.fork.at_width(width), *self.rest) if self.fork and width else ()
+
+
+def branches_of(
+    recipes: Mapping[str, Recipe], options: Options, size: Size | None
+) -> dict[Branch, Size | None]:
+    """Those of a source of this size, each with the size of its result."""
+    formats: Sequence[Format | None] = [*formats_of(options)] or [None]
+    return {
+        Branch(folder, width, format): result
+        for folder, recipe in recipes.items()
+        for (width, result), format in product(recipe.outputs(size), formats)
+    }
+
+
+def _with(added: BaseStep, steps: Run, before: Callable[[BaseStep], bool]) -> Run:
+    """Add a step at the end, and also before the first that needs it."""
+    at = next((at for at, step in enumerate(steps) if before(step)), None)
+    return (*steps, added) if at is None else (*steps[:at], added, *steps[at:], added)
 
 
 def _size_after(steps: Run, size: Size) -> Size:

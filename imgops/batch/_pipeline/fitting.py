@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 from PIL.ExifTags import Base
 
 from imgops.batch._document import (
@@ -192,8 +192,8 @@ def _fit_colour(
     return picture, metadata
 
 
-def _is_tint(colour: str) -> bool:
-    return len(set(ImageColor.getrgb(colour)[:3])) > 1
+def _is_tint(background: str) -> bool:
+    return len(set(colour.named(background)[:3])) > 1
 
 
 def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify) -> Picture:
@@ -201,7 +201,7 @@ def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify
         picture = expand_palette(picture)
     if "alpha" in format.holds or not has_alpha(picture):
         return picture
-    paper = ImageColor.getrgb(background)[: 3 if _is_tint(background) else 1]
+    paper = colour.named(background)[: 3 if _is_tint(background) else 1]
     samples = np.asarray(expand_palette(picture))
     flat, shows_paper = alpha.flattened(samples, paper)
     if shows_paper:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from imgops.batch._document import Document, Notify
 from imgops.batch._formats import Format
 from imgops.batch._formats.codec import Writing
-from imgops.batch._options import Options, controls_of
+from imgops.batch._options import Options, controls_of, quality_for
 
 
 class SamePictures:
@@ -53,10 +53,11 @@ def decide(
     if not edited.coding.is_lossy:
         controls -= {"lossless"}  # it asks for what the source already is
     is_same_kind = format == original.format and not (
-        options["quality"] or controls & {"colors", "lossless"}
+        quality_for(options, format) or controls & {"colors", "lossless"}
     )
     is_unedited = is_same_kind and bool(original.upright and original.upright.are_in(edited))
     recodes = controls or (options["effort"] is not None and not edited.coding.is_lossy)
     copies = is_unedited and not recodes and original.decoded and original.decoded.are_in(fitted)
     keeps_quality = is_unedited or (is_same_kind and (only_moved or options["in_place"]))
-    return Writing(options, notify, original.coded if copies else None, keeps_quality, is_unedited)
+    coded = original.coded if copies else None
+    return Writing(options, notify, format, coded, keeps_quality, is_unedited)

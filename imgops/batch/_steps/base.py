@@ -3,17 +3,17 @@
 import argparse
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from imgops._core.kernels import watch
 from imgops._core.sample_types import SampleTypeError
 from imgops.batch._document import Document, Notify
-from imgops.batch._document.frames import Frame
+from imgops.batch._document.frames import Frame, Frames
 from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import (
     Picture,
@@ -27,6 +27,7 @@ from imgops.batch._document.pictures import (
 )
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._limits import require_within
+from imgops.batch._options import DEFAULT_BACKGROUND, DEFAULT_MAX_PIXELS
 from imgops.batch._steps import no_data
 
 
@@ -35,6 +36,7 @@ class Context(NamedTuple):
     notify: Notify
     is_shared: bool  # other branches will use the same pictures
     to_disk: bool  # so the limit is on each frame of a stream
+    background: str = DEFAULT_BACKGROUND
 
 
 class Flag:
@@ -45,15 +47,20 @@ class Flag:
         self.settings: dict[str, Any] = {"help": help, **settings}
         self.keyword = keyword or name.removeprefix("--")  # what the step's class calls it
 
+    def value_in(self, given: argparse.Namespace) -> Any:
+        return getattr(given, self.name.removeprefix("--").replace("-", "_"))
+
 
 class BaseStep(ABC):
     """A step must never alter its input. It returns the same object if it changes nothing."""
 
     flag: ClassVar[Flag]
     modifiers: ClassVar[tuple[Flag, ...]] = ()  # the other flags that `from_command` reads
-    keeps_palette: ClassVar[bool] = False  # it takes indices, which may be labels, as they are
-    only_moves: ClassVar[bool] = False  # it moves or drops pixels, and changes none
+    topic: ClassVar[Literal["shape", "pixels", "data"]] = "pixels"  # its group in the help
+    keeps_palette = False  # it takes indices, which may be labels, as they are
+    only_moves = False  # it moves or drops pixels, and changes none
     keeps_levels: ClassVar[bool] = True  # it neither scales nor shifts the values
+    paints = False  # it brings colours of its own, so a `mode` applies before it
     linear = False  # it takes floats for sRGB from 0 to 1
 
     @classmethod
@@ -63,6 +70,10 @@ class BaseStep(ABC):
 
     @abstractmethod
     def __call__(self, picture: Any) -> Picture: ...
+
+    def parts(self) -> tuple["BaseStep", ...]:
+        """Return the steps that a job runs for this one."""
+        return (self,)
 
     def size_for(self, size: Size) -> Size:
         """Return the size of the result. Limits are checked and names planned by it."""
@@ -102,11 +113,24 @@ class BaseStep(ABC):
         samples = np.asarray(picture)
         if samples.dtype.kind not in "iuf":
             return self(picture)
-        white = np.iinfo(samples.dtype).max if self.linear and samples.dtype.kind == "u" else 1
-        return no_data.through_nan(self, samples, value, has_alpha(picture), white)
+        return no_data.through_nan(self, samples, value, has_alpha(picture), self.linear)
 
     def _relevelled(self, metadata: Metadata) -> Metadata:
         return metadata if self.keeps_levels else replace(metadata, has_new_levels=True)
+
+
+class DocumentStep(BaseStep):
+    """A step that needs more than pixels. It takes a lone picture for a file of one frame."""
+
+    def __call__(self, picture: Picture) -> Picture:
+        document = Document(Frames([Frame(picture, Metadata())]))
+        context = Context(DEFAULT_MAX_PIXELS, lambda _: None, is_shared=True, to_disk=False)
+        result = self.process(document, context).frames[0].picture
+        return (
+            np.asarray(result)
+            if isinstance(picture, np.ndarray)
+            else as_picture(result, like=picture)
+        )
 
 
 @contextmanager
@@ -124,3 +148,11 @@ def integers(text: str, separator: str, example: str) -> tuple[int, ...]:
         return tuple(map(int, re.split(separator, text)))
     except ValueError:
         raise ValueError(f"give whole numbers, as in {example}, not {text!r}") from None
+
+
+def numbers(text: str, separator: str, example: str, counts: Collection[int]) -> tuple[float, ...]:
+    """As `integers`, for so many real numbers."""
+    with suppress(ValueError):
+        if len(parts := re.split(separator, text)) in counts:
+            return tuple(map(float, parts))
+    raise ValueError(f"give numbers, as in {example}, not {text!r}")

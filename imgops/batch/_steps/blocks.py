@@ -1,12 +1,29 @@
 """The steps that turn blocks of pixels into one, or one pixel into a block."""
 
-from dataclasses import dataclass
+import argparse
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
 
 import imgops
 from imgops._core import arguments
+from imgops.batch._document import Document
 from imgops.batch._document.metadata import Metadata
-from imgops.batch._document.pictures import AnyPicture, Size, alpha_option, has_alpha, size_of
-from imgops.batch._steps.base import BaseStep, Flag
+from imgops.batch._document.pictures import (
+    AnyPicture,
+    Array,
+    Size,
+    alpha_option,
+    size_of,
+)
+from imgops.batch._steps import stacks
+from imgops.batch._steps.base import BaseStep, Context, Flag
+
+_LARGEST_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -15,8 +32,9 @@ class Bin(BaseStep):
 
     Parameters
     ----------
-    factor : int, default 2
-        The side of a block, in pixels. If a file states the size of a pixel, that grows as much.
+    factor : int, (width, height) or (width, height, depth), default 2
+        The size of a block, in pixels. One number gives a square, and a depth is as in `Median`.
+        If a file states the size of a pixel or the spacing of its planes, that grows as much.
 
     Examples
     --------
@@ -26,32 +44,51 @@ class Bin(BaseStep):
     [[4]]
     """
 
-    factor: int = 2
+    factor: int | tuple[int, ...] = 2
 
-    flag = Flag("--bin", "Replace each N by N block of pixels by its mean.", metavar="N", type=int)
+    flag = Flag("--bin", "Replace each block of pixels by its mean.", metavar="WINDOW")
+    topic = "data"
 
     def __post_init__(self) -> None:
-        arguments.integer("the factor", self.factor, 1, 1024)
+        if math.prod(self._sides) > _LARGEST_BLOCK:
+            raise ValueError(f"a block can have at most {_LARGEST_BLOCK:,} pixels")
+
+    @classmethod
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        return cls(stacks.window_in(value))
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
-        size: Size = self.size_for(size_of(picture))
-        if not has_alpha(picture):
-            return imgops.downsample(picture, self.factor, nan="omit")
-        width, height = self._covered(size)  # hidden colours must not count
-        return imgops.resize(
-            picture, size, "box", box=(0, 0, width, height), alpha=alpha_option(picture), nan="omit"
-        )
+        stacks.require_flat(self._sides[2] == 1)
+        self.size_for(size_of(picture))
+        return imgops.downsample(picture, self._sides[:2], alpha=alpha_option(picture), nan="omit")
+
+    def process(self, document: Document, context: Context) -> Document:
+        if self._sides[2] == 1:
+            return super().process(document, context)
+        old = size_of(document.frames[0].picture)
+        new = self.size_for(old)
+        binned = stacks.pooled(document, self._sides[2], self._of_planes)
+        return binned.map(lambda each: replace(each, metadata=self.follow(each.metadata, old, new)))
+
+    def _of_planes(self, planes: Iterator[Array], count: int, alpha: bool) -> Array:
+        """With their rows interleaved, a block is flat, and is rounded only once."""
+        rows = np.stack(list(planes), axis=1)
+        factor = self._sides[0], self._sides[1] * count
+        return imgops.downsample(rows.reshape(-1, *rows.shape[2:]), factor, alpha=alpha, nan="omit")
 
     def size_for(self, size: Size) -> Size:
-        if min(size) < self.factor:
-            raise ValueError(f"its {size[0]}x{size[1]} pixels do not fill a bin of {self.factor}")
-        return size[0] // self.factor, size[1] // self.factor
+        (width, height), (across, down, _) = size, self._sides
+        if width < across or height < down:
+            raise ValueError(f"its {width}x{height} pixels do not fill a bin of {across}x{down}")
+        return width // across, height // down
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
-        return super().follow(metadata, self._covered(new), new)
+        covered = new[0] * self._sides[0], new[1] * self._sides[1]
+        return super().follow(metadata, covered, new)
 
-    def _covered(self, size: Size) -> Size:
-        return size[0] * self.factor, size[1] * self.factor
+    @cached_property
+    def _sides(self) -> tuple[int, int, int]:
+        return stacks.sides_of(self.factor, "the factor", 1024)
 
 
 @dataclass(frozen=True)
@@ -74,7 +111,7 @@ class Upsample(BaseStep):
     factor: int = 2
 
     flag = Flag("--upsample", "Repeat each pixel N times across and down.", metavar="N", type=int)
-    keeps_palette = True
+    topic, keeps_palette = "shape", True
 
     def __post_init__(self) -> None:
         arguments.integer("the factor", self.factor, 1)

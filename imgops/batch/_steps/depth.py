@@ -15,10 +15,23 @@ from imgops.batch._steps.base import BaseStep, Context
 from imgops.batch._terms import term
 
 
+def as_unsigned(frame: Frame) -> Frame:
+    """Bring signed or wide integers to 16 bits, if they are known to fill their type."""
+    picture, value = frame.picture, frame.metadata.no_data
+    if not (frame.metadata.fills_type and isinstance(picture, np.ndarray)):
+        return frame
+    if picture.dtype.kind not in "iu" or picture.dtype in (np.uint8, np.uint16):
+        return frame
+    black, step = float(np.iinfo(picture.dtype).min), (256.0**picture.itemsize - 1) / 65535
+    picture = imgops.multiply(picture - black, 1 / step, dtype=np.uint16)
+    value = None if value is None else float(np.rint((value - black) / step))
+    return replace(frame, picture=picture, metadata=replace(frame.metadata, no_data=value))
+
+
 def in_full_range(frame: Frame) -> Frame:
     """Scale samples of 9 to 15 bits, so that their white becomes that of 16 bits."""
     if not (bits := frame.metadata.significant_bits):
-        return frame
+        return as_unsigned(frame)
     scale, value = 65535 / (2**bits - 1), frame.metadata.no_data
     value = value and min(round(value * scale), 65535)
     metadata = replace(frame.metadata, significant_bits=None, no_data=value)

@@ -2,15 +2,17 @@
 
 import argparse
 from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 import imgops
 from imgops._core import arguments
-from imgops.batch._document.pictures import AnyPicture, alpha_option
-from imgops.batch._steps import no_data
-from imgops.batch._steps.base import BaseStep, Flag
+from imgops.batch._document import Document
+from imgops.batch._document.pictures import AnyPicture, Array, alpha_option
+from imgops.batch._steps import no_data, stacks
+from imgops.batch._steps.base import BaseStep, Context, Flag, numbers
 from imgops.batch._steps.linear import LINEAR, require_srgb
 from imgops.convolve import _arguments as blur_arguments
 
@@ -21,8 +23,9 @@ class Blur(BaseStep):
 
     Parameters
     ----------
-    sigma : float or (across, down)
-        The standard deviation of the Gaussian, in pixels. It may be up to 250.
+    sigma : float, (across, down) or (across, down, depth)
+        The standard deviation of the Gaussian, in pixels. It may be up to 250. A depth is as in
+        `Median`.
     linear : bool, default False
         Whether to blur in linear light.
 
@@ -34,33 +37,60 @@ class Blur(BaseStep):
     [[0, 106, 787, 106, 0]]
     """
 
-    sigma: float | tuple[float, float]
+    sigma: float | tuple[float, ...]
     _: KW_ONLY
     linear: bool = False
 
     flag = Flag(
         "--blur",
-        "Blur with a Gaussian whose standard deviation is SIGMA pixels.",
+        "Blur with a Gaussian whose standard deviation is SIGMA pixels. Give WxH or WxHxD for one"
+        " on each axis.",
         metavar="SIGMA",
-        type=float,
     )
     modifiers = (LINEAR,)
 
     def __post_init__(self) -> None:
-        blur_arguments.sigmas(self.sigma, None)
+        flat: Any = self.sigma
+        if isinstance(flat, (tuple, list)) and len(flat) == 3:
+            blur_arguments.sigmas(flat[2], None)
+            flat = flat[:2]
+        blur_arguments.sigmas(flat, None)
         arguments.flag("linear", self.linear)
 
     @classmethod
-    def from_command(cls, value: float, given: argparse.Namespace) -> Self:
-        return cls(value, linear=given.linear)
+    def from_command(cls, value: str, given: argparse.Namespace) -> Self:
+        sigmas = numbers(value, "[xX×]", "1.5, 2x1 or 2x2x1", counts=(1, 2, 3))
+        return cls(sigmas if len(sigmas) > 1 else sigmas[0], linear=given.linear)
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
+        stacks.require_flat(not self._reach)
         require_srgb(picture, self.linear)
-        alpha = alpha_option(picture)
-        blurred = imgops.gaussian_filter(
-            picture, self.sigma, alpha=alpha, linear=self.linear, nan="omit"
-        )
-        return no_data.with_nan_of(picture, blurred)
+        blurred: AnyPicture = self._blurred(picture, self._sigmas[:2], alpha_option(picture), None)
+        return blurred
+
+    def process(self, document: Document, context: Context) -> Document:
+        if not self._reach:
+            return super().process(document, context)
+        require_srgb(document.frames[0].picture, self.linear)
+
+        def of_volume(volume: Array, alpha: bool) -> Any:
+            return self._blurred(volume, self._sigmas, alpha, "DHWC")
+
+        return stacks.filtered(document, self._reach, of_volume, self.linear)
+
+    def _blurred(self, picture: Any, sigmas: Any, alpha: bool | None, layout: Any) -> Any:
+        options: Any = {"alpha": alpha, "linear": self.linear, "nan": "omit", "layout": layout}
+        return no_data.with_nan_of(picture, imgops.gaussian_filter(picture, sigmas, **options))
+
+    @cached_property
+    def _sigmas(self) -> tuple[float, ...]:
+        sigmas = np.ravel(self.sigma).tolist()
+        return (*sigmas * (2 if len(sigmas) == 1 else 1), 0)[:3]
+
+    @property
+    def _reach(self) -> int:
+        """In planes."""
+        return int(4 * self._sigmas[2] + 0.5)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ class CustomStep(BaseStep):
 
     function: Step
 
-    keeps_levels = False
+    keeps_levels, paints = False, True
 
     def __call__(self, picture: Picture) -> Picture:
         try:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from imgops.batch._document.pictures import Size
 
-Fit = Literal["inside", "cover", "exact", "crop"]
+Fit = Literal["inside", "cover", "exact", "crop", "pad"]
 Gravity = Literal[
     "center", "north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"
 ]
@@ -63,6 +63,9 @@ class Geometry:
             raise ValueError(f"the suffixes of the size {text!r} contradict each other")
         if fit == "crop" and not (width and height and "!" not in suffixes):
             raise ValueError(f"to fit by cropping, give a width and a height, not {text!r}")
+        if fit == "pad" and not (width and height and suffixes.isdisjoint("!^")):
+            raise ValueError(f"to fit by padding, give a width and a height, not {text!r}")
+        fit = "inside" if fit == "pad" else fit
         fit = "exact" if "!" in suffixes else "cover" if "^" in suffixes or fit == "crop" else fit
         enlarge = enlarge or percent is not None or fit != "inside" or "<" in suffixes
         return cls(

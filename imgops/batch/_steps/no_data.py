@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+import imgops
 from imgops.batch._document.pictures import Array, has_alpha
 
 Samples = TypeVar("Samples")
@@ -37,22 +38,43 @@ def places(samples: Array, value: float | None, alpha: bool | None = None) -> Ar
 
 
 def through_nan(
-    step: Callable[[Array], Any], samples: Array, value: float, alpha: bool, white: float = 1
+    step: Callable[[Array], Any], samples: Array, value: float, alpha: bool, linear: bool = False
 ) -> Array:
-    """Run a step on floats with NaN for `value`, and with 1 for `white`."""
+    """Run a step on floats with NaN for `value`. One that is `linear` needs 1 for white."""
     if (missing := places(samples, value, alpha)) is None:
         result = np.asarray(step(samples))
         return result if result is samples else marked(np.array(result), None, value, alpha)
-    floats = step(np.where(missing, np.nan, samples.astype(np.float64) / white)) * white
-    holes = np.isnan(floats)
-    if samples.dtype.kind != "f":
-        limits = np.iinfo(samples.dtype)
-        floats = np.rint(np.where(holes, 0, floats)).clip(
-            limits.min, np.nextafter(limits.max + 1, 0)
-        )
-    elif floats.shape == samples.shape:
-        holes &= ~np.isnan(samples)  # a NaN of the file's own stays one
-    return marked(floats.astype(samples.dtype), holes, value, alpha)
+    white = np.iinfo(samples.dtype).max if linear and samples.dtype.kind == "u" else 1
+    floats = step(as_nan(samples, missing) / white) * white
+    own = (
+        np.isnan(samples)
+        if samples.dtype.kind == "f" and floats.shape == samples.shape
+        else np.False_
+    )
+    return from_nan(floats, samples.dtype, value, alpha, own)
+
+
+def as_nan(samples: Array, missing: Array | None) -> Array:
+    floats = samples.astype(np.float64)
+    return floats if missing is None else np.where(missing, np.nan, floats)
+
+
+def from_nan(
+    floats: Array, dtype: np.dtype[Any], value: float | None, alpha: bool, own: Any = np.False_
+) -> Array:
+    """Round to the type, with `value` for NaN. A NaN of the file's `own` stays one."""
+    samples = imgops.multiply(floats, 1, dtype=dtype)
+    return samples if value is None else marked(samples, np.isnan(floats) & ~own, value, alpha)
+
+
+def carried(source: Array, result: Array, value: float | None, dead: Array | None = None) -> Array:
+    """Give new colours the holes of those that they came from, and any `dead` places too."""
+    if value is None:
+        return result
+    missing = places(source, value, alpha=False)
+    if dead is not None:
+        missing = np.broadcast_to(dead, result.shape) | (missing is not None and missing)
+    return marked(result, missing, value, alpha=False)
 
 
 def marked(samples: Array, missing: Array | None, value: float, alpha: bool | None = None) -> Array:

@@ -14,7 +14,7 @@ from imgops._core.borders import LONGEST_WINDOW
 from imgops.batch._document import Document
 from imgops.batch._document.pictures import AnyPicture, Array, expand_palette, has_alpha
 from imgops.batch._steps import no_data, stacks
-from imgops.batch._steps.base import BaseStep, Context, Flag, integers
+from imgops.batch._steps.base import BaseStep, Context, Flag
 from imgops.rank._footprints import SHAPES, ShapeName, check_sides
 
 _FOOTPRINT = Flag(
@@ -41,12 +41,10 @@ class _Windowed(BaseStep):
 
     @classmethod
     def from_command(cls, value: str, given: argparse.Namespace) -> Self:
-        sides = integers(value, "[xX×]", "3, 5x3 or 3x3x3")
-        return cls(sides if len(sides) > 1 else sides[0], footprint=given.footprint)
+        return cls(stacks.window_in(value), footprint=given.footprint)
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
-        if self._sides[2] > 1:
-            raise ValueError("a window with a depth needs a stack, so it works only in a job")
+        stacks.require_flat(self._sides[2] == 1)
         result: AnyPicture = type(self)._function(
             picture, self._sides[:2], footprint=self.footprint, nan="omit"
         )
@@ -67,15 +65,7 @@ class _Windowed(BaseStep):
 
     @cached_property
     def _sides(self) -> tuple[int, int, int]:
-        given: Any = (self.size,) * 2 if arguments.is_integer(self.size) else self.size
-        accepted = "a width and a height, with an optional depth, or one number for a square"
-        is_deep = isinstance(given, (tuple, list)) and len(given) == 3
-        sides = (*arguments.sequence("the window's size", given, 2 + is_deep, accepted), 1)
-        width, height, depth = (
-            arguments.integer("each side of the window", side, 1, LONGEST_WINDOW)
-            for side in sides[:3]
-        )
-        return width, height, depth
+        return stacks.sides_of(self.size, "the window", LONGEST_WINDOW)
 
 
 class Median(_Windowed):
@@ -169,7 +159,7 @@ class TopHat(_Windowed):
         metavar="WINDOW",
     )
     _function = imgops.white_tophat
-    _passes = 2
+    _passes, topic = 2, "data"
     keeps_levels = False
 
     def __call__(self, picture: AnyPicture) -> AnyPicture:
@@ -212,6 +202,7 @@ class HotPixels(BaseStep):
         metavar="THRESHOLD",
         type=float,
     )
+    topic = "data"
 
     def __post_init__(self) -> None:
         arguments.number("the threshold", self.threshold, 0)

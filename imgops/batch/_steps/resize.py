@@ -21,7 +21,7 @@ from imgops.batch._document.pictures import (
     turned_size,
 )
 from imgops.batch._steps.base import BaseStep, Context, Flag, integers
-from imgops.batch._steps.framing import GRAVITY, Trim
+from imgops.batch._steps.framing import GRAVITY, Pad, Trim
 from imgops.batch._steps.geometry import Fit, Geometry, Gravity, corner_at
 from imgops.batch._steps.linear import LINEAR, require_srgb
 from imgops.resample._weights import FILTERS, FilterName
@@ -29,16 +29,18 @@ from imgops.resample.kernels.weights import support
 
 _FIT = Flag(
     "--fit",
-    "How --resize meets WxH: fit inside it, cover it, stretch to it, or cover it and crop the rest."
-    " The default is %(default)s.",
+    "How --resize meets WxH: fit inside it, cover it, stretch to it, cover it and crop the rest, or"
+    " fit inside it and pad the rest. The default is %(default)s.",
     choices=get_args(Fit),
     metavar="|".join(get_args(Fit)),
     default="inside",
 )
-_ENLARGE = Flag("--enlarge", "Let --fit inside enlarge a small picture.", action="store_true")
-_FILTER = Flag(
+_ENLARGE = Flag(
+    "--enlarge", "Let --fit inside or pad enlarge a small picture.", action="store_true"
+)
+FILTER = Flag(
     "--filter",
-    "The filter of --resize and --widths: %(choices)s. The default is %(default)s.",
+    "The filter of --resize, --widths and --rotate: %(choices)s. The default is %(default)s.",
     choices=FILTERS,
     metavar="NAME",
     default="lanczos",
@@ -54,17 +56,17 @@ class Resize(BaseStep):
     geometry : str
         The new size, as "800x600", "800x", "x600" or "50%". As in ImageMagick, it may end in
         >, <, ! or ^.
-    fit : {"inside", "cover", "exact", "crop"}, default "inside"
-        How to meet a width and a height: fit within them, cover them, stretch to them, or cover
-        them and crop the rest.
+    fit : {"inside", "cover", "exact", "crop", "pad"}, default "inside"
+        How to meet a width and a height: fit within them, cover them, stretch to them, cover them
+        and crop the rest, or fit within them and fill the rest with the job's `background`.
     enlarge : bool, default False
-        Whether "inside" may enlarge a smaller picture.
+        Whether "inside" and "pad" may enlarge a smaller picture.
     filter : str, default "lanczos"
         The name of a filter of `imgops.resize`. The nearest filters keep a palette's indices.
     linear : bool, default False
         Whether to resize in linear light.
     gravity : str, default "center"
-        The part of the picture that "crop" keeps, such as "north" or "southeast".
+        The part of the picture that "crop" keeps, or where "pad" puts it, such as "north".
 
     Examples
     --------
@@ -88,8 +90,8 @@ class Resize(BaseStep):
         " stretch or ^ to cover.",
         metavar="GEOMETRY",
     )
-    modifiers = _FIT, _ENLARGE, _FILTER, LINEAR, GRAVITY
-    keeps_palette = True
+    modifiers = _FIT, _ENLARGE, FILTER, LINEAR, GRAVITY
+    topic, keeps_palette = "shape", True
 
     def __post_init__(self) -> None:
         arguments.choice("fit", self.fit, get_args(Fit))
@@ -102,7 +104,12 @@ class Resize(BaseStep):
         fitting = {"fit": given.fit, "enlarge": given.enlarge, "gravity": given.gravity or "center"}
         return cls(value, filter=given.filter, linear=given.linear, **fitting)
 
+    def parts(self) -> tuple[BaseStep, ...]:
+        return (replace(self, fit="inside"), self._pad) if self.fit == "pad" else (self,)
+
     def __call__(self, picture: AnyPicture) -> AnyPicture:
+        if self.fit == "pad":
+            return self._pad(self.parts()[0](picture))  # type: ignore[return-value]
         old: Size = size_of(picture)
         size, final, box = self._geometry.size_for(old), self.size_for(old), None
         # Covering with a thin picture would make a huge one, only to crop nearly all of it.
@@ -124,6 +131,8 @@ class Resize(BaseStep):
 
     def size_for(self, size: Size) -> Size:
         size = self._geometry.size_for(size)
+        if self.fit == "pad":
+            return self._pad.size_for(size)
         return self._trim.size_for(size) if self.fit == "crop" else size
 
     def follow(self, metadata: Metadata, old: Size, new: Size) -> Metadata:
@@ -151,6 +160,10 @@ class Resize(BaseStep):
     @cached_property
     def _geometry(self) -> Geometry:
         return Geometry.parse(self.geometry, self.fit, self.enlarge)
+
+    @property
+    def _pad(self) -> Pad:
+        return Pad((self._geometry.width or 1, self._geometry.height or 1), self.gravity)
 
     @cached_property
     def _trim(self) -> Trim:
@@ -184,7 +197,8 @@ class Widths(BaseStep):
         "Make an output at each of these widths. The later steps run on each.",
         metavar="W,W...",
     )
-    modifiers = _FILTER, LINEAR
+    modifiers = FILTER, LINEAR
+    topic = "shape"
 
     def __init__(
         self, widths: Iterable[int], *, filter: FilterName = "lanczos", linear: bool = False
@@ -199,7 +213,7 @@ class Widths(BaseStep):
         return cls(integers(value, ",", "320,640"), filter=given.filter, linear=given.linear)
 
     def __call__(self, picture: Picture) -> Picture:
-        raise ValueError("Widths gives several pictures, so it works only as a step of batch.run")
+        raise ValueError("Widths gives several pictures, so it works only in run and convert_all")
 
     def at_width(self, width: int) -> Resize:
         return replace(self._resize, geometry=f"{width}x")

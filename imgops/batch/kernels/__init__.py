@@ -10,5 +10,6 @@ if TYPE_CHECKING:
     from . import palette as palette
     from . import png_rows as png_rows
     from . import predictor as predictor
+    from . import tally as tally
 else:
     __getattr__ = lazy_kernels(__name__)

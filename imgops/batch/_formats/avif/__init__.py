@@ -30,7 +30,6 @@ if "avif" not in features.get_supported_modules():
 
 from PIL import AvifImagePlugin  # noqa: F401  (importing the plugin registers it)
 
-_DEFAULT_QUALITY = 75
 _SPEEDS = 10, 9, 8, 8, 7, 6, 5, 4, 3, 2  # libavif's, for each effort
 _HIGH_DEPTH, _TWELVE_BITS, _MONOCHROME = 0x40, 0x20, 0x10
 _UNDERSTOOD = set(b"ispe pixi av1C colr clap irot imir pasp a1op a1lx lsel ccst btrt fiel".split())
@@ -174,7 +173,7 @@ def _clean_aperture(body: memoryview, size: tuple[int, int]) -> tuple[slice, sli
 def write(file: BinaryIO, document: Document, writing: Writing) -> None:
     coding, frames, speed = document.coding, document.frames, _SPEEDS[writing.effort]
     is_exact = coding.format == "AVIF" and not (coding.is_lossy or writing.chroma)
-    quality = writing.options["quality"] or (100 if is_exact else _DEFAULT_QUALITY)
+    quality = writing.quality or (100 if is_exact else writing.format.quality)
     if all(is_deep(frame.picture) for frame in frames) and _are_alike(frames):
         bits = 10 if coding.bits and coding.bits <= 10 else 12
         planes = [imgops.multiply(np.asarray(f.picture), (2**bits - 1) / 65535) for f in frames]

@@ -11,7 +11,6 @@ from imgops.batch._formats.codec import USUAL_EFFORT, BaseReader, Writing
 from imgops.batch._formats.jpeg import decoding, drafts, encoding, markers, segments
 from imgops.batch._formats.jpeg.header import Header
 
-_DEFAULT_QUALITY = 90
 _USUAL_HEADER_BYTES = 256 << 10
 
 
@@ -63,7 +62,7 @@ def write(file: BinaryIO, document: Document, writing: Writing) -> None:
 
 def _encode(document: Document, writing: Writing) -> list[markers.Segment]:
     picture, coding = document.frames[0].picture, document.coding
-    quality = writing.options["quality"] or _DEFAULT_QUALITY
+    quality = writing.quality or writing.format.quality
     subsampling = writing.chroma or coding.jpeg_subsampling or ("444" if quality >= 90 else "420")
     settings = encoding.Settings(
         quality,

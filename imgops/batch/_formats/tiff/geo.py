@@ -41,6 +41,12 @@ def moved(x: float, y: float, to_stored: Affine) -> tuple[float, float]:
     return (e * (x - c) - b * (y - f)) / area + 0.0, (a * (y - f) - d * (x - c)) / area + 0.0
 
 
+def is_upright(to_stored: Affine) -> bool:
+    """Tell whether the picture is neither turned nor mirrored."""
+    a, b, _, d, e, _ = to_stored
+    return a > 0 and e > 0 and b == d == 0
+
+
 def following(
     tags: Mapping[int, Field], reshaping: Reshaping, order: str, notify: Notify
 ) -> dict[int, Field]:
@@ -73,7 +79,7 @@ def _placed(
     placed: dict[int, Any] = {}
     if scale and points and not matrix:
         (i, j, k, x, y, z), (across, down, up) = points[:6], [*scale, 0][:3]
-        if not (a > 0 and e > 0):  # a scale cannot say that it is turned or mirrored
+        if not is_upright(to_stored):  # a scale cannot say that it is turned or mirrored
             matrix = [across, 0, 0, x - i * across, 0, -down, 0, y + j * down]
             matrix += [0, 0, up, z - k * up, 0, 0, 0, 1]
             return {_MATRIX: np.reshape(matrix, (4, 4)) @ change}

@@ -5,7 +5,7 @@ A line that need not change is copied, so text that looks like a number stays as
 
 import re
 import struct
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -64,12 +64,36 @@ class Settings(NamedTuple):
         sizes = {_COUNTS[a]: n for a, n in zip(axes, shape, strict=True) if a in _COUNTS}
         return self._without(_COUNTS.values())._with({"images": pages} | sizes)
 
-    def only(self, page: int, channel: int) -> tuple["Settings", Array | None]:
-        """Return those of one plane, and its channel's table."""
-        single = self._dropping(_OUTLINES, "ImageJ's selection and overlays not kept with a frame")
-        single = single._without({*_OF_STACK, b"labl", b"luts", b"rang"})
-        if label := self.blocks.get(b"labl", [])[page : page + 1]:
-            single = single._replace(blocks={**single.blocks, b"labl": label})
+    def selected(
+        self, pages: Sequence[int], before: int, counts: Mapping[str, int], pooled: int
+    ) -> "Settings":
+        """Return those of some of the pages. `counts` has the axes that are now shorter."""
+        new = self._dropping(_OUTLINES, "ImageJ's selection and overlays dropped with the planes")
+        labels = self.blocks.get(b"labl", []) if pooled == 1 else []
+        new = new._without({b"labl", *(_COUNTS[axis] for axis in counts if axis in _COUNTS)})
+        if labels := [labels[page] for page in pages if page < len(labels)]:
+            new = new._replace(blocks={**new.blocks, b"labl": labels})
+        new = new._with(
+            {_COUNTS[axis]: n for axis, n in counts.items() if axis in _COUNTS and n > 1}
+        )
+        if pooled > 1:
+            new = new._binned(pooled, is_time="T" in counts)
+        images = int(self.number("images") or before) * len(pages) // before
+        return new._with({"images": images}) if len(pages) > 1 else new._without(_OF_STACK)
+
+    def _binned(self, planes: int, is_time: bool) -> "Settings":
+        scales = {"spacing": planes, "zorigin": 1 / planes}
+        scales = {"finterval": planes, "fps": 1 / planes} if is_time else scales
+        known = self if is_time or "unit" not in self.lines else self._with_default("spacing", 1)
+        values = {key: known.number(key) for key in scales}
+        return known._with({key: value * scales[key] for key, value in values.items() if value})
+
+    def _with_default(self, key: str, value: object) -> "Settings":
+        return self if key in self.lines else self._with({key: value})
+
+    def of_channel(self, channel: int) -> tuple["Settings", Array | None]:
+        """Return those of one channel, and its table."""
+        single = self._without({"mode", "channels", b"luts", b"rang"})
         ranges = b"".join(self.blocks.get(b"rang", []))
         if len(ranges) >= 16 * (channel + 1):
             low, high = struct.unpack_from(self.order + "2d", ranges, 16 * channel)
@@ -124,7 +148,7 @@ class Settings(NamedTuple):
             return new
         x, y = (self.number(key, 0) for key in _ORIGIN)
         to_stored = reshaping.to_stored  # ImageJ cannot say that an axis runs another way
-        if x is None or y is None or not to_stored or min(to_stored[0], to_stored[4]) <= 0:
+        if x is None or y is None or not (to_stored and geo.is_upright(to_stored)):
             return new._dropping(_ORIGIN, "ImageJ's origin dropped: it fits only the old picture")
         return new._with(dict(zip(_ORIGIN, geo.moved(x, y, to_stored), strict=True)))
 

@@ -1,6 +1,7 @@
 """How the samples of a page, or of a stack of like pages, become a flat list of frames."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +14,8 @@ from imgops.batch._formats.tiff.imagej import Settings
 from imgops.batch._formats.tiff.pages import COLOUR_SAMPLES
 
 Kind = Literal["page", "imagej", "scanimage", "shaped"]  # the last is tifffile's own
+
+CHANNEL_AXES = "CSE"  # in tifffile's letters: channels, samples and wavelengths
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,51 @@ class Series:
         """ImageJ stores int16 as uint16, with a curve that takes 32768 off."""
         is_plain = self.dtype == np.uint16 and self.samples == 1 and not self.is_indexed
         return bool(is_plain and self.imagej and self.imagej.is_signed)
+
+    def channels(self) -> list[int]:
+        """Return the number of each frame's channel, or of the first of its samples."""
+        if self.frame_count == 1:
+            return [0]
+        grid, axes = (*self.shape, self.planes), self.axes + (self.sample_axis or "S")
+        counts = [n if axis in CHANNEL_AXES else 1 for axis, n in zip(axes, grid, strict=True)]
+        numbers = np.arange(math.prod(counts)).reshape(counts)
+        if self.photometric is None and numbers.size == self.planes:  # colours, then other samples
+            numbers[..., 1:] += self.samples - self.planes
+        return np.broadcast_to(numbers, grid).ravel().tolist()
+
+    def selected(self, frames: Sequence[int], pooled: int) -> "Series":
+        """Return one of just these frames, which fill a smaller grid. Axes of one plane go."""
+        if len(frames) == self.frame_count:
+            return self
+        *places, bands = map(np.unique, np.unravel_index(frames, (*self.shape, self.planes)))
+        along = dict(enumerate(zip(self.axes, places, strict=True)))
+        long = [(axis, len(kept)) for axis, kept in along.values() if len(kept) > 1]
+        cut = {axis: kept for at, (axis, kept) in along.items() if len(kept) < self.shape[at]}
+        new = replace(self, shape=tuple(n for _, n in long), axes="".join(a for a, _ in long))
+        new = replace(new, header=b"", has_own_tags=self.has_own_tags and new.page_count > 1)
+        if len(bands) < self.planes:
+            cut[self.sample_axis or "S"], new = bands, new._with_planes(len(bands))
+        if self.kind == "scanimage" and new.page_count > 1:  # its own tags would mislead
+            new = replace(new, kind="shaped")
+        spacing = self.properties.get("spacing")
+        if pooled > 1 and "T" not in cut and isinstance(spacing, (int, float)):
+            new = replace(new, properties=self.properties | {"spacing": spacing * pooled})
+        if not self.imagej:
+            return new
+        pages = sorted({frame // self.planes for frame in frames})
+        counts = {axis: len(kept) for axis, kept in cut.items()}
+        settings = self.imagej.selected(pages, self.page_count, counts, pooled)
+        channel = cut.get("C", cut.get("S", [0] * (new.frame_count == 1)))
+        if len(channel) == 1:
+            settings, table = settings.of_channel(int(channel[0]))
+            new = new if table is None else replace(new, table=table)
+        return replace(new, imagej=settings)
+
+    def _with_planes(self, count: int) -> "Series":
+        if count == 1:
+            return replace(self, planes=1, photometric=None, extra_samples=(), sample_axis="")
+        grey, others = PHOTOMETRIC.MINISBLACK, (EXTRASAMPLE.UNSPECIFIED,) * (count - 1)
+        return replace(self, planes=count, samples=count, photometric=grey, extra_samples=others)
 
 
 class Part(NamedTuple):

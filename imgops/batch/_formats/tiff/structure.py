@@ -1,6 +1,6 @@
 """How a TIFF's frames are arranged. Their depth runs along Z, else T, else its pages."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,9 +15,7 @@ from imgops.batch._document.metadata import ExtraKey
 from imgops.batch._document.pictures import colour_space, join_alpha, split_alpha, with_palette
 from imgops.batch._errors import UnsupportedError
 from imgops.batch._formats.tiff.ome.model import Ome
-from imgops.batch._formats.tiff.series import Series, table_for
-
-_CHANNEL_AXES = "CSE"  # in tifffile's letters: channels, samples and wavelengths
+from imgops.batch._formats.tiff.series import CHANNEL_AXES, Series, table_for
 
 
 @dataclass(frozen=True)
@@ -60,21 +58,41 @@ class TiffStructure:
             stacks += _along_depth(frames, series.axes + (series.sample_axis or "S"))
         return stacks
 
-    def only(self, index: int) -> "TiffStructure":
-        at = bisect_right(self.starts, index) - 1
-        series = self.series[at]
-        page, band = divmod(index - self.starts[at], series.planes)
-        single = replace(series, shape=(), axes="", planes=1, photometric=None, extra_samples=())
-        single = replace(single, sample_axis="", has_own_tags=False, header=b"")
-        if series.imagej:
-            place = dict(zip(series.axes, np.unravel_index(page, series.shape), strict=True))
-            settings, table = series.imagej.only(page, int(place.get("C", band)))
-            single = replace(single, imagej=settings)
-            single = single if table is None else replace(single, table=table)
-        page += sum(each.page_count for each in self.series[:at])
-        band_of_several = band if series.planes > 1 and series.photometric is not None else None
-        sources = self.sources[page : page + 1]
-        return replace(self, series=[single], sources=sources, band=band_of_several)
+    def channels(self) -> list[int]:
+        numbers = [number for series in self.series for number in series.channels()]
+        if not (self.ome and self.ome.places.keys() >= {*self.sources}):
+            return numbers
+        stated = [self.ome.places[source].at[1] for source in self.sources]
+        ranks = {channel: rank for rank, channel in enumerate(sorted({*stated}))}
+        if len(ranks) == 1:
+            return numbers
+        pages = zip(stated, self.pages(), strict=True)
+        return [
+            ranks[channel] * series.planes + plane
+            for channel, (series, _) in pages
+            for plane in range(series.planes)
+        ]
+
+    def selected(self, kept: Sequence[int], pooled: int = 1) -> "TiffStructure":
+        layout, pages, band, first_page = [], list[int](), self.band, 0
+        for series, start in zip(self.series, self.starts, strict=True):
+            own = kept[bisect_left(kept, start) : bisect_left(kept, start + series.frame_count)]
+            if frames := [index - start for index in own]:
+                layout.append(series.selected(frames, pooled))
+                pages += dict.fromkeys(first_page + index // series.planes for index in frames)
+                if pooled == layout[-1].planes == 1 < series.planes:
+                    band = None if series.photometric is None else frames[0] % series.planes
+            first_page += series.page_count
+        sources = [self.sources[page] for page in pages] if self.sources else ()
+        ome = self.ome.binned(self.sources, pooled) if self.ome and pooled > 1 else self.ome
+        return replace(self, series=layout, ome=ome, sources=sources, band=band)
+
+    def without_tables(self) -> "TiffStructure":
+        layout = [
+            replace(each, table=None, is_indexed=False, bits=8 if each.is_narrow else each.bits)
+            for each in self.series
+        ]
+        return replace(self, series=layout)
 
     def shown(self, index: int, frame: Frame) -> Frame:
         series = self.series[bisect_right(self.starts, index) - 1]
@@ -120,7 +138,7 @@ def _with_profile(frame: Frame) -> Frame:
 
 def _is_deep(series: Series) -> bool:
     """Tell whether the samples of a pixel are its depth."""
-    return series.planes > 1 and series.sample_axis not in ("", *_CHANNEL_AXES)
+    return series.planes > 1 and series.sample_axis not in ("", *CHANNEL_AXES)
 
 
 def _long_axes(series: Series) -> list[tuple[str, int]]:
@@ -128,9 +146,7 @@ def _long_axes(series: Series) -> list[tuple[str, int]]:
 
 
 def _along_depth(frames: Any, axes: str) -> list[list[int]]:
-    long = [
-        at for at, axis in enumerate(axes) if frames.shape[at] > 1 and axis not in _CHANNEL_AXES
-    ]
+    long = [at for at, axis in enumerate(axes) if frames.shape[at] > 1 and axis not in CHANNEL_AXES]
     if not long:
         return []
     # Of axes without names, the first is the likeliest not to be channels.

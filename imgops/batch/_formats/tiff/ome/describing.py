@@ -116,7 +116,7 @@ def _detach(root: Any, ome: Ome, own: list[dict[tuple[int, ...], Page]]) -> None
     gone = set()
     for pixels, planes in zip(pixels_in(root), own, strict=True):
         if planes:
-            _cut(pixels, ome.sizes(pixels), planes)
+            _cut(pixels, ome, planes)
         else:
             gone.add(pixels.parentNode)
     _keep(root, lambda child: child not in gone and child.localName != "BinaryOnly")
@@ -126,7 +126,7 @@ def _detach(root: Any, ome: Ome, own: list[dict[tuple[int, ...], Page]]) -> None
             link.parentNode.removeChild(link)
 
 
-def _cut(pixels: Any, sizes: dict[str, int], planes: dict[tuple[int, ...], Page]) -> None:
+def _cut(pixels: Any, ome: Ome, planes: dict[tuple[int, ...], Page]) -> None:
     """Shrink each axis to the planes that are left, and list their pages."""
     kept = [sorted({*along}) for along in zip(*planes, strict=True)]
     ranks = [{old: new for new, old in enumerate(along)} for along in kept]
@@ -136,14 +136,16 @@ def _cut(pixels: Any, sizes: dict[str, int], planes: dict[tuple[int, ...], Page]
             element.setAttribute(prefix + axis, str(rank[old]))
         return element
 
-    channels = children(pixels, "Channel")
-    for axis, along in zip(AXES, kept, strict=True):
+    channels, sizes = children(pixels, "Channel"), ome.sizes(pixels)
+    for axis, along, binning in zip(AXES, kept, ome.binning, strict=True):
         if len(along) == sizes[axis]:
             continue
         samples = number(pixels, f"Size{axis}", int) // sizes[axis]
         pixels.setAttribute(f"Size{axis}", str(len(along) * samples))
         if axis == "C":
             channels = [channels[at] for at in along if at < len(channels)]
+        elif binning > 1 and pixels.hasAttribute(_STEPS[axis]):
+            pixels.setAttribute(_STEPS[axis], str(number(pixels, _STEPS[axis], float) * binning))
         elif along[-1] - along[0] >= len(along) and pixels.hasAttribute(_STEPS[axis]):
             pixels.removeAttribute(_STEPS[axis])
         for note in folds_of(pixels):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from xml.dom import minidom
@@ -29,6 +29,7 @@ class Ome:
     name: str  # of the file, if it has one
     page_count: int
     samples: int  # in a pixel of the first page
+    binning: tuple[int, ...] = (1, 1, 1)  # along AXES: the stored planes in each that is written
 
     def parsed(self) -> Any:
         try:
@@ -123,6 +124,12 @@ class Ome:
             others = (*at[:axis], at[axis] % inner[image][axis], *at[axis + 1 :])
             stacks.setdefault((image, *others), []).append((at[axis], position))
         return [[position for _, position in sorted(stack)] for stack in stacks.values()]
+
+    def binned(self, pages: Sequence[int], planes: int) -> "Ome":
+        """Note that so many planes along the depth of these pages have become one."""
+        heights = {self.places[page].at[0] for page in pages if page in self.places}
+        z, c, t = self.binning
+        return replace(self, binning=(z * planes, c, t) if len(heights) > 1 else (z, c, t * planes))
 
     def _inner_sizes(self, pixels: Any) -> list[int]:
         """A further axis, such as an angle or a lifetime, is folded into one of the three."""
