@@ -204,3 +204,20 @@ print(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
         save(f"{pages}.tif", np.zeros((pages, 512, 512), "u2"), "ZYX")
         peaks.append(int(finish(python("-c", program, f"{pages}.tif"))[0]))
     assert peaks[1] - peaks[0] < 10_000  # kB, for 110 MB more
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("bigtiff", [False, True])
+def test_pages_with_equal_tags_keep_their_own_samples(command, streams, order, bigtiff):
+    stack = samples((7, 9, 11), "u2")
+    with tifffile.TiffWriter("in/a.tif", bigtiff=bigtiff, byteorder=order) as tiff:
+        for plane in stack:
+            tiff.write(plane, metadata=None, software=False)
+    with Path("in/a.tif").open("rb") as file:
+        kinds = [type(page).__name__ for page in reader.Reader(file)._pages.pictures]
+    assert kinds == ["TiffPage", *["Twin"] * 5, "TiffPage"]
+    command("--flip vertical")
+    np.testing.assert_array_equal(tifffile.imread("out/a.tif", key=range(7)), stack[:, ::-1])
+    with tifffile.TiffFile("in/a.tif", mode="r+b") as tiff:
+        tiff.pages[3].tags["StripOffsets"].overwrite(tiff.filehandle.size - 9)
+    assert "truncated" in command("--flip vertical --overwrite", code=1).err

@@ -93,10 +93,7 @@ def test_a_depth_needs_a_stack(command, options):
     write_png("in/single.png", noise(9, 9))
     metadata = {"axes": "CYX"}
     tifffile.imwrite("in/channels.tif", noise(2, 9, 9), metadata=metadata, **options)
-    assert (
-        command("--median 3x3x3", code=1).err.count("a step with a depth needs a stack")
-        == 2
-    )
+    assert command("--median 3x3x3", code=1).err.count("a step with a depth needs a stack") == 2
     command("--median 5x3x1")
     expected = imgops.median_filter(noise(9, 9), (5, 3))
     np.testing.assert_array_equal(read_png("out/single.png"), expected)

@@ -100,7 +100,7 @@ class Job:
                 )
                 engine = stack.enter_context(cluster.engine(converter, address))
             else:
-                engine = stack.enter_context(local.engine(self._converter, len(self._plan)))
+                engine = stack.enter_context(local.engine(self._converter, self._plan.sources))
             suspects = self._feed(engine, self._plan, report, shield)
             # Alone with the workers, a file can be blamed for the death of its worker.
             for suspect in suspects:

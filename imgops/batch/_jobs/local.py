@@ -11,19 +11,21 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from imgops._core import forks, spares, threads
+from imgops.batch import _formats
 from imgops.batch._jobs.engine import Engine, WorkerLostError
 from imgops.batch._jobs.worker import Converter, Outcome
 from imgops.batch._pipeline.branches import Branch
 
 # The fewest files that repay the start of processes: forked ones, and ones that must import.
 FILES_FOR_FORKS, FILES_FOR_NEW_PROCESSES = 100, 2000
+_STACK_BYTES = 4 << 20
 
 _Count = Callable[[], int]  # it counts the CPUs at its first call
 
@@ -41,9 +43,9 @@ def _outcomes(task: _Task) -> dict[Branch, Outcome]:
 
 
 @contextmanager
-def engine(converter: Converter, files: int) -> Iterator[Engine]:
+def engine(converter: Converter, sources: Sequence[str]) -> Iterator[Engine]:
     """The CPUs are divided among the workers, and a worker's share runs its kernels."""
-    cpus = cache(threads.usable_cpus_later())
+    cpus, files = cache(threads.usable_cpus_later()), len(sources)
 
     def workers() -> int:
         return 1 if files == 1 else max(1, min(converter.options["jobs"] or cpus(), files))
@@ -54,13 +56,22 @@ def engine(converter: Converter, files: int) -> Iterator[Engine]:
     # A user's function may count on sharing its memory with the program.
     may_move = converter.piped is None and all(each.is_ours for each in converter.recipes.values())
     pool: _Threads | _Processes = _Threads(converter, workers, share)
+    pages = files if files >= FILES_FOR_FORKS else sum(map(_as_files, sources))
     # More workers than CPUs are for waiting on a slow disk, which threads do as well.
-    if may_move and files >= FILES_FOR_FORKS and (os.cpu_count() or 1) >= workers() > 1 == share():
+    if may_move and pages >= FILES_FOR_FORKS and (os.cpu_count() or 1) >= workers() > 1 == share():
         with suppress(OSError):  # the system allows no more processes or open files
-            if context := _context(files):
+            if context := _context(pages):
                 pool = _Processes(converter, workers(), context)
     with closing(pool):
         yield Engine(pool.submit, pool.wait, _outcomes, workers)
+
+
+def _as_files(source: str) -> int:
+    """A TIFF stack spends about as long in Python on every few megabytes as a small file does."""
+    with suppress(OSError):
+        if _formats.for_suffix(Path(source).suffix) == _formats.named("tiff"):
+            return 1 + Path(source).stat().st_size // _STACK_BYTES
+    return 1
 
 
 def _context(files: int) -> Any:

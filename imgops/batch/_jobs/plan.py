@@ -87,6 +87,10 @@ class Plan:
             remark = _RENAMED if source in self._renamed else ""
             yield Path(source), self._targets(Path(name), size, remark)
 
+    @property
+    def sources(self) -> list[str]:
+        return [source for source, _, _ in self._sources]
+
     def paths(self) -> Iterator[Path]:
         """Those of all the outputs."""
         return (target.path for _, targets in self for target in targets.values())
@@ -231,7 +235,7 @@ class Plan:
     def _protect(self, side_inputs: Sequence[Path], targets: list[str]) -> None:
         """No file that the job reads may be replaced, except a source by its own result."""
         is_safe = self._options["in_place"] or self._is_piped
-        sources = [] if is_safe else [source for source, _, _ in self._sources]
+        sources = [] if is_safe else self.sources
         if self._options["to"] == STANDARD_STREAM or not (sources or side_inputs):
             return
         existing = {_identity(target) for target in targets if os.path.lexists(target)}

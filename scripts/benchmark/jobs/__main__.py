@@ -9,6 +9,7 @@ from tqdm import tqdm
 from ..inputs import PHOTO
 from . import page, sweep
 from .job import TARGETS
+from .steps import STEP_JOBS
 from .timing import measure
 
 
@@ -25,7 +26,7 @@ def main() -> None:
     options = parser.parse_args()
 
     drawn = [sweep.job(options.seed, number) for number in range(options.sweep)]
-    jobs = [*(TARGETS if options.write or not drawn else ()), *drawn]
+    jobs = [*(TARGETS + STEP_JOBS if options.write or not drawn else ()), *drawn]
     jobs = [job for job in jobs if any(word in str(job) for word in options.words or [""])]
     if not jobs:
         parser.error(f"no job has such a name; they are {', '.join(map(repr, map(str, TARGETS)))}")

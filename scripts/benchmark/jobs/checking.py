@@ -29,6 +29,10 @@ def expected(job: Job, source: Path, size: Size) -> Array:
     return moved.get(step, shown[: size[1], : size[0]])
 
 
+def shown(path: Path) -> Array:
+    return _on_white(_decoded(path))
+
+
 def size_of(path: Path) -> Size:
     image = pyvips.Image.new_from_file(str(path))
     return image.width, image.height

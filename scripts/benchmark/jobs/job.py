@@ -4,7 +4,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .pictures import Source
+from .pictures import SIDE_FILES, Source
 
 COMMAND, CONVERT = "command", "batch.convert"
 
@@ -22,9 +22,10 @@ class Job:
     peer: str = "libvips"
     interface: str = COMMAND
     title: str = ""
+    flags: str = ""  # the command's, if they are more than the step. The peer then sets the result.
 
     def __str__(self) -> str:
-        step = f", `--{self.step}`" if self.step else ""
+        step = f", `{self.flags or '--' + self.step}`" if self.step else ""
         return self.title or f"{self.files} × {self.source}{step} → .{self.suffix}"
 
     def ours(self, source: Path, target: Path) -> list[str]:
@@ -32,9 +33,13 @@ class Job:
         if self.interface == CONVERT:
             return self._program(CONVERT, source, target, quality, self.step)
         options = ["--format", self.suffix, "-j", "2", "--quiet"]
-        options += ["--quality", quality] * bool(quality)
+        options += ["--quality", f"{self.suffix}={quality}"] * bool(quality)
         options += ["--fit", "exact"] * self.step.endswith("!")
         step = f"--{self.step.rstrip('!')}".split() if self.step else []
+        if self.flags:
+            step = [
+                f"{source} {word}" if word in SIDE_FILES else word for word in self.flags.split()
+            ]
         return [sys.executable, "-m", "imgops", str(source), "-o", str(target), *step, *options]
 
     def theirs(self, source: Path, target: Path) -> list[str]:
@@ -49,7 +54,7 @@ class Job:
         if self.source.channels % 2 == 0 and self.suffix == "jpg":
             settings.append(f"background={2**self.source.bits - 1}")
         keeps_depth = is_deep and self.suffix in ("png", "tif", "avif")
-        step = self.step.replace("resize", "resize-deep") if keeps_depth else self.step
+        step = self.step.replace("resize ", "resize-deep ") if keeps_depth else self.step
         return self._program(self.peer, source, target, ",".join(settings), step)
 
     def _program(

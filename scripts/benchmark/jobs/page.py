@@ -6,6 +6,7 @@ from ..report import machine as machine
 from ..report import rounded
 from ..report import table as markdown_table
 from .job import COMMAND, TARGETS, Job
+from .steps import STEP_JOBS
 from .sweep import SLOWEST_RATIO
 from .timing import Figures
 
@@ -29,7 +30,7 @@ def table(results: Results) -> str:
             f"{theirs.seconds:.2f}",
             f"**{rounded(_ratio((ours, theirs)))}**",
             f"{ours.output_bytes / theirs.output_bytes:.2f}",
-            f"{ours.psnr:.1f} / {theirs.psnr:.1f}",
+            f"{ours.psnr:.1f}" + f" / {theirs.psnr:.1f}" * (not job.flags),
             f"{ours.peak_bytes / 1e6:.0f} / {theirs.peak_bytes / 1e6:.0f}",
         )
         for job, (ours, theirs) in results.items()
@@ -45,13 +46,15 @@ def misses(results: Results) -> str:
             lines.append(f"Below its target of {job.target:.2g}: {job}, {rounded(ratio)}")
         if ours.output_bytes > _LARGEST_SIZE * theirs.output_bytes:
             lines.append(f"Larger files: {job}")
-        if ours.psnr < theirs.psnr - _SAME_PSNR:
+        if ours.psnr < theirs.psnr - _SAME_PSNR and not job.flags:
             lines.append(f"Lower PSNR: {job}")
     return "\n".join(lines)
 
 
 def page(results: Results, count: int, seed: int) -> str:
-    drawn = sorted((job for job in results if job not in TARGETS), key=lambda j: _ratio(results[j]))
+    drawn = sorted(
+        (job for job in results if job not in TARGETS + STEP_JOBS), key=lambda j: _ratio(results[j])
+    )
     ratios = [_ratio(results[job]) for job in drawn]
     slow = sum(ratio < SLOWEST_RATIO for ratio in ratios)
     return f"""# Performance of whole jobs
@@ -75,10 +78,18 @@ peer's. **PSNR** compares the outputs with a computation in floats, and 99 is ex
 up the peaks of a job's processes. In those two columns imgops comes first, and then the peer.
 
 {table({job: results[job] for job in results if job in TARGETS})}
+## Other steps and options
+
+Stacks are uncompressed ImageJ files, and their peer is NumPy with tifffile, or SciPy for the blur.
+For `--max-bytes`, libvips bisects the quality in five encodes. Here **PSNR** compares our output
+with the peer's.
+
+{table({job: results[job] for job in results if job in STEP_JOBS})}
 ## Random jobs
 
 The sweep draws the two formats, the depth, alpha, the picture's size (0.05 to 16 MP), the step, and
-whether the command or `batch.convert` does the job. The number of files comes from a rough
+whether the command or `batch.convert` does the job. One job in five is like those of the last
+table. The number of files comes from a rough
 estimate of the cost. It runs once, or three times if it is below {SLOWEST_RATIO}.
 
 Crops are from the top left corner, so libvips reads only the start of each file. imgops decodes

@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 import pyvips
+import tifffile
 from PIL import Image, ImageDraw, ImageFont
 
 from ..inputs import Array, Size
 
 DISTINCT = 8  # pictures in a folder; its other files are links to them
-FRAMES = 24  # of an animation
+FRAMES = 24  # of an animation, and of each of a stack's two channels
+SIDE_FILES = ("logo.png", "dark.tif", "flat.tif")  # each lies beside a folder, after its name
 
 _SAVING: dict[str, dict[str, Any]] = {
     "jpg": {"Q": 92, "subsample_mode": "on"},
@@ -30,12 +32,13 @@ _SAVING: dict[str, dict[str, Any]] = {
 class Source:
     suffix: str
     size: Size
-    content: str = "photo"  # or "screenshot", or "animation"
+    content: str = "photo"  # or "screenshot", "animation" or "stack"
     channels: int = 3
     bits: int = 8
 
     def __str__(self) -> str:
         mode = ("grey", "grey and alpha", "RGB", "RGBA")[self.channels - 1]
+        mode = f"2×{FRAMES}" if self.content == "stack" else mode
         depth = "16-bit " * (self.bits > 8)
         return f"{self.size[0]}×{self.size[1]} {depth}{mode} {self.content} .{self.suffix}"
 
@@ -53,9 +56,23 @@ class Source:
                 self._save(path, Random(f"{self} {number}"), photos)
             else:
                 path.hardlink_to(first)
+        logo, dark, flat = (f"{folder} {name}" for name in SIDE_FILES)
+        mark = np.dstack([_mosaic((600, 240), Random(0), photos), 255 * _cutout((600, 240))])
+        Image.fromarray(mark.astype(np.uint8)).save(logo)
+        if self.content == "stack":
+            noise = np.random.default_rng(0).integers(0, 9, self.size[::-1], f"u{self.bits // 8}")
+            tifffile.imwrite(dark, noise)
+            tifffile.imwrite(flat, 200 + noise)
         return folder
 
     def _save(self, path: Path, rng: Random, photos: Path) -> None:
+        if self.content == "stack":
+            planes = _pan(self.size, rng, photos).reshape(FRAMES, *self.size[::-1], 3)[..., :2]
+            stack = np.moveaxis(planes, 3, 1).astype(f"u{self.bits // 8}")
+            if self.bits > 8:
+                stack = stack * 256 + np.random.default_rng(0).integers(0, 256, stack.shape, "u2")
+            tifffile.imwrite(path, stack, imagej=True, metadata={"axes": "ZCYX"})
+            return
         draw = {"photo": _mosaic, "screenshot": _screenshot, "animation": _pan}[self.content]
         samples = draw(self.size, rng, photos)[..., : 3 if self.channels > 2 else 1]
         if self.bits > 8:  # a sensor's noise fills the low bits

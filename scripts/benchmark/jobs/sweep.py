@@ -3,6 +3,7 @@
 import math
 from random import Random
 
+from . import steps
 from .job import COMMAND, CONVERT, Job
 from .pictures import Source
 
@@ -24,6 +25,8 @@ _FILE_NANOSECONDS, _JOB_NANOSECONDS = 2e6, 3e9
 
 def job(seed: int, number: int) -> Job:
     rng = Random(f"{seed} {number}")
+    if rng.random() < 0.2:
+        return steps.drawn(rng, SLOWEST_RATIO)
     suffix, written = rng.choices(list(_SUFFIXES), list(_SUFFIXES.values()), k=2)
     (step,) = rng.choices(list(_STEPS), list(_STEPS.values()))
     if not step and suffix == written:  # imgops would only copy the coded pixels

@@ -81,7 +81,10 @@ def _check(job: Job, source: Path, sides: list[tuple[Figures, Path]]) -> None:
     for number in range(min(job.files, DISTINCT // 2)):
         outputs = [target / f"{number}.{job.suffix}" for _, target in sides]
         size = checking.size_of(outputs[1])
-        wanted = checking.expected(job, source / f"{number}.{job.source.suffix}", size)
+        if job.flags:
+            wanted = checking.shown(outputs[1])
+        else:
+            wanted = checking.expected(job, source / f"{number}.{job.source.suffix}", size)
         scores.append([checking.psnr(output, wanted) for output in outputs])
     for (figures, target), own in zip(sides, zip(*scores, strict=True), strict=True):
         lengths = [path.stat().st_size for path in target.iterdir()]

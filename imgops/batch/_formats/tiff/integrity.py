@@ -53,18 +53,18 @@ def are_counts(values: Any) -> bool:
     )
 
 
-def count_pages(file: BinaryIO) -> int:
-    """Follow the chain of pages to its proper end. tifffile would follow a loop for ever."""
+def directories(file: BinaryIO) -> dict[int, exif.Directory]:
+    """Return each page's, by its offset. tifffile would follow a loop of them for ever."""
     file.seek(0)
     header = file.read(16)
     order, is_big = "<" if header.startswith(b"II") else ">", b"+" in header[2:4]
     (offset,) = checks.unpack_from(order + ("8xQ" if is_big else "4xI"), header)
-    seen, allowance = set(), _SPARE_TAG_BYTES + 16 * file.seek(0, io.SEEK_END)
+    seen: dict[int, exif.Directory] = {}
+    allowance = _SPARE_TAG_BYTES + 16 * file.seek(0, io.SEEK_END)
     while offset:
         if offset in seen:
             raise damaged("its pages form a loop")
-        seen.add(offset)
-        directory = exif.read_directory(file, offset, order, is_big)
+        directory = seen[offset] = exif.read_directory(file, offset, order, is_big)
         if _VITAL_TAGS.intersection(directory.unreadable):
             raise damaged("the tags of a page are cut or corrupt")
         allowance -= sum(len(field.data) for field in directory.fields.values())
@@ -72,7 +72,7 @@ def count_pages(file: BinaryIO) -> int:
             raise TooLargeError("the tags of its pages would take too much memory")
         offset = directory.next_offset
     file.seek(0)
-    return len(seen)
+    return seen
 
 
 def segments_of(page: Any) -> list[tuple[int, int, int]]:

@@ -18,7 +18,7 @@ from imgops.batch._document.metadata import Metadata
 from imgops.batch._document.pictures import Picture, split_alpha, turned_size
 from imgops.batch._errors import TooLargeError, damaged
 from imgops.batch._formats.codec import BaseReader
-from imgops.batch._formats.tiff import decoding, integrity, pages, stacks, tags
+from imgops.batch._formats.tiff import decoding, integrity, pages, stacks, tags, twins
 from imgops.batch._formats.tiff.ome.model import Ome
 from imgops.batch._formats.tiff.series import Part, Series
 from imgops.batch._formats.tiff.structure import TiffStructure
@@ -37,13 +37,15 @@ _UNWANTED: dict[str, Any] = {
 
 class Reader(BaseReader):
     def __init__(self, file: BinaryIO) -> None:
-        count = integrity.count_pages(file)
+        directories = integrity.directories(file)
         with integrity.reading():
             # tifffile's objects form cycles, which must not keep a file that is in memory alive.
             tiff = tifffile.TiffFile(weakref.proxy(file), name="TIFF", **_UNWANTED)
-            found = [page.aspage() for page in tiff.pages]
-        if not found or len(found) < count:
+            count = len(tiff.pages)
+        if not count or count < len(directories):
             raise damaged("some of its pages cannot be read")
+        with integrity.reading():
+            found = twins.pages_of(tiff, directories.items())
         self._file, self._first, self._page_count = file, found[0], len(found)
         self._pages = pages.sort(found)
         self._parts = [self._with_own_tags(part) for part in stacks.parts_of(tiff, self._pages)]
@@ -119,7 +121,8 @@ class Reader(BaseReader):
         return (page for part in self._parts for page in _with_mask(part))
 
     def _with_own_tags(self, part: Part) -> Part:
-        if part.is_by_rows or not any(tags.has_own(page, self._file) for page in part.pages[1:]):
+        later = (page for page in part.pages[1:] if not isinstance(page, twins.Twin))
+        if part.is_by_rows or not any(tags.has_own(page, self._file) for page in later):
             return part
         return part._replace(series=replace(part.series, has_own_tags=True))
 
