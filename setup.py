@@ -32,13 +32,19 @@ DEBUG = os.environ.get("IMGOPS_DEBUG") == "1"
 BUILD = Path("build/debug" if DEBUG else "build/release")
 GENERATED, COMPILED = BUILD / "generated", BUILD / "compiled"
 
+SYSTEM, *_, MACHINE = sysconfig.get_platform().split("-")
+if SYSTEM == "macosx":
+    # A module has one architecture's kernels, so a universal Python builds only for one.
+    MACHINE = os.environ.setdefault("ARCHFLAGS", f"-arch {platform.machine()}").split()[-1]
+
 AVX2 = ["-mavx2", "-mf16c", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
 VNNI = [*AVX512, "-mavx512vnni"]
 X86_LEVELS = {"baseline": [], "avx2": AVX2, "avx512": AVX512, "avx512vnni": VNNI}
 ARM_LEVELS = {"neon": []}
-LEVELS = {"x86_64": X86_LEVELS, "aarch64": ARM_LEVELS, "arm64": ARM_LEVELS}
+LEVELS = {"x86_64": X86_LEVELS, "aarch64": ARM_LEVELS, "arm64": ARM_LEVELS, "amd64": X86_LEVELS}
 OPTIONAL_LEVELS = {"avx512vnni"}  # for a kernel that says "# imgops: also build for LEVEL"
+LIBOMP_HOMES = ["/opt/homebrew/opt/libomp", "/usr/local/opt/libomp"]  # Homebrew's, on macOS
 
 FLAGS = [
     *(["-O1", "-g1"] if DEBUG else ["-O3", "-g0"]),
@@ -53,6 +59,12 @@ FLAGS = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline, unused))",
     f"-I{CORE}",
 ]
+
+LINK_FLAGS = []
+if SYSTEM == "win":  # with MinGW, since MSVC has no vector extensions
+    # Windows aligns the stack to 16 bytes only, and GCC does not align it further.
+    FLAGS += ["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"]
+    LINK_FLAGS += ["-static", "-s", "-lucrtbase"]  # Pillow's weights need the UCRT's sine
 
 DIRECTIVES = {
     "language_level": 3,
@@ -130,10 +142,9 @@ def variants(module: Extension) -> list[Extension]:
     # What other modules cimport, they find by one name.
     if pyx.parent == CORE or pyx.with_suffix(".pxd").exists():
         return [build_of(module, module.name, [])]
-    machine = sysconfig.get_platform().rpartition("-")[2].replace("universal2", platform.machine())
     return [
         build_of(module, f"{package}.{level}.{name}", flags)
-        for level, flags in LEVELS.get(machine, {"baseline": []}).items()
+        for level, flags in LEVELS.get(MACHINE, {"baseline": []}).items()
         if level not in OPTIONAL_LEVELS or f"# imgops: also build for {level}" in pyx.read_text()
     ]
 
@@ -143,19 +154,37 @@ def build_of(module: Extension, name: str, flags: list[str]) -> Extension:
     source = shutil.copy2(module.sources[0], GENERATED / f"{name}.c")
     headers = [str(path) for path in sorted(CORE.rglob("*.h"))]
     flags = [*FLAGS, *flags, *module.extra_compile_args]
-    return Extension(name, [str(source)], extra_compile_args=flags, depends=headers)
+    return Extension(
+        name,
+        [str(source)],
+        extra_compile_args=flags,
+        extra_link_args=[*LINK_FLAGS],
+        depends=headers,
+    )
+
+
+def openmp_flags() -> tuple[list[str], list[str]]:
+    """For compiling and for linking. Apple's clang has OpenMP, but not its runtime."""
+    if SYSTEM != "macosx":
+        return ["-fopenmp"], ["-fopenmp"]
+    homes = [os.environ.get("LIBOMP"), os.environ.get("CONDA_PREFIX"), *LIBOMP_HOMES]
+    home = next((each for each in homes if each and Path(each, "include/omp.h").exists()), "/usr")
+    linking = [f"-L{home}/lib", f"-Wl,-rpath,{home}/lib", "-lomp"]
+    return ["-Xpreprocessor", "-fopenmp", f"-I{home}/include"], linking
 
 
 class BuildKernels(build_ext):
     def finalize_options(self) -> None:
+        self.compiler = self.compiler or ("mingw32" if os.name == "nt" else None)
         super().finalize_options()
         self.parallel = self.parallel or True
 
     def build_extensions(self) -> None:
-        if self.has_openmp():
+        compiling, linking = openmp_flags()
+        if self.has_openmp(compiling, linking):
             (tiles,) = (module for module in self.extensions if module.name.endswith(".tiles"))
-            tiles.extra_compile_args.append("-fopenmp")
-            tiles.extra_link_args.append("-fopenmp")
+            tiles.extra_compile_args += compiling
+            tiles.extra_link_args += linking
         else:
             self.warn("building without OpenMP: imgops will use one thread")
         super().build_extensions()
@@ -186,21 +215,19 @@ class BuildKernels(build_ext):
             Path(self.get_ext_filename(module.name)).parent.mkdir(exist_ok=True)
         super().copy_extensions_to_source()
 
-    def has_openmp(self) -> bool:
+    def has_openmp(self, compiling: list[str], linking: list[str]) -> bool:
         if os.environ.get("IMGOPS_OPENMP") == "0":
             return False
-        product = self.product("openmp", [])
+        product = self.product("openmp", [], compiling)
         if product.path.exists():
             return True
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
             probe.write_text("#include <omp.h>\nint main(void) { return omp_get_thread_num(); }\n")
             try:
-                objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
+                objects = self.compiler.compile([str(probe)], folder, extra_postargs=compiling)
                 # Linked as a module is, because an executable would not get LDFLAGS.
-                self.compiler.link_shared_object(
-                    objects, str(product.path), extra_postargs=["-fopenmp"]
-                )
+                self.compiler.link_shared_object(objects, str(product.path), extra_postargs=linking)
             except (CompileError, LinkError):
                 return False
         product.keep()

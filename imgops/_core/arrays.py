@@ -62,6 +62,8 @@ def check_out(out: object, shape: tuple[int, ...], dtype: DType) -> None:
         raise TypeError(f"out has type {out.dtype}, but the result has type {dtype}")
     if not out.flags.writeable:
         raise ValueError("out must be writable, but it is read-only")
+    if out.size and any(n > 1 and not step for n, step in zip(shape, out.strides, strict=True)):
+        raise ValueError("out is expanded or broadcast, so its samples share memory; pass a copy")
 
 
 def transposing(axes: Axes) -> Arrange | None:

@@ -2,7 +2,6 @@
 
 # Its hook takes a lock that imports need. Registered before ours, it runs after ours.
 import logging  # noqa: F401
-import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .kernels.tiles import end_helpers
+from .system import at_fork
 
 LONGEST_WAIT = 30  # seconds; the import may need a lock that the forking thread holds
 _FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
@@ -59,8 +59,6 @@ def _forked_before_import() -> bool:
 
 in_child = _forked_before_import()
 
-os.register_at_fork(
-    before=_wait_for_imports, after_in_parent=_changed.release, after_in_child=_enter_child
-)
+at_fork(before=_wait_for_imports, after_in_parent=_changed.release, after_in_child=_enter_child)
 # Or the child would wait for them as its thread ends, or in another library's parallel loop.
-os.register_at_fork(before=end_helpers)
+at_fork(before=end_helpers)

@@ -36,8 +36,9 @@ def check(name: str, dtype: DType, accepted: Types | None) -> DType:
 
 
 def chosen(dtype: Any, accepted: Types) -> DType:
-    """Check a `dtype` argument."""
+    """Check a `dtype` argument, which may be PyTorch's."""
+    name = str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype
     try:
-        return check("dtype", np.dtype(dtype), accepted)
+        return check("dtype", np.dtype("" if name is None else name), accepted)
     except (TypeError, ValueError, SyntaxError):
         raise TypeError(refusal("dtype", listing(accepted), dtype)) from None

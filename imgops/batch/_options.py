@@ -185,7 +185,8 @@ class FileOptions(TypedDict, total=False):
         str,
         Option(
             "str",
-            "The colour of padding, of a turn's corners, and under transparency that is removed.",
+            "The colour of padding, of a turn's corners, and under transparency that is removed."
+            " A plain number is a sample's value, or a palette's index.",
             _check_colour,
             default=DEFAULT_BACKGROUND,
             metavar="COLOUR",

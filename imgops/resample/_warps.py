@@ -105,7 +105,9 @@ def _warp(
     side = _SIDES[arguments.choice("filter", filter, _SIDES)]
     mode = borders.MODES[arguments.choice("border", border, borders.MODES)]
     weighs = alpha is not None and arguments.flag("alpha", alpha) and side > 1
-    has_colour = isinstance(fill, (tuple, list, np.ndarray)) and np.ndim(fill) > 0
+    if hasattr(fill, "__array__") and not isinstance(fill, np.generic):
+        fill = as_array("fill", fill).tolist()
+    has_colour = isinstance(fill, (tuple, list))
     types = widening.TYPES if side > 1 else None
     source = pictures.read(image, layout, types, interleave=weighs or has_colour)
     if not source.raster.nbytes:

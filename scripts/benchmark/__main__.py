@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import charts, report, sweep
+from . import charts, page, report, sweep
 from .curves import CURVES
 from .turns import cases_of, measure
 from .worker import CASES, SECTIONS
@@ -56,8 +56,9 @@ def main() -> None:
     times = report.best(turns)
     if options.write:
         options.write.mkdir(parents=True, exist_ok=True)
-        page = report.page(SECTIONS, drawn, options.seed, options.rounds, times)
-        (options.write / "performance.md").write_text(page, "utf-8")
+        text = page.text(SECTIONS, drawn, options.seed, options.rounds, times)
+        (options.write / "performance.md").write_text(text, "utf-8")
+        page.write_table(SECTIONS, drawn, times, options.write / "performance.csv")
         charts.output_sizes(times, options.write / "output-sizes.png")
         charts.radii(times, options.write / "radii.png")
         charts.sweep(drawn, times, options.write / "sweep.png")

@@ -18,8 +18,8 @@ AVX2, TWO_THREADS = "imgops, AVX2", "imgops, two threads"
 OTHER = "other "  # before one of those, for another checkout
 _PACKAGES = "imgops numpy pillow opencv-python-headless cykooz.resizer pyvips-binary scipy"
 _PACKAGES += " scikit-image"
-_COLUMNS = ("Case", "imgops, ms", "Peer", "Peer, ms", "Ratio", "AVX2, ms", "Two threads")
-_TEXTS = ("Case", "Peer", "Step in")
+COLUMNS = ("Case", "imgops, ms", "Peer", "Peer, ms", "Ratio", "AVX2, ms", "Two threads")
+_TEXTS = ("Case", "Peer", "Step in", "Family", "Peers")
 SLOW_RATIO, STEEP_JUMP = 0.8, 3
 
 
@@ -48,7 +48,7 @@ def rounded(value: float) -> str:
     return f"{value:.3g}" if value < 1000 else f"{value:.0f}"
 
 
-def _row(case: Case, times: Times) -> tuple[str, ...]:
+def row(case: Case, times: Times) -> tuple[str, ...]:
     seconds, (peer, ratio) = times[case.name], fastest_peer(case, times)
     return (
         case.name,
@@ -70,9 +70,9 @@ def table(header: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
 
 def tables(sections: list[Section], times: Times) -> str:
     return "\n".join(
-        f"## {section.title}\n\n{section.method}\n\n{table(_COLUMNS, rows)}"
+        f"## {section.title}\n\n{section.method}\n\n{table(COLUMNS, rows)}"
         for section in sections
-        if (rows := [_row(case, times) for case in section.cases if case.name in times])
+        if (rows := [row(case, times) for case in section.cases if case.name in times])
     )
 
 
@@ -103,7 +103,7 @@ def sweep(cases: list[Case], times: Times) -> str:
     slow = [case for case in cases if ratios.get(case.name, 1) < SLOW_RATIO]
     slow.sort(key=lambda case: ratios[case.name])
     steep = sorted((key for key in jumps if jumps[key] > STEEP_JUMP), key=lambda key: -jumps[key])
-    slow_rows = [(case.name.partition(": ")[2], *_row(case, times)[1:]) for case in slow]
+    slow_rows = [(case.name.partition(": ")[2], *row(case, times)[1:]) for case in slow]
     steep_rows: list[tuple[str, ...]] = [
         (
             name.partition(": ")[2],
@@ -116,14 +116,14 @@ def sweep(cases: list[Case], times: Times) -> str:
     return f"""The median ratio is {rounded(median(ratios.values()))}. \
 Of {len(ratios)} cases, {len(slow)} are below {SLOW_RATIO}.
 
-{table(_COLUMNS, slow_rows)}
+{table(COLUMNS, slow_rows)}
 Of {len(jumps)} steps, {len(steep)} take over {STEEP_JUMP} times as long for each sample.
 
 {table(("Case", "imgops, ms", "Step in", "Factor"), steep_rows)}"""
 
 
 def below_target(cases: list[Case], times: Times) -> str:
-    """For developers. The page is for users, who need only the ratios."""
+    """For developers."""
     return "\n".join(
         f"Below its target of {case.target:.2g}: {case.name}, {rounded(ratio)}"
         for case in cases
@@ -148,63 +148,3 @@ def against(turns: Turns) -> str:
         both = (rounded(1000 * min(seconds[name])) for name in (OTHER + OURS, OURS))
         rows.append((case, *both, *ratios))
     return table(header, rows)
-
-
-def page(sections: list[Section], drawn: list[Case], seed: int, rounds: int, times: Times) -> str:
-    options = f"--rounds {rounds} --sweep {len(drawn)} --seed {seed}"
-    return f"""# Performance
-
-The benchmark wrote this page and its charts from one run:
-
-```sh
-pip install -e ".[benchmark]"
-python -m scripts.benchmark --write docs {options} --pillow-simd PYTHON
-```
-
-`PYTHON` is the interpreter of a second environment, which holds NumPy and Pillow-SIMD built with
-`-mavx2`. To print only some cases, name them: `python -m scripts.benchmark "median 5," resize`.
-
-{machine()}
-
-Each library runs on one thread, in a process of its own, through its public function, allocation
-included. Results are checked before they are timed. The libraries take turns, and the best time
-counts. Inputs are a tiled photograph, with seeded noise in the low bits of deeper types.
-
-**Ratio** is the peer's time over ours, so below 1 is a loss. **Two threads** is the speed-up over
-one. A CPU with AVX-512 also gets a column for our time with `IMGOPS_ISA=avx2`.
-
-![Ratios](headline.png)
-
-{tables(sections, times)}
-## Time against window size
-
-The box median of 1920×1080 samples. SciPy takes too long to follow beyond size 15.
-
-![Median time against window size](window-sizes.png)
-
-## Time against radius
-
-Blurs of 1920×1080 pixels. Each dashed line is the fastest peer's time. The Gaussian sums every
-weight, so its time grows with sigma. An integer type's time about doubles where its sums outgrow
-their lanes.
-
-![Blur time against radius](radii.png)
-
-## Speed against output size
-
-Upsampling and the depth moves, by 2, of planar float32. A fresh output is allocated by the call,
-and a reused one is passed as `out`. The copy's output is of the same kind.
-
-![A copy's time over ours, against output size](output-sizes.png)
-
-## Random arguments
-
-The sweep draws the operation, type, channels, layout, picture (64×64 to 24 MP), window (to 101),
-rank, footprint, border and scale. Each case runs beside the fastest of OpenCV, cykooz.resizer,
-Pillow-SIMD, libvips, NumPy and SciPy that can do it. SciPy is timed on some of the rows, and
-scaled. Each case also runs one step further in window size (two for a disk), rank, channels or
-angle. Each has one turn, and five new ones if it would be listed below.
-
-![The distribution of the ratios and of the steps](sweep.png)
-
-{sweep(drawn, times)}"""

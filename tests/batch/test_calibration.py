@@ -167,3 +167,12 @@ def test_an_animation_stays_one(command, suffix, arguments):
     Image.new("L", (16, 12), 200).save("flat.png")
     command(arguments)
     assert frames(f"out/a.{suffix}")[1:] == ([40, 50, 60], 2)
+
+
+def test_a_stretched_picture_loses_its_scale_and_can_show_holes(command):
+    scale = '<GDALMetadata><Item name="SCALE" sample="0" role="scale">0.1</Item></GDALMetadata>'
+    tifffile.imwrite("in/a.tif", np.float32([[1, np.nan, 3]]), extratags=[(42112, "s", 0, scale)])
+    command("--stretch 0,100")
+    assert b"SCALE" not in Path("out/a.tif").read_bytes()
+    assert "NaN written as black" in command("--stretch 0,100 --depth 8 --format png").err
+    assert pixels("out/a.png").tolist() == [[0, 0, 255]]

@@ -177,3 +177,25 @@ def test_no_orient_takes_the_stored_pixels(command, suffix):
     result = load(f"out/a.{suffix}")
     assert result.getexif().get(274, 1) == 1
     assert abs(np.asarray(result, int) - np.asarray(photo((1600, 800)))).mean() < 3
+
+
+def test_a_number_as_the_background_is_a_sample_or_an_index(command):
+    labels = Image.fromarray(np.uint8([[1, 2]]))
+    labels.putpalette([68, 1, 84, 128, 0, 0, 0, 0, 0])
+    labels.save("in/a.png")
+    tifffile.imwrite("in/b.tif", np.uint16([[1, 2]]))
+    for label in (0, 255):
+        command(f"--resize 4x1 --fit pad --filter nearest --background {label} --overwrite")
+        assert (
+            pixels("out/a.png").tolist() == pixels("out/b.tif").tolist() == [[label, 1, 2, label]]
+        )
+    error = command("--rotate 9 --background nan --overwrite", code=1).err
+    assert "uint16 samples cannot hold a background of nan" in error
+
+
+def test_a_turn_in_place_neither_invents_measurements_nor_falsifies_sizes(command):
+    sizes = {"PhysicalSizeX": 0.2, "PhysicalSizeY": 0.4}
+    tifffile.imwrite("in/a.ome.tif", np.ones((8, 8), "u2"), metadata=sizes)
+    tifffile.imwrite("in/b.tif", np.ones((8, 8), "u2"), extratags=[(33550, "d", 3, (10, 10, 0))])
+    error = command("--rotate 30", files="in --in-place", code=1).err
+    assert "pixels are not square" in error and "no no-data value" in error

@@ -221,3 +221,11 @@ def test_pages_with_equal_tags_keep_their_own_samples(command, streams, order, b
     with tifffile.TiffFile("in/a.tif", mode="r+b") as tiff:
         tiff.pages[3].tags["StripOffsets"].overwrite(tiff.filehandle.size - 9)
     assert "truncated" in command("--flip vertical --overwrite", code=1).err
+
+
+def test_rgb_of_a_composite_needs_one_channel_and_has_its_colour(command):
+    green = np.arange(256, dtype=np.uint8) * np.uint8([[0], [1], [0]])
+    save("in/a.tif", np.full((2, 3, 3), 65535, "u2"), "CYX", {"LUTs": [green, green]})
+    assert "its 2 channels are not colours" in command("--mode rgb", code=1).err
+    command("--channel 1 --mode rgb --depth 8 --format png")
+    assert load("out/a.png").getpixel((0, 0)) == (0, 255, 0)

@@ -179,3 +179,12 @@ def test_imagejs_layouts(rng, function):
     np.testing.assert_array_equal(function(given, 3, layout="NDCHW"), expected)
     for layout in ("DCHW", "NDCHW"):
         np.testing.assert_array_equal(function(given[1], 3, layout=layout), expected[1])
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_an_out_whose_samples_share_memory_is_refused(rng, name):
+    image = noise(rng, (9, 21, 3), "u1")
+    room = OPERATIONS[name](image)
+    out = np.lib.stride_tricks.as_strided(room, strides=(0, *room.strides[1:]))
+    with pytest.raises(ValueError, match="share memory"):
+        OPERATIONS[name](image, out=out)

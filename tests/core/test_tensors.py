@@ -104,6 +104,13 @@ def test_autograd_learns_that_out_has_changed():
     assert np.all(imgops.multiply(made, 2, out=made).numpy() == 2)
 
 
+def test_other_arguments_may_be_pytorchs():
+    picture = torch.ones(3, 4, 20)
+    assert imgops.normalize(picture, dtype=torch.float16).dtype == torch.float16
+    gone = imgops.warp(picture, [[1, 0, 99], [0, 1, 0]], fill=torch.tensor([1.0, 2, 3]))
+    assert gone[:, 0, 0].tolist() == [1, 2, 3]
+
+
 class Augmented:
     """A dataset on the manual's recipe."""
 

@@ -12,7 +12,9 @@ from libc.stdint cimport uint8_t, uintptr_t
 
 cdef extern from *:
     """
+    #ifdef __linux__
     #include <sys/mman.h>
+    #endif
     #ifdef MADV_HUGEPAGE
     #define advise_huge_pages(start, length) madvise(start, length, MADV_HUGEPAGE)
     #else

@@ -1,9 +1,10 @@
 """Let Ctrl-C, or a worker's event, stop a long call."""
 
 import atexit
-import os
 import time
 from contextvars import ContextVar
+
+from imgops._core.system import at_fork
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -47,7 +48,7 @@ def _forget_parents_threads():
     checking = exiting_thread = 0
 
 
-os.register_at_fork(after_in_child=_forget_parents_threads)
+at_fork(after_in_child=_forget_parents_threads)
 
 
 cdef void check_with_gil(Watch watch) noexcept with gil:

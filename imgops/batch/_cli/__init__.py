@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from imgops._core import dispatch, threads
+from imgops._core import dispatch, system, threads
 from imgops._core.arguments import listing
 from imgops.batch import _terms
 from imgops.batch._cli import hints, terminal
@@ -86,6 +86,7 @@ def run_command(
             threads.from_environment()
             with side_inputs(options["max_pixels"]) as masks:
                 steps = make_steps(arguments)
+            inputs = [path for given in inputs for path in system.expanded(given)]
             job = Job(inputs, output, steps, options, masks)
             with Reporter(len(job), job.passed_over, quiet=quiet, as_json=as_json) as reporter:
                 job.run(reporter, interrupts.deferred)

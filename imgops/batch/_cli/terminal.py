@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from imgops._core import system
+
 
 class Interrupts:
     """Lets the first Ctrl-C or SIGTERM stop the workers and tidy up, and a second one kill."""
@@ -16,8 +18,8 @@ class Interrupts:
     def __enter__(self) -> Self:
         self._is_deferring = self._is_pending = False
         numbers = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
-            numbers.append(signal.SIGHUP)
+        if signal.getsignal(system.HANG_UP) != signal.SIG_IGN:  # as it is under nohup
+            numbers.append(system.HANG_UP)
         self._before = {number: signal.signal(number, self._interrupt) for number in numbers}
         return self
 

@@ -1,6 +1,7 @@
 """ICC profiles, through Little CMS: making them, and converting pictures to sRGB."""
 
 import io
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
@@ -25,8 +26,15 @@ SRGB_PRIMARIES = (0.640, 0.330, 0.300, 0.600, 0.150, 0.060)
 _CREATION_DATE = slice(24, 36)
 
 
+def sample_in(name: str) -> float | None:
+    """A plain number stands for a sample's value, or a palette's index."""
+    return float(name) if re.fullmatch(r"-?\d{1,20}(\.\d+)?|nan", name) else None
+
+
 def named(name: str) -> tuple[int, ...]:
     """Return its red, green, blue and alpha, of 8 bits. Raises ValueError if it is no colour."""
+    if (level := sample_in(name)) is not None:
+        return (round(min(level, 255)) if level > 0 else 0,) * 3 + (255,)
     return (*ImageColor.getrgb("#fff0" if name.lower() == "transparent" else name), 255)[:4]
 
 

@@ -19,6 +19,7 @@ from imgops.batch._document.pictures import (
 )
 
 UNNAMED, INCH, CENTIMETRE = 1, 2, 3  # units, numbered as in TIFF
+OBLONG_PIXELS = "its pixels are not square, so after the turn their stated size is not true"
 
 _UNCALIBRATED = 0xFFFF
 _ADOBE_RGB_MARK = b"R03"
@@ -130,6 +131,10 @@ class Reshaping:
         return self == _AS_STORED
 
     @property
+    def is_slanted(self) -> bool:
+        return bool(self.to_stored and self.to_stored[0] and self.to_stored[1])
+
+    @property
     def orientation(self) -> int:
         """The nearest turn, by its number in EXIF, that takes the stored picture to this one."""
         a, b, _, d, e, _ = self.to_stored or (1, 0, 0, 0, 1, 0)
@@ -168,7 +173,7 @@ class Metadata:
     # Of uint16 samples that do not fill their type, such as 12. White is then 2**bits - 1.
     significant_bits: int | None = None
     has_new_levels: bool = False  # values were scaled or shifted, so a display range is stale
-    fills_type: bool = False  # black and white are the ends of its integer type, even a signed one
+    fills_type: bool = False  # it was stretched, so black and white are its type's ends, or 0 and 1
 
     def interpreted(self, names_colours: bool = False) -> "Metadata":
         """Complete what a format's own fields say with what its EXIF and XMP say."""

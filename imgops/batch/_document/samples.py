@@ -11,13 +11,18 @@ from imgops.batch._errors import UnsupportedError
 _OVERSHOOT = 0.5
 
 
-def as_uint16(picture: Picture, holder: str, notify: Notify, remedy: str = "write TIFF") -> Array:
+def as_uint16(
+    picture: Picture, is_stretched: bool, holder: str, notify: Notify, remedy: str = "write TIFF"
+) -> Array:
     samples = np.asarray(picture)
     if samples.dtype == np.uint16:
         return samples
     if samples.dtype.kind not in "iuf":
         raise UnsupportedError(f"{holder} cannot hold {samples.dtype} samples: {remedy}")
     is_float = samples.dtype.kind == "f"
+    if is_float and is_stretched and np.isnan(samples.min()):  # it is only for looking at
+        notify(f"NaN written as black: {holder} cannot hold it")
+        samples = np.nan_to_num(samples)
     white, slack = (1, _OVERSHOOT) if is_float else (65535, 0)
     low, high = samples.min().item(), samples.max().item()
     if np.isnan(low):

@@ -6,7 +6,6 @@ Codecs and kernels release the GIL, but a small file spends a third of its time 
 import gc
 import os
 import queue
-import selectors
 import signal
 import sys
 import threading
@@ -17,7 +16,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from imgops._core import forks, spares, threads
+from imgops._core import forks, spares, system, threads
 from imgops.batch import _formats
 from imgops.batch._jobs.engine import Engine, WorkerLostError
 from imgops.batch._jobs.worker import Converter, Outcome
@@ -26,6 +25,7 @@ from imgops.batch._pipeline.branches import Branch
 # The fewest files that repay the start of processes: forked ones, and ones that must import.
 FILES_FOR_FORKS, FILES_FOR_NEW_PROCESSES = 100, 2000
 _STACK_BYTES = 4 << 20
+_PATIENCE = 0.2  # seconds; on Windows, Ctrl-C does not end a wait
 
 _Count = Callable[[], int]  # it counts the CPUs at its first call
 
@@ -106,7 +106,9 @@ class _Threads:
 
     def wait(self, _: Collection[_Task]) -> list[_Task]:
         self._share()  # now, and not when the first kernel asks
-        return [self._done.get()]
+        while True:
+            with suppress(queue.Empty):
+                return [self._done.get(timeout=_PATIENCE)]
 
     def close(self) -> None:
         self._stop.set()
@@ -132,7 +134,6 @@ class _Processes:
     def __init__(self, converter: Converter, count: int, context: Any) -> None:
         self._converter, self._count, self._context = converter, count, context
         self._workers: dict[Any, tuple[Any, deque[_Task]]] = {}  # by pipe: process and tasks
-        self._selector = selectors.DefaultSelector()
         self._start()
 
     def submit(self, source: Path, targets: Mapping[Branch, Path]) -> _Task:
@@ -150,9 +151,13 @@ class _Processes:
         return task
 
     def wait(self, _: Collection[_Task]) -> list[_Task]:
+        from multiprocessing.connection import wait
+
         done: list[_Task] = []
-        for key, _events in self._selector.select():
-            pipe: Any = key.fileobj
+        pipe: Any
+        while not (ready := wait(self._workers, _PATIENCE)):
+            pass
+        for pipe in ready:
             tasks = self._workers[pipe][1]
             try:
                 result = pipe.recv()
@@ -167,7 +172,6 @@ class _Processes:
     def close(self) -> None:
         for pipe in list(self._workers):
             self._end(pipe)
-        self._selector.close()
 
     def _start(self) -> None:
         ours, theirs = self._context.Pipe()
@@ -175,20 +179,18 @@ class _Processes:
         process.start()
         theirs.close()
         self._workers[ours] = process, deque()
-        self._selector.register(ours, selectors.EVENT_READ)
 
     def _end(self, pipe: Any) -> None:
         process, _ = self._workers.pop(pipe)
-        self._selector.unregister(pipe)
-        with suppress(ProcessLookupError):  # a program that ignores SIGCHLD keeps no dead child
-            os.kill(process.pid, signal.SIGKILL)
+        with suppress(OSError):  # it may be dead already
+            os.kill(process.pid, system.KILL)
         pipe.close()
         process.join()
 
 
 def _serve(converter: Converter, pipe: Any, other_end: Any) -> None:
     other_end.close()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, system.HANG_UP):
         signal.signal(number, signal.SIG_IGN)  # the job ends its workers itself
     gc.freeze()  # a collection would copy every inherited page
     threads.confine(lambda: 1)

@@ -1,7 +1,7 @@
 """Templates for the names of outputs."""
 
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 from string import Formatter
 
 from imgops.batch._document.pictures import Size
@@ -24,6 +24,10 @@ class Template:
             if field is not None and (field not in FIELDS or style or conversion):
                 known = ", ".join(f"{{{name}}}" for name in FIELDS)
                 raise ValueError(f"the name {self.text!r} has an unknown field: use {known}")
+        # By Windows's rules on every system, since its disks are mounted on the others too.
+        sample = PureWindowsPath(text := self.text.format(stem="a", width=1, height=1, ext="b"))
+        if sample.anchor or ":" in text or text.endswith("\\") or any(map(_is_dots, sample.parts)):
+            raise self._leaves_folder()
         self.filled(PurePath("a.b"), "b", (1, 1))
 
     @property
@@ -41,5 +45,15 @@ class Template:
             or "\0" in text
             or text.split("/")[-1] in ("", ".")
         ):
-            raise ValueError(f"the name {self.text!r} must give a file inside the output folder")
+            raise self._leaves_folder()
         return source.parent / name
+
+    def _leaves_folder(self) -> ValueError:
+        return ValueError(
+            f"the name {self.text!r} must give a file inside the output folder, and have no colon"
+        )
+
+
+def _is_dots(part: str) -> bool:
+    """Windows drops the dots and spaces that end a name, so it may take this for ".."."""
+    return not part.strip(". ")

@@ -21,7 +21,7 @@ class Outputs:
     def __init__(
         self, plan: Plan, recipes: Mapping[str, Recipe], options: Options, stage: Stage
     ) -> None:
-        self._options = options
+        self._options, self._rivals = options, {} if options["in_place"] else plan.rivals
         self._updates = Updates(plan.root, recipes, options, stage) if options["update"] else None
         self._journal = None
         self._as_read: dict[Path, list[object]] = {}  # of the files to be replaced by their results
@@ -54,6 +54,9 @@ class Outputs:
                     error = "left untouched: another program changed it while this job worked on it"
                     return Result(source, target, "failed", error)
             staged.content.replace(target)
+            if clash := self._clash(source, target):  # only now can the disk tell
+                target.unlink()
+                return clash
         except OSError as error:
             return Result(source, target, "failed", f"cannot write {target}: {explain(error)}")
         if self._updates:
@@ -67,10 +70,19 @@ class Outputs:
         if self._journal and has_ended:
             self._journal.finish()
 
+    def _clash(self, source: Path, target: Path) -> Result | None:
+        """If the disk takes two outputs for one file, that file is the first one's."""
+        if (rival := self._rivals.get(target)) and rival.exists() and target.samefile(rival):
+            error = f"{target} and {rival} are one file on this disk: rename one of their sources"
+            return Result(source, target, "failed", error)
+        return None
+
     def _in_the_way(self, source: Path, target: Path) -> Result | None:
         options = self._options
         if options["to"] == STANDARD_STREAM or not os.path.lexists(target):
             return None
+        if clash := self._clash(source, target):
+            return clash
         if options["existing"] == "skip":
             return Result(source, target, "skipped")
         if options["existing"] == "fail" and not (options["in_place"] or options["update"]):

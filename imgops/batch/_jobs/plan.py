@@ -1,6 +1,7 @@
 """Finding a job's files and naming their outputs, before any work starts."""
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from imgops._core import system
 from imgops.batch import _formats
 from imgops.batch._document.pictures import Size
 from imgops.batch._errors import explain
@@ -74,6 +76,7 @@ class Plan:
             others = f", only {by_suffix(self.passed_over)}" if self.passed_over else ""
             hint = "" if options["recursive"] else f" ({term('recursive')} searches subfolders too)"
             raise ValueError(f"no pictures found{others}{hint}")
+        self.rivals: dict[Path, Path] = {}  # an earlier output whose name differs only in case
         self.folders: set[Path] = set()  # those that are written in
         targets = self._distinct_targets()
         self.outputs = len(targets)
@@ -204,16 +207,17 @@ class Plan:
         """If a.jpg and a.png would have one output, their stems become "a.jpg" and "a.png"."""
         namesakes: dict[str, list[int]] = defaultdict(list)
         for at, (_, name, _) in enumerate(self._sources):
-            namesakes[os.path.splitext(name)[0]].append(at)  # noqa: PTH122  (Path is slow)
+            namesakes[_as_on_disk(os.path.splitext(name)[0])].append(at)  # noqa: PTH122  (Path is slow)
         for group in (group for group in namesakes.values() if len(group) > 1):
             members = [self._sources[at] for at in group]
             outputs = [
-                {target.path for target in self._targets(Path(name), size).values()}
+                {_as_on_disk(str(each.path)) for each in self._targets(Path(name), size).values()}
                 for _, name, size in members
             ]
             if len(set().union(*outputs)) == sum(map(len, outputs)):
                 continue
-            if any(_real(source) in map(_real, set().union(*outputs)) for source, _, _ in members):
+            paths = {_as_on_disk(_real(path)) for path in set().union(*outputs)}
+            if any(_as_on_disk(_real(source)) in paths for source, _, _ in members):
                 continue  # one of them would be replaced, and the job is refused for that
             for at, (source, name, size) in zip(group, members, strict=True):
                 self._sources[at] = source, name + Path(name).suffix, size
@@ -223,6 +227,7 @@ class Plan:
         """Names, links and recipes can all lead two outputs to one file."""
         real_folder = lru_cache(None)(_real)
         claims: dict[str, tuple[str, str]] = {}
+        folded: dict[str, str] = {}
         for source, targets in self:
             for path, *_ in targets.values():
                 self.folders.add(folder := path.parent)
@@ -230,6 +235,8 @@ class Plan:
                 if key in claims:
                     raise ValueError(_clash(*claims[key], str(source), str(path)))
                 claims[key] = str(source), str(path)
+                if (first := folded.setdefault(_folded(key), key)) != key:
+                    self.rivals[path] = Path(claims[first][1])
         return [target for _, target in claims.values()]
 
     def _protect(self, side_inputs: Sequence[Path], targets: list[str]) -> None:
@@ -272,6 +279,15 @@ def _check_destination(
         raise ValueError(f"{to} names a file, but {file} is a folder: give it as {term('output')}")
     if options["update"] and (is_piped or file == STANDARD_STREAM):
         raise ValueError(f"{term('update')} compares the ages of files, and a pipe has none")
+
+
+def _folded(name: str) -> str:
+    """As a disk that ignores case, and the form of accents, compares it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _as_on_disk(name: str) -> str:
+    return _folded(name) if system.IGNORES_CASE else name
 
 
 def _clash(first_source: str, first: str, source: str, target: str) -> str:

@@ -16,6 +16,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from imgops._core import system
+
 # The machine, the process and the job that a file was staged for, then a random part.
 _NAME = re.compile(r"\.imgops-(?P<host>\w{8})-(?P<pid>\d+)-(?P<job>\w+)-\w+\.part")
 _ABANDONED_SECONDS = 24 * 3600  # for files from another machine, whose processes cannot be seen
@@ -102,21 +104,12 @@ class Stage:
         return f".imgops-{self.host}-{self.pid}-{self.job}-{os.urandom(6).hex()}.part"
 
     def _may_remove(self, entry: os.DirEntry[str], name: re.Match[str]) -> bool:
-        if name["host"] == self.host and (name["job"] == self.job or _has_ended(int(name["pid"]))):
+        is_local = name["host"] == self.host
+        if is_local and (name["job"] == self.job or not system.is_running(int(name["pid"]))):
             return True
         with suppress(OSError):
             return time.time() - entry.stat().st_ctime > _ABANDONED_SECONDS
         return False
-
-
-def _has_ended(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except (ProcessLookupError, OverflowError):
-        return True
-    except PermissionError:
-        pass
-    return False
 
 
 def discard(staged: Path) -> None:

@@ -38,7 +38,9 @@ class Recipe(NamedTuple):
         ours = (step if isinstance(step, BaseStep) else CustomStep(step) for step in given)
         steps = tuple(part for step in ours for part in step.parts())
         if mode := options["mode"]:  # late, when there are fewest pixels
-            steps = _with(ToMode(mode), steps, before=lambda step: step.paints)
+            steps = _with(
+                ToMode(mode, bool(options["depth"])), steps, before=lambda step: step.paints
+            )
         if options["depth"]:  # last, so that our steps lose nothing; but functions get Images
             steps = _with(EightBits(), steps, before=lambda step: isinstance(step, CustomStep))
         forks = [(at, step) for at, step in enumerate(steps) if isinstance(step, Widths)]

@@ -62,7 +62,7 @@ def fit(document: Document, format: Format, options: Options, notify: Notify) ->
         if last[0] != (metadata, size):
             last[:] = (metadata, size), _fit_metadata(metadata, size, format, options, notify)
         if is_deep(picture) and "any_type" not in format.holds:
-            picture = as_uint16(picture, format.name, notify)
+            picture = as_uint16(picture, metadata.fills_type, format.name, notify)
         picture = _fit_alpha(picture, format, options["background"], notify)
         return replace(frame, picture=picture, metadata=last[1])
 
@@ -205,7 +205,8 @@ def _fit_alpha(picture: Picture, format: Format, background: str, notify: Notify
     samples = np.asarray(expand_palette(picture))
     flat, shows_paper = alpha.flattened(samples, paper)
     if shows_paper:
-        notify(f"flattened on {background}: {format.name} holds no transparency")
+        shown = "white" if background == "transparent" else background
+        notify(f"flattened on {shown}: {format.name} holds no transparency")
     elif colour_space(picture) == "GRAY" and len(paper) == 3:
         return samples[..., 0]
     return flat

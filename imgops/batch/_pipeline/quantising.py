@@ -22,7 +22,8 @@ def quantised(document: Document, colours: int, keeps_palette: bool, notify: Not
         if not is_deep(frame.picture):
             return frame
         remedy = f"leave out {term('colors')}"
-        return replace(frame, picture=as_uint16(frame.picture, "a palette", notify, remedy))
+        samples = as_uint16(frame.picture, frame.metadata.fills_type, "a palette", notify, remedy)
+        return replace(frame, picture=samples)
 
     document = replace(document, frames=Frames(map(in_range, document.frames)))
     if document.animation:

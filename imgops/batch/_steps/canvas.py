@@ -7,6 +7,7 @@ from PIL import Image
 
 from imgops.batch._document import colour
 from imgops.batch._document.frames import Frame
+from imgops.batch._document.metadata import ExtraKey
 from imgops.batch._document.pictures import (
     LUMA,
     Array,
@@ -20,6 +21,7 @@ from imgops.batch._document.pictures import (
     white_of,
     with_palette,
 )
+from imgops.batch._steps.base import Context
 
 
 class Canvas:
@@ -27,29 +29,49 @@ class Canvas:
 
     samples: Array
     fill: Array
+    has_alpha: bool
+    _palette: Array | None
 
-    def __init__(self, frame: Frame, background: str, keeps_indices: bool) -> None:
+    def __init__(self, frame: Frame, context: Context, keeps_indices: bool) -> None:
         self._frame, self._palette = frame, None
-        picture, rgba = frame.picture, colour.named(background)
-        if keeps_indices and has_palette(picture) and not has_alpha(picture) and rgba[3] == 255:
-            assert isinstance(picture, Image.Image)
-            palette = np.reshape(picture.getpalette() or [], (-1, 3))
-            if len(matches := np.flatnonzero((palette == rgba[:3]).all(axis=1))):
-                self._palette, self.has_alpha = palette, False
-                self.samples, self.fill = np.asarray(picture)[..., None], matches[:1].astype("u1")
-                return
+        picture, metadata = frame.picture, frame.metadata
+        rgba, value = colour.named(context.background), colour.sample_in(context.background)
+        if keeps_indices and has_palette(picture) and self._finds_index(rgba, value):
+            return
         picture = expand_palette(picture)
         samples = np.asarray(picture) if has_alpha(picture) else split_alpha(picture)[0]
-        white = white_of(samples, frame.metadata.significant_bits)
+        white = white_of(samples, metadata.significant_bits)
         levels = self._colours(np.divide(rgba[:3], 255)) * white
         self.has_alpha = has_alpha(picture) or (rgba[3] < 255 and colour_space(picture) != "CMYK")
         if self.has_alpha and not has_alpha(picture):
             samples = np.dstack([samples, np.full(samples.shape[:2], white, samples.dtype)])
-        if (value := frame.metadata.no_data) is not None and _holds(samples, value):
+        if value is not None and not _holds(samples, value):
+            raise ValueError(f"its {samples.dtype} samples cannot hold a background of {value:g}")
+        if value is None and metadata.no_data is not None and _holds(samples, metadata.no_data):
+            value = metadata.no_data
+        if value is not None:
             levels[:] = value
+        elif metadata.data_of(ExtraKey.GEOTIFF) and rgba[3]:
+            context.notify(
+                "the background will pass for measurements: the map has no no-data value"
+            )
         levels = np.append(levels, [rgba[3] / 255 * white] * self.has_alpha)
         levels = levels if samples.dtype.kind == "f" else levels.round()
         self.samples, self.fill = samples, levels.astype(samples.dtype)
+
+    def _finds_index(self, rgba: tuple[int, ...], value: float | None) -> bool:
+        """Work on the indices, if the background is one, or has a colour of the palette."""
+        picture = self._frame.picture
+        assert isinstance(picture, Image.Image)
+        palette = np.reshape(picture.getpalette() or [], (-1, 3))
+        matches = np.flatnonzero((palette == rgba[:3]).all(axis=1)).tolist()
+        matches = matches if value is None else [int(value)] if value in range(256) else []
+        if has_alpha(picture) or rgba[3] < 255 or not matches:
+            return False
+        self._palette = np.pad(palette, ((0, max(0, matches[0] + 1 - len(palette))), (0, 0)))
+        self.samples, self.fill = np.asarray(picture)[..., None], np.array(matches[:1], np.uint8)
+        self.has_alpha = False
+        return True
 
     def frame_of(self, samples: Array) -> Frame:
         if self._palette is not None:

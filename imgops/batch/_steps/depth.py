@@ -57,7 +57,8 @@ class EightBits(BaseStep):
         missing = no_data.places(samples, value)
         if missing is not None:
             samples = np.where(missing, 0, samples)
-        picture = self(as_uint16(samples, "8 bits", context.notify, f"leave out {term('depth')}"))
+        is_stretched, remedy = frame.metadata.fills_type, f"leave out {term('depth')}"
+        picture = self(as_uint16(samples, is_stretched, "8 bits", context.notify, remedy))
         if value is not None:
             value = 255 * (value > 0)
             picture = as_picture(no_data.marked(np.array(picture), missing, value))

@@ -142,7 +142,7 @@ class Pad(DocumentStep):
         if (new := self.size_for(old)) == old:
             return frame
         canvas, (left, top) = (
-            Canvas(frame, context.background, True),
+            Canvas(frame, context, True),
             corner_at(self.gravity, old, new),
         )
         padded = np.empty((new[1], new[0], len(canvas.fill)), canvas.fill.dtype)

@@ -11,7 +11,7 @@ import numpy as np
 import imgops
 from imgops._core import arguments
 from imgops.batch._document.frames import Frame
-from imgops.batch._document.metadata import Affine
+from imgops.batch._document.metadata import OBLONG_PIXELS, Affine
 from imgops.batch._document.pictures import Array, Picture, Size, size_of
 from imgops.batch._steps import no_data
 from imgops.batch._steps.base import BaseStep, Context, DocumentStep, Flag, sample_types_explained
@@ -21,7 +21,6 @@ from imgops.batch._steps.resize import FILTER
 from imgops.resample._warps import WarpFilter
 
 _ORIENTATIONS: dict[float, int] = {0: 1, 90: 6, 180: 3, 270: 8}
-_OBLONG = "its pixels are not square, so the size that it states for them is no longer true"
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Rotate(DocumentStep):
         return super().__call__(picture) if step is self else step(picture)
 
     def process_frame(self, frame: Frame, context: Context) -> Frame:
-        canvas = Canvas(frame, context.background, keeps_indices=self.filter == "nearest")
+        canvas = Canvas(frame, context, keeps_indices=self.filter == "nearest")
         samples, size, value = canvas.samples, size_of(canvas.samples), frame.metadata.no_data
         # `warp` has pixels' centres at whole numbers, and the metadata their corners.
         matrix = np.reshape(_about_centre(self.degrees, (size[0] - 1, size[1] - 1)), (2, 3))
@@ -94,7 +93,7 @@ class Rotate(DocumentStep):
                 floats = _around_holes(warp, floats, fill)
                 turned = no_data.from_nan(floats, samples.dtype, value, canvas.has_alpha)
         if (resolution := frame.metadata.resolution) and resolution.across != resolution.down:
-            context.notify(_OBLONG)
+            context.notify(OBLONG_PIXELS)
         metadata = frame.metadata.reframed(False, _about_centre(-self.degrees, size))
         return replace(canvas.frame_of(turned), metadata=metadata)
 

@@ -20,7 +20,7 @@ Pool: TypeAlias = Callable[[Iterator[Array], int, bool], Array]  # planes, their
 
 SLAB_BYTES = 16 << 20  # of the results that a streamed stack holds, for all its channels
 
-_NO_DEPTH = "a step with a depth needs a stack, and this file has only one plane of each channel"
+_NO_DEPTH = "a step with a depth needs a stack, and this file has only one plane {}"
 
 
 def window_in(text: str) -> int | tuple[int, ...]:
@@ -105,7 +105,10 @@ def _stacks_of(document: Document) -> list[list[int]]:
     """A frame that lies in no stack makes one of its own."""
     stacks = document.stacks()
     if max(map(len, stacks), default=0) < 2:
-        raise ValueError(_NO_DEPTH)
+        count = len({*document.channels()})
+        raise ValueError(
+            _NO_DEPTH.format(f"of each of {count} channels" if count > 1 else "in all")
+        )
     return stacks + [[index] for index in {*range(len(document.frames))}.difference(*stacks)]
 
 

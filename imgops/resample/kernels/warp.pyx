@@ -212,10 +212,11 @@ cdef class Warp(BorderedWalk):
         # A sampler may write past its last pixel, so the parts go from left to right.
         self.sample_patches(run.plane, Range(rest.start, inner.start), real)
         cdef const uint8_t[::1] data = self.from_row(run.plane, top)
-        cdef Windows windows = Windows(
-            &data[0], data.shape[0], self.stride, &self.offsets[0], inner.start, inner.stop
-        )
+        cdef Windows windows
         if inner.start < inner.stop:
+            windows = Windows(
+                &data[0], data.shape[0], self.stride, &self.offsets[0], inner.start, inner.stop
+            )
             self.list_offsets(self.offsets, inner, top)
             self.prefetch_ahead(run, data, inner.stop - inner.start)
             if sample(&self.sums[0], self.sums.shape[0], &self.in_place, &windows):

@@ -114,7 +114,8 @@ class Settings(NamedTuple):
         if is_offset:
             return new._without(_CURVE) if has_new_type else new
         is_proportional = (self.number("cf"), self.number("c0", 0)) == (0, 0)
-        if has_new_type or (metadata.has_new_levels and not is_proportional):
+        is_off_scale = metadata.fills_type or (metadata.has_new_levels and not is_proportional)
+        if has_new_type or is_off_scale:
             loss = "ImageJ's curve of values dropped: the values are on a new scale"
             return new._dropping(_CURVE, loss) if "cf" in self.lines else new
         return new

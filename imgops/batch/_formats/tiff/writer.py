@@ -131,15 +131,19 @@ class _Writer:
                 notify(private.loss(tag for tag in copies if tag not in kept))
             if kept.keys() - {geo.GDAL_METADATA} and not metadata.reshaping.changes_nothing:
                 notify(Remark(_AS_TAKEN))
-            found = {tag: self._updated(tag, kept[tag], series, size) for tag in kept} | found
+            found = {
+                tag: self._updated(tag, kept[tag], series, size, metadata) for tag in kept
+            } | found
         return found
 
-    def _updated(self, tag: int, field: Field, series: Series, size: Size) -> Field:
+    def _updated(
+        self, tag: int, field: Field, series: Series, size: Size, metadata: Metadata
+    ) -> Field:
         data = field.data
         if tag == geo.GDAL_METADATA and field.length == len(data):
             is_edited, band = not self._writing.is_unedited, self._structure.band
             has_new_depth = self._writing.options["depth"] == 8 and series.dtype.itemsize > 1
-            data = geo.gdal_metadata(data, is_edited, has_new_depth, band)
+            data = geo.gdal_metadata(data, is_edited, has_new_depth or metadata.fills_type, band)
         elif tag in (Base.Software, Base.ImageDescription) and field.length == len(data):
             data = scanimage.resized(data, series.size, size)
         return Field(field.type, data)

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from imgops.batch._document.metadata import Metadata, Reshaping
+from imgops.batch._document.metadata import OBLONG_PIXELS, Metadata, Reshaping
 from imgops.batch._document.pictures import Size
 from imgops.batch._formats.codec import Writing
 from imgops.batch._formats.tiff.ome.model import (
@@ -66,6 +66,9 @@ def describing(
         if page:
             _set_samples(pixels, ome.sizes(pixels)["C"], page, order)
             _set_geometry(pixels, page.size, page.metadata.reshaping)
+            sides = (number(pixels, f"PhysicalSize{axis}", float, 1) for axis in "XY")
+            if page.metadata.reshaping.is_slanted and len({*sides}) > 1:
+                writing.notify(OBLONG_PIXELS)
     is_new_form = [*map(form_of, images)] != [*map(form_of, ome.images)]
     if is_linked and is_new_form and writing.options["in_place"]:
         writing.notify(_AT_RISK)
