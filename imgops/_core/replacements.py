@@ -1,8 +1,7 @@
 """Replace another library's functions with ours, where a probe finds that the results agree."""
 
-import threading
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from functools import wraps
 from types import ModuleType
@@ -12,14 +11,16 @@ Function = Callable[..., Any]
 Probe = Callable[[Function, Function], bool]  # of ours and the library's: whether they agree
 
 RAN = ""  # in the place of a reason
-NOT_OURS = "not a call that imgops replaces"  # such a call is not counted
+NOT_OURS = "not a call that imgops replaces"  # such a call is not reported
 
-_reasons: dict[int, str] = {}  # by thread
+# Shared by all threads, since that is quickest. At worst, a count goes to another reason.
+_reason = RAN
 
 
 def hand_back(reason: str) -> None:
     """Say why our function is about to return None, if it is not for unusual arguments."""
-    _reasons[threading.get_ident()] = reason
+    global _reason
+    _reason = reason
 
 
 class DropIn:
@@ -34,7 +35,6 @@ class DropIn:
     ) -> None:
         """Calls are counted if there is `explain`, which gives the usual reason to hand back."""
         self.name, self.package, self._is_known, self.explain = name, package, is_known, explain
-        self.counts: Counter[tuple[str, str]] = Counter()  # by function and reason
         self.log: Callable[[str, str], None] | None = None  # is told of each call too
         self.rows: list[Replacement] = []
         self._is_supported: bool | None = None
@@ -49,12 +49,6 @@ class DropIn:
     ) -> "Replacement":
         self.rows.append(Replacement(self, owner, name, ours, probe, needs))
         return self.rows[-1]
-
-    def count(self, function: str, reason: str) -> None:
-        if reason != NOT_OURS:
-            self.counts[function, reason] += 1
-            if self.log:
-                self.log(function, reason)
 
     def install(self) -> None:
         # All are probed first, since the library's functions may call each other.
@@ -104,6 +98,7 @@ class Replacement:
         self.ours, self.probe, self.needs = ours, probe, needs
         self.stock: Function = vars(owner)[name]
         self.title = f"{owner.__name__.rpartition('.')[2]}.{name}"
+        self.counts: dict[str, int] = defaultdict(int)  # by reason
         self.is_installed = False
         self._agrees: bool | None = None
         self.patch, self.run = self._dispatcher(always=False), self._dispatcher(always=True)
@@ -111,11 +106,13 @@ class Replacement:
     def _dispatcher(self, *, always: bool) -> Function:
         """Every call comes through here. A closure binds as a method, and adds only one frame."""
 
-        drop_in, explain = self.drop_in, self.drop_in.explain
+        drop_in, explain, counts = self.drop_in, self.drop_in.explain, self.counts
 
         @wraps(self.stock)
         def dispatch(*args: Any, **kwargs: Any) -> Any:
+            global _reason
             if self.is_installed or (always and (self._agrees or self.is_exact)):
+                _reason = RAN
                 try:
                     result = self.ours(*args, **kwargs)
                 except TypeError as error:
@@ -123,8 +120,10 @@ class Replacement:
                         raise
                     result = None  # the arguments do not fit, which is for the library to say
                 if explain:
-                    reason = _reasons.pop(threading.get_ident(), None)
-                    drop_in.count(self.title, reason or explain(args) if result is None else RAN)
+                    reason = RAN if result is not None else _reason or explain(args)
+                    counts[reason] += 1
+                    if drop_in.log and reason != NOT_OURS:
+                        drop_in.log(self.title, reason)
                 if result is not None:
                     return None if result is True else result
             return self.stock(*args, **kwargs)
@@ -142,7 +141,6 @@ class Replacement:
     def _passes_probe(self) -> bool:
         if not (agrees := self.probe(self.ours, self.stock)):
             self.drop_in.warn(f"could not reproduce the results of {self.title} in", "that call")
-        _reasons.pop(threading.get_ident(), None)
         return agrees
 
     @property

@@ -102,7 +102,7 @@ def status() -> _report.Status:
     True
     >>> imgops.pil.uninstall()
     """
-    return _report.status(_calls.PILLOW.counts.copy())
+    return _report.status(_report.own_counts())
 
 
 def resize(

@@ -41,7 +41,8 @@ FEWEST_SAMPLES = {
 
 def is_small(core: Core, work: str) -> bool:
     width, height = core.size
-    return are_few(width * height * core.bands, work)
+    samples = width * height * core.bands
+    return samples < FEWEST_SAMPLES[work] and are_few(samples, work)
 
 
 def are_few(samples: float, work: str) -> bool:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
-from imgops._core.replacements import RAN, Replacement
+from imgops._core.replacements import NOT_OURS, RAN, Replacement
 
 from ._calls import PILLOW
 
@@ -19,6 +19,12 @@ class Status(TypedDict):
     ran: dict[str, int]
     handed_back: dict[str, dict[str, int]]
     not_replaced: dict[str, str]
+
+
+def own_counts() -> Counter[tuple[str, str]]:
+    """By function and reason, of this process."""
+    counts = ((row.title, *each) for row in PILLOW.rows for each in list(row.counts.items()))
+    return Counter({(title, why): count for title, why, count in counts if why != NOT_OURS})
 
 
 def status(counts: Counter[tuple[str, str]]) -> Status:

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 
 from . import report
-from .case import Case, Section
+from .case import OURS, Case, Section
 from .report import SLOW_RATIO, STEEP_JUMP, Times, fastest_peer, rounded, table
 
 LOSS = 0.9  # a ratio nearer to 1 is within the noise of a run
@@ -35,8 +35,10 @@ def _families(sections: list[Section], times: Times) -> str:
 def _worst(cases: list[Case], times: Times, below: float, most: int | None = None) -> str:
     ratios = report.sweep_ratios(cases, times)
     lost = [case for case in cases if ratios.get(case.name, 1) < below]
+    lost = [case for case in lost if not fastest_peer(case, times)[0].startswith(OURS)]
     lost.sort(key=lambda case: ratios[case.name])
-    return table(report.COLUMNS[:5], [report.row(case, times)[:5] for case in lost[:most]])
+    rows = (report.row(case, times) for case in lost[:most])
+    return table(report.COLUMNS[:5], [(name.split(": ")[-1], *rest[:4]) for name, *rest in rows])
 
 
 def text(sections: list[Section], drawn: list[Case], seed: int, rounds: int, times: Times) -> str:
@@ -55,7 +57,7 @@ two threads too. [Whole jobs](performance-of-jobs.md) of the command have their 
 {_families(sections, times)}
 ## Where it loses
 
-These are the cases below {LOSS}. Where the peer is imgops, the row gives an option's cost.
+These are the cases below {LOSS} of another library.
 
 {_worst([case for section in sections for case in section.cases], times, LOSS)}
 ## How time grows

@@ -130,6 +130,8 @@ def main() -> None:
     for mode in MODES:
         noise = Image.frombytes("RGBA", (71, 53), rng.bytes(4 * 71 * 53))
         source = noise.convert("I") if mode.startswith("I;16") else noise
+        if mode == "P":  # Pillow's choice of a palette differs between systems
+            (source := noise.getchannel("R")).putpalette(noise.tobytes()[:1024], "RGBA")
         results[mode] = of_an_image(source.convert(mode))
     for name, pictures in results.items():
         for number, result in enumerate(pictures):

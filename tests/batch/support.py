@@ -96,10 +96,10 @@ def python(*arguments, **options):
     path = [
         str(Path(imgops.__file__).parents[1]),
         str(ROOT),
-        *os.environ.get("PYTHONPATH", "").split(":"),
+        *os.environ.get("PYTHONPATH", "").split(os.pathsep),
     ]
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    environment = os.environ | {"PYTHONPATH": ":".join(filter(None, path))}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, path))}
     return subprocess.Popen([sys.executable, *arguments], env=environment, **defaults | options)
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import reprlib
 
 import numpy as np
@@ -10,7 +11,17 @@ from imgops._core.kernels.raster import Raster, WritableRaster
 
 _PAGE = mmap.PAGESIZE
 _PADDING = 0xA5
-_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _protect(address, length, is_readable):
+    place = ctypes.c_void_p(address), ctypes.c_size_t(length)
+    if os.name == "nt":
+        access, before = 2 if is_readable else 1, ctypes.c_ulong()  # PAGE_READONLY, PAGE_NOACCESS
+        assert not length or ctypes.windll.kernel32.VirtualProtect(
+            *place, access, ctypes.byref(before)
+        )
+    else:
+        assert ctypes.CDLL(None).mprotect(*place, mmap.PROT_READ * is_readable) == 0
 
 
 def fenced(array, at_end=True):
@@ -21,10 +32,12 @@ def fenced(array, at_end=True):
     copy = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
     copy.flags.writeable = False
-    fences = (0, _PAGE, 0), (_PAGE, inner, mmap.PROT_READ), (_PAGE + inner, _PAGE, 0)
-    for offset, length, access in fences:
-        address = ctypes.c_void_p(memory.ctypes.data + offset)
-        assert _libc.mprotect(address, ctypes.c_size_t(length), access) == 0
+    for offset, length, reads in (
+        (0, _PAGE, False),
+        (_PAGE, inner, True),
+        (_PAGE + inner, _PAGE, False),
+    ):
+        _protect(memory.ctypes.data + offset, length, reads)
     return copy
 
 

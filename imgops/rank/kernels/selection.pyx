@@ -11,7 +11,9 @@ from imgops._core.kernels.simd cimport (
 )
 from imgops._core.kernels.simd.memory cimport load_once
 from imgops._core.kernels.tiles cimport Kernel, Tile, allocate_rows, ceil_div, even_part
-from imgops._core.kernels.views cimport bytes_of, const_borrow, from_item, row_of, view_as
+from imgops._core.kernels.views cimport (
+    bytes_of, const_borrow, from_byte, from_item, row_of, view_as
+)
 
 from .keys cimport ALL_CHANNELS, Coding, ascending, read_layers, write_keys
 
@@ -205,6 +207,11 @@ cdef inline void lower_nans(
             store(lowered, cell * TOGETHER + i, bit_xor(key, lowers))
 
 
+cdef struct Part:  # of the results: some groups of vectors, in some rows
+    Py_ssize_t first_group, stop_group, first_row, stop_row
+    bint is_lowered
+
+
 @cython.final
 cdef class Selection(Kernel):
     """Filter by the arrays of a Blocks. Floats may have at most 32,767 cells."""
@@ -287,26 +294,20 @@ cdef class Selection(Kernel):
     cdef void select_rows(self, Py_ssize_t vectors, key_t key) noexcept nogil:
         cdef const uint8_t[::1] keys = self.ring.keys
         cdef int64_t[::1] offsets = self.offsets
-        cdef Py_ssize_t group, i
-        cdef bint may_omit = key_t is not uint8_t and self.job.omit_nan and self.ring.holds_nan()
-        cdef bint omits
+        cdef Py_ssize_t group, i, groups = ceil_div(vectors, TOGETHER), rows = self.bounds.shape[0]
         for i in range(offsets.shape[0]):
             offsets[i] = self.ring.start_of(self.cells[i, 0]) + self.columns[i]
-        for group in range(ceil_div(vectors, TOGETHER)):
+        if key_t is uint8_t or not (self.job.omit_nan and self.ring.holds_nan()):
+            self.select(Part(0, groups, 0, rows, False), key)
+            return
+        for group in range(groups):
             keys = from_item(self.ring.keys, group * TOGETHER * VECTOR_BYTES)
-            omits = may_omit and has_nan(keys, offsets, sizeof(key_t))
-            for i in range(self.bounds.shape[0]):
-                if omits:
-                    self.lower_window(keys, i, sizeof(key_t))
-                    self.sort_blocks(bytes_of(self.lowered), self.lowered_offsets, key)
-                elif i == 0:
-                    self.sort_blocks(keys, offsets, key)
-                least_bound(
-                    from_item(row_of(self.results, i), group * TOGETHER),
-                    borrow(&self.blocks[0, 0], self.blocks.shape[0] * self.blocks.shape[1]),
-                    self.bounds[i],
-                    sizeof(key_t),
-                )
+            if not has_nan(keys, offsets, sizeof(key_t)):
+                self.select(Part(group, group + 1, 0, rows, False), key)
+                continue
+            for i in range(rows):
+                self.lower_window(keys, i, sizeof(key_t))
+                self.select(Part(group, group + 1, i, i + 1, True), key)
 
     cdef inline void lower_window(
         self, const uint8_t[::1] keys, Py_ssize_t window, int size
@@ -323,25 +324,35 @@ cdef class Selection(Kernel):
             self.job, size,
         )
 
-    cdef void sort_blocks(
-        self, const uint8_t[::1] keys, const int64_t[::1] offsets, key_t _
-    ) noexcept nogil:
+    cdef void select(self, Part part, key_t _) noexcept nogil:
         cdef const int64_t[:, ::1] sorts = self.sorts, merges = self.merges
+        cdef const int64_t[:, :, ::1] bounds = self.bounds
         cdef vec[:, ::1] blocks = self.blocks
-        cdef vec[::1] low = row_of(blocks, 0), high = low
-        cdef Py_ssize_t i, cell = 0
+        cdef vec[::1] places = borrow(&blocks[0, 0], blocks.shape[0] * blocks.shape[1])
+        cdef vec[::1] low = places, high = places
+        cdef const uint8_t[::1] keys = self.ring.keys
+        cdef int64_t[::1] offsets = self.offsets
+        cdef Py_ssize_t group, i, cell, step = TOGETHER * VECTOR_BYTES
         cdef int size = sizeof(key_t)
-        for i in range(sorts.shape[0]):
-            fill_block(
-                row_of(blocks, i), keys, const_borrow(&offsets[cell], sorts[i, 1]), sorts[i, 0],
-                sorts[i, 2], size,
-            )
-            cell += sorts[i, 1]
-        for i in range(merges.shape[0]):
-            low, high = row_of(blocks, merges[i, 0]), row_of(blocks, merges[i, 1])
-            if merges[i, 2] == LOWER:
-                merge_blocks(low, high, LOWER, size)
-            elif merges[i, 2] == UPPER:
-                merge_blocks(low, high, UPPER, size)
-            else:
-                merge_blocks(low, high, LOWER | UPPER, size)
+        if part.is_lowered:
+            keys, offsets, step = bytes_of(self.lowered), self.lowered_offsets, 0
+        for group in range(part.first_group, part.stop_group):
+            cell = 0
+            for i in range(sorts.shape[0]):
+                fill_block(
+                    row_of(blocks, i), from_byte(keys, group * step),
+                    const_borrow(&offsets[cell], sorts[i, 1]), sorts[i, 0], sorts[i, 2], size,
+                )
+                cell += sorts[i, 1]
+            for i in range(merges.shape[0]):
+                low, high = row_of(blocks, merges[i, 0]), row_of(blocks, merges[i, 1])
+                if merges[i, 2] == LOWER:
+                    merge_blocks(low, high, LOWER, size)
+                elif merges[i, 2] == UPPER:
+                    merge_blocks(low, high, UPPER, size)
+                else:
+                    merge_blocks(low, high, LOWER | UPPER, size)
+            for i in range(part.first_row, part.stop_row):
+                least_bound(
+                    from_item(row_of(self.results, i), group * TOGETHER), places, bounds[i], size
+                )
