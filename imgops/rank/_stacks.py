@@ -58,17 +58,17 @@ def stack_median(
 
 
 def _stack_median(array: ArrayLike, out: Array | None, axis: int, nan: str, _layout: str) -> Array:
-    array = with_plain_bools(arrays.as_array("array", array))
-    dtype = sample_types.check("array", array.dtype, TYPES)
-    if not array.ndim:
+    stack: Array = with_plain_bools(arrays.as_array("array", array))
+    dtype = sample_types.check("array", stack.dtype, TYPES)
+    if not stack.ndim:
         raise ValueError("array must have at least one axis, but it is a single number")
-    axis = arguments.integer("axis", axis, -array.ndim, array.ndim - 1)
+    axis = arguments.integer("axis", axis, -stack.ndim, stack.ndim - 1)
     omits = nans.omits(nan) and dtype.kind == "f"
-    at = axis % array.ndim
-    frames = array.transpose(at, *range(at), *range(at + 1, array.ndim))
+    at = axis % stack.ndim
+    frames = stack.transpose(at, *range(at), *range(at + 1, stack.ndim))
     if not len(frames):
         raise ValueError(
-            f"cannot take a median along axis {axis}, which is empty in shape {array.shape}"
+            f"cannot take a median along axis {axis}, which is empty in shape {stack.shape}"
         )
     result_type = dtype if dtype.kind == "f" else np.dtype(float)
     if out is not None:

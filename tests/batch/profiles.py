@@ -2,14 +2,17 @@
 
 import itertools
 import struct
+from functools import cache
 
 import imagecodecs
 
 
+@cache  # each new profile has the time in it
 def wide_gamut():
     return imagecodecs.cms_profile("adobergb")
 
 
+@cache
 def linear_grey():
     return imagecodecs.cms_profile("gray", gamma=1.0)
 
