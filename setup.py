@@ -11,6 +11,7 @@ import hashlib
 import os
 import platform
 import shutil
+import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -218,6 +219,9 @@ class BuildKernels(build_ext):
     def has_openmp(self, compiling: list[str], linking: list[str]) -> bool:
         if os.environ.get("IMGOPS_OPENMP") == "0":
             return False
+        if SYSTEM == "win" and self.thread_model() == "win32":
+            self.warn("use a MinGW with POSIX threads: with this one, OpenMP can crash")
+            return False
         product = self.product("openmp", [], compiling)
         if product.path.exists():
             return True
@@ -232,6 +236,12 @@ class BuildKernels(build_ext):
                 return False
         product.keep()
         return True
+
+    def thread_model(self) -> str:
+        about = subprocess.check_output(
+            [self.compiler.linker_so[0], "-v"], stderr=subprocess.STDOUT
+        )
+        return about.decode().partition("Thread model:")[2].split()[0]
 
 
 if __name__ == "__main__":  # and not in the processes that translate

@@ -25,7 +25,8 @@ else:
 
 
 Picture = Image.Image | Array
-AnyPicture = TypeVar("AnyPicture", Image.Image, Array, Picture, Tensor)
+# Without PyTorch, mypy takes Tensor for Any. Placed last, that would match every picture best.
+AnyPicture = TypeVar("AnyPicture", Tensor, Image.Image, Array, Picture)
 Out: TypeAlias = Array | Tensor
 
 

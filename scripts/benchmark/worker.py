@@ -4,7 +4,20 @@ import sys
 import time
 from functools import lru_cache
 
-from . import blur, drop_in, memory, programs, rank, resize, science, small, sweep, warps, whole
+from . import (
+    blur,
+    drop_in,
+    memory,
+    programs,
+    rank,
+    resize,
+    science,
+    small,
+    sweep,
+    third_party,
+    warps,
+    whole,
+)
 from .case import Trial
 from .curves import CURVES
 
@@ -19,7 +32,13 @@ SECTIONS = [
         drop_in.DROP_IN,
         drop_in.FILTERS,
     ),
-    *(drop_in.OTHER_CALLS, programs.PROGRAMS, science.SCIENCE, whole.WHOLE),
+    *(
+        drop_in.OTHER_CALLS,
+        programs.PROGRAMS,
+        science.SCIENCE,
+        third_party.THIRD_PARTY,
+        whole.WHOLE,
+    ),
 ]
 CASES = {case.name: case for case in [*(c for part in SECTIONS for c in part.cases), *CURVES]}
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Build the Windows wheel on Linux, install it into a Windows Python, and run the tests under Wine,
 # or those named. The wheel stays in dist/. Needs micromamba, and Debian's wine, wine64 and
-# gcc-mingw-w64-x86-64-win32. WINDOWS_HOME names a folder in which to keep the rest between runs.
+# gcc-mingw-w64-x86-64-posix. WINDOWS_HOME names a folder in which to keep the rest between runs.
 source "$(dirname "$0")/common.sh"
 
 home=${WINDOWS_HOME:-$work}
@@ -29,8 +29,8 @@ git ls-files -z --cached --others --exclude-standard | tar --null --ignore-faile
     tar -xC "$home/source"
 cd "$home/source"
 _PYTHON_HOST_PLATFORM=win-amd64 SETUPTOOLS_EXT_SUFFIX=".cp${version/./}-win_amd64.pyd" \
-    CC=x86_64-w64-mingw32-gcc CFLAGS="-I$home/python/include" \
-    LDSHARED="x86_64-w64-mingw32-gcc -shared $home/python/python${version/./}.dll" \
+    CC=x86_64-w64-mingw32-gcc-posix CFLAGS="-I$home/python/include" \
+    LDSHARED="x86_64-w64-mingw32-gcc-posix -shared $home/python/python${version/./}.dll" \
     pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/wheel" .
 mkdir -p "$root/dist"
 cp "$work"/wheel/*.whl "$root/dist"
@@ -39,7 +39,7 @@ cp "$work"/wheel/*.whl "$root/dist"
 # Away from the source, so that it is the wheel that is tested.
 rm -rf "$home/tests"
 mkdir "$home/tests"
-cp -r data docs scripts tests README.md pyproject.toml "$home/tests"
+cp -r data docs scripts tests ./*.md LICENSE pyproject.toml "$home/tests"
 cd "$home/tests"
 on_windows() { wine "$home/python/python.exe" "$@" </dev/null 2>&1 | tr -d '\r'; }
 same_bytes on_windows

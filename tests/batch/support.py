@@ -1,6 +1,7 @@
 """Fixtures made on the spot, and ways to look at the results."""
 
 import os
+import signal
 import struct
 import subprocess
 import sys
@@ -14,8 +15,15 @@ import pytest
 from PIL import Image, ImageSequence, features
 
 import imgops
+from imgops._core import system
 
 ROOT = Path(__file__).parents[2]
+KILLED = system.KILL if system.IS_WINDOWS else -system.KILL  # the exit code
+OWN_TERMINAL = (
+    {"creationflags": subprocess.CREATE_NO_WINDOW}
+    if system.IS_WINDOWS
+    else {"start_new_session": True}
+)
 
 needs_avif = pytest.mark.skipif(
     "avif" not in features.get_supported_modules(), reason="this Pillow has no AVIF"
@@ -79,7 +87,7 @@ def fill(count, size=(32, 24), suffix="png"):
 def tree(folder):
     """Return every file under a folder, hidden ones included, with its bytes."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def pictures(folder):
@@ -111,6 +119,30 @@ def finish(process, code=0, patience=300):
     assert process.returncode == code, errors
     assert "Traceback" not in (errors or "")
     return output, errors
+
+
+def press_ctrl_c(process):
+    """It reaches the workers too. The process must have been started with OWN_TERMINAL."""
+    if system.IS_WINDOWS:  # only a process on the same console can send it
+        program = f"""
+from ctypes import windll
+console = windll.kernel32
+console.FreeConsole()
+assert console.AttachConsole({process.pid}) and console.SetConsoleCtrlHandler(None, True)
+assert console.GenerateConsoleCtrlEvent(0, 0)
+"""
+        finish(python("-c", program))
+    else:
+        os.killpg(process.pid, signal.SIGINT)
+
+
+def kill(process):
+    os.kill(process.pid, system.KILL)
+
+
+def native(text):
+    """Spell the paths in a message as this system does."""
+    return text.replace("/", os.sep)
 
 
 def wait_until(condition):

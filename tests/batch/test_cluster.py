@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import time
@@ -11,12 +10,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dask
+import psutil
 import pytest
 from distributed import Client
 from PIL import Image
 
 from imgops import batch
-from tests.batch.support import fill, finish, pictures, python, tree, wait_until
+from imgops._core.system import KILL
+from tests.batch.support import (
+    OWN_TERMINAL,
+    fill,
+    finish,
+    pictures,
+    press_ctrl_c,
+    python,
+    tree,
+    wait_until,
+)
 
 # Holds each file on its worker until the file `go` exists.
 HELD = """
@@ -47,7 +57,6 @@ def running_cluster(home, nanny="--no-nanny"):
             cwd=home,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
         )
         for role in (["scheduler", "--port", "0"], worker, worker)
     ]
@@ -59,8 +68,11 @@ def running_cluster(home, nanny="--no-nanny"):
         yield address, processes
     finally:
         for process in processes:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            with suppress(psutil.NoSuchProcess):
+                children = psutil.Process(process.pid).children(recursive=True)
+                process.kill()
+                for child in children:
+                    child.kill()
             process.wait()
 
 
@@ -104,7 +116,7 @@ def test_a_worker_killed_midway_changes_nothing(scheduler, in_place):
     def die_once(picture):
         if picture.tobytes() == marked and not grave.exists():
             grave.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         return picture
 
     if in_place:
@@ -119,7 +131,7 @@ def test_a_worker_killed_midway_changes_nothing(scheduler, in_place):
 
 def held_job(address):
     fill(6)
-    job = python("-c", HELD, "in", "-o", "out", "--scheduler", address)
+    job = python("-c", HELD, "in", "-o", "out", "--scheduler", address, **OWN_TERMINAL)
     wait_until(Path("started").exists)
     return job
 
@@ -130,7 +142,7 @@ def test_a_job_whose_workers_have_all_died_can_be_stopped(tmp_path_factory):
         for worker in workers:
             worker.kill()
             worker.wait()
-        job.terminate()
+        press_ctrl_c(job)
         finish(job, code=130, patience=60)
     assert not tree("out")
 
@@ -154,7 +166,7 @@ def test_a_file_that_kills_its_workers_fails_alone(tmp_path_factory, monkeypatch
 
     def die(picture):
         if picture.tobytes() == marked:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os.kill(os.getpid(), KILL)
         time.sleep(0.2)  # so that other files wait on the same worker
         return picture
 

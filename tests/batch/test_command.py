@@ -2,9 +2,7 @@
 
 import json
 import os
-import pty
 import sys
-import termios
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +16,7 @@ from tests.batch.support import (
     fill,
     finish,
     load,
+    native,
     noise,
     photo,
     pixels,
@@ -26,6 +25,7 @@ from tests.batch.support import (
     tree,
     write_png,
 )
+from tests.support.marks import needs_links, needs_posix
 
 
 def test_steps_run_in_the_order_given(command):
@@ -115,6 +115,7 @@ def test_an_output_folder_inside_the_input_is_not_read(command):
     assert tree("in/out").keys() == {"000.png", "001.png"}
 
 
+@needs_links
 def test_loops_of_links_end(command):
     fill(1)
     Path("in/again").symlink_to(".")
@@ -130,7 +131,10 @@ def test_loops_of_links_end(command):
 def test_two_inputs_for_one_output_stop_the_job(command):
     for name in ("in/0.png", "in/a.png", "a.png"):
         photo((8, 8)).save(name)
-    assert "in/a.png and a.png" in command("--format webp", files="in a.png -o out", code=2).err
+    assert (
+        native("in/a.png and a.png")
+        in command("--format webp", files="in a.png -o out", code=2).err
+    )
     assert not Path("out").exists()
 
 
@@ -147,7 +151,7 @@ def test_an_existing_output_fails_is_skipped_or_is_replaced(command):
 
 def test_a_dry_run_lists_and_writes_nothing(command):
     fill(1)
-    assert command("--format webp --dry-run").out == "in/000.png -> out/000.webp\n"
+    assert command("--format webp --dry-run").out == native("in/000.png -> out/000.webp\n")
     assert not Path("out").exists()
 
 
@@ -158,12 +162,22 @@ def test_json_has_a_line_for_each_file_and_quiet_only_errors(command):
     lines = sorted(map(json.loads, captured.out.splitlines()), key=lambda line: line["source"])
     length = Path("out/000.png").stat().st_size
     assert [list(line.values()) for line in lines] == [
-        ["in/000.png", "out/000.png", "written", None, [], 32, 24, length],
-        ["in/empty.png", "out/empty.png", "failed", "the file is empty", [], None, None, None],
+        [native("in/000.png"), native("out/000.png"), "written", None, [], 32, 24, length],
+        [
+            native("in/empty.png"),
+            native("out/empty.png"),
+            "failed",
+            "the file is empty",
+            [],
+            None,
+            None,
+            None,
+        ],
     ]
-    assert captured.err == "error: in/empty.png: the file is empty\n"
+    assert captured.err == native("error: in/empty.png: the file is empty\n")
 
 
+@needs_posix("names with control characters")
 def test_a_file_name_stays_text_in_reports(command):
     name = os.fsdecode(b"in/%s\x1b[2J\n\xff.png")
     Path(name).touch()
@@ -228,7 +242,11 @@ def test_help_version_and_info(command):
     assert f"isa: {imgops.info()['isa']}\n" in command("--info", files="").out
 
 
+@needs_posix("terminals")
 def test_a_terminal_shows_a_progress_bar():
+    import pty
+    import termios
+
     fill(2)
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
@@ -248,7 +266,7 @@ def test_a_closed_pipe_ends_the_job_without_a_traceback():
     os.close(reader)
     process = python("-m", "imgops", "in", "-o", "out", "--median", "3", "--json", stdout=writer)
     os.close(writer)
-    assert "Broken" not in finish(process, code=1)[1]
+    assert "error" not in finish(process, code=1)[1]
 
 
 def test_a_jpeg_job_imports_no_heavy_library():

@@ -1,7 +1,6 @@
 """What a job does when nobody tells it."""
 
 import io
-import signal
 import tracemalloc
 from pathlib import Path
 
@@ -14,11 +13,13 @@ from imgops import batch
 from imgops.batch._formats.tiff import reader
 from tests.batch.specimens import encoded, segment
 from tests.batch.support import (
+    OWN_TERMINAL,
     fill,
     load,
     noise,
     photo,
     pixels,
+    press_ctrl_c,
     python,
     tree,
     wait_until,
@@ -150,10 +151,10 @@ def test_ctrl_c_stops_a_stream_between_its_pages():
     tifffile.imwrite(
         "in/a.tif", np.broadcast_to(noise(128, 128, dtype=np.uint16), (4000, 128, 128))
     )
-    job = python("-m", "imgops", "in", "-o", "out", "--median", "15")
+    job = python("-m", "imgops", "in", "-o", "out", "--median", "15", **OWN_TERMINAL)
     wait_until(lambda: any(Path("out").glob(".*.part")))
     with next(Path("out").glob(".*.part")).open("rb") as part:
-        job.send_signal(signal.SIGINT)
+        press_ctrl_c(job)
         assert job.wait(300) == 130
         assert part.seek(0, io.SEEK_END) < Path("in/a.tif").stat().st_size / 2
     job.communicate()

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import resource
 import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from imgops.batch._formats.tiff import reader
 from imgops.batch._jobs import staging
 from tests.batch.specimens import encoded
 from tests.batch.support import fill, finish, needs_avif, noise, photo, python, tree
+from tests.support.marks import needs_linux, needs_size_limit
 
 STEPS = [batch.Flip("vertical")]
 TIFFS = {"plain": {}, "deflate": {"compression": "zlib"}, "imagej": {"imagej": True}}
@@ -45,6 +45,8 @@ def offsets(rng, length):
 
 @contextmanager
 def full_at(offset):
+    import resource
+
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (offset, before[1]))
     try:
@@ -78,7 +80,9 @@ def full_for_a_moment_at(offset):
         yield
 
 
-@pytest.mark.parametrize("fault", [full_at, full_for_a_moment_at])
+@pytest.mark.parametrize(
+    "fault", [pytest.param(full_at, marks=needs_size_limit), full_for_a_moment_at]
+)
 @pytest.mark.parametrize("in_place", [False, True])
 def test_a_file(source, rng, fault, in_place):
     original = source.read_bytes()
@@ -113,6 +117,7 @@ def test_standard_output(source, rng, monkeypatch, failures, is_buffered):
                 stream.close()
 
 
+@needs_linux
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 @pytest.mark.parametrize("arguments", ["--to -", "-o out --json", "-o out --dry-run"])
 def test_the_command_fails_when_its_standard_output_is_full(monkeypatch, arguments, unbuffered):

@@ -10,6 +10,7 @@ from PIL import ImageOps
 
 from imgops import batch
 from tests.batch.support import fill, finish, noise, python, tree, write_png
+from tests.support.marks import needs_fork
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,7 @@ def test_a_bad_environment_variable_is_named_plainly(monkeypatch, variable, argu
     assert errors.startswith(f"imgops: error: {variable}")
 
 
+@needs_fork
 @pytest.mark.parametrize("closed", [(2,), (1,), (0, 1, 2)])
 def test_closed_standard_streams_do_not_matter(closed):
     fill(2)

@@ -1,12 +1,14 @@
-"""Names that are safe on Linux, but not on the disks of Windows and macOS."""
+"""What is safe on Linux, but not on the disks of Windows and macOS."""
 
 import os
+import threading
 from pathlib import Path
 
 import pytest
 
 from imgops._core import system
-from tests.batch.support import fill, photo, pictures
+from tests.batch.support import fill, photo, pictures, tree
+from tests.support.marks import needs_windows
 
 
 @pytest.mark.parametrize(
@@ -33,6 +35,7 @@ def test_names_that_differ_in_case_are_told_apart(command, monkeypatch, namesake
     assert sorted(pictures("out")) == ["B.png.webp", "b.jpg.webp"]
 
 
+@pytest.mark.skipif(system.IGNORES_CASE, reason="here every disk is taken to ignore case")
 @pytest.mark.parametrize("again", ["--overwrite", "--update", "--skip-existing"])
 def test_a_disk_that_ignores_case_loses_no_output_in_silence(
     command, monkeypatch, namesakes, again
@@ -44,7 +47,6 @@ def test_a_disk_that_ignores_case_loses_no_output_in_silence(
 
         return on_disk
 
-    monkeypatch.setattr(system, "IGNORES_CASE", False)
     for name in ("stat", "lstat", "unlink"):
         monkeypatch.setattr(os, name, folded(getattr(os, name)))
     monkeypatch.setattr(Path, "replace", lambda staged, to: folded(moving(staged))(to))
@@ -65,3 +67,43 @@ def test_wildcards_are_expanded_where_the_shell_does_not(command, monkeypatch):
     command("--median 3", files="in/[x]/*.png -o out")
     assert sorted(pictures("out")) == ["a.png", "b.png"]
     assert "no such file" in command("--median 3", files="in/*.gif -o out", code=2).err
+
+
+@needs_windows
+@pytest.mark.parametrize("files", ["in --in-place", "in -o out --overwrite"])
+def test_a_file_that_another_program_has_open_is_named_and_kept(command, files):
+    fill(2)
+    command("--flip vertical")
+    held = Path("out" if "out" in files else "in", "000.png")
+    before = held.read_bytes()
+    with held.open("rb"):
+        errors = command("--median 3", files=files, code=1).err
+    assert f"{held}: another program has it open" in errors
+    assert "1 written, 1 failed" in errors
+    assert held.read_bytes() == before
+    assert pictures(held.parent).keys() == {"000.png", "001.png"}
+
+
+@needs_windows
+def test_a_scanner_that_opens_a_new_file_is_waited_for():
+    Path("in/new").write_bytes(b"new")
+    Path("in/old").write_bytes(b"old")
+    with Path("in/new").open("rb") as scanned:
+        threading.Timer(0.1, scanned.close).start()
+        system.replace(Path("in/new"), Path("in/old"))
+    assert tree("in") == {"old": b"new"}
+
+
+@needs_windows
+def test_a_record_names_a_folder_on_another_drive():
+    assert system.relative(Path(r"D:\b\c"), Path(r"C:\a")) == "D:/b/c"
+    assert system.relative(Path(r"C:\b\c"), Path(r"C:\a")) == "../b/c"
+
+
+@needs_windows
+def test_a_read_only_file_is_kept(command):
+    fill(1)
+    before = tree("in")
+    Path("in/000.png").chmod(0o444)
+    assert "read-only" in command("--median 3", files="in --in-place", code=1).err
+    assert tree("in") == before

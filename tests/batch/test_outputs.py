@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import signal
 import subprocess
 from pathlib import Path
 
@@ -15,15 +14,19 @@ from PIL import Image, ImageOps, JpegImagePlugin
 from imgops import batch
 from imgops.batch._formats.jpeg import decoding
 from tests.batch.support import (
+    KILLED,
+    OWN_TERMINAL,
     fill,
     finish,
     frames,
+    kill,
     load,
     needs_avif,
     noise,
     photo,
     pictures,
     pixels,
+    press_ctrl_c,
     python,
     tree,
     wait_until,
@@ -198,14 +201,14 @@ def test_update_redoes_only_what_is_missing_or_older(command):
         )
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_the_next_run_completes_an_interrupted_set(command, number):
+@pytest.mark.parametrize(("stop", "code"), [(press_ctrl_c, 130), (kill, KILLED)])
+def test_the_next_run_completes_an_interrupted_set(command, stop, code):
     fill(30, (500, 400))
     arguments = "--widths 400,200 --format png,webp --update"
-    process = python("-m", "imgops", "in", "-o", "out", *arguments.split())
+    process = python("-m", "imgops", "in", "-o", "out", *arguments.split(), **OWN_TERMINAL)
     wait_until(lambda: any(Path("out").glob("*.png")))
-    process.send_signal(number)
-    finish(process, 130 if number == signal.SIGINT else -number)
+    stop(process)
+    finish(process, code)
     command(arguments)
     command(arguments, files="in -o whole")
     assert pictures("out") == pictures("whole")

@@ -25,10 +25,11 @@ from tests.batch.support import (
     tree,
     write_png,
 )
+from tests.support.marks import needs_fork, needs_links
 
 # Sends itself a signal just after the fourth file has been replaced.
 SIGNALLED = """
-import itertools, os, pathlib, sys
+import itertools, pathlib, signal, sys
 from imgops.batch.command import main
 
 number, renames, rename = int(sys.argv.pop(1)), itertools.count(), pathlib.Path.replace
@@ -36,7 +37,7 @@ number, renames, rename = int(sys.argv.pop(1)), itertools.count(), pathlib.Path.
 def rename_then_signal(staged, target):
     rename(staged, target)
     if target.suffix == ".png" and next(renames) == 3:
-        os.kill(os.getpid(), number)
+        signal.raise_signal(number)
 
 pathlib.Path.replace = rename_then_signal
 sys.exit(main())
@@ -54,6 +55,7 @@ def test_an_interrupted_job_lists_exactly_the_files_that_it_changed(number):
     assert len(listed) == 4
 
 
+@needs_links
 @pytest.mark.parametrize("exists", [False, True])
 def test_two_outputs_joined_by_a_link_stop_the_job(command, exists):
     for folder in ("in/a", "in/b", "out/a" if exists else "out"):
@@ -148,6 +150,7 @@ def test_no_setting_of_the_process_changes(monkeypatch):
     assert seen == {(100, threads)}
 
 
+@needs_fork
 def test_without_openmp_there_is_still_a_worker_for_each_cpu():
     fill(3)
     program = (

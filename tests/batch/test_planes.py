@@ -193,7 +193,7 @@ def test_a_depth_needs_a_stack(step):
 @measures_memory
 def test_memory_does_not_grow_with_the_pages():
     program = """
-import resource, sys
+import sys
 from imgops import batch
 steps = [batch.Subtract(3), batch.Stretch(1, 99), batch.Bin((1, 1, 2)), batch.Project("mean")]
 assert batch.run(sys.argv[1], "out", steps)[0].status == "written"

@@ -3,11 +3,23 @@
 import json
 import os
 import signal
+import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from .support import fill, finish, python, tree, wait_until
+from .support import (
+    KILLED,
+    OWN_TERMINAL,
+    fill,
+    finish,
+    kill,
+    press_ctrl_c,
+    python,
+    tree,
+    wait_until,
+)
 
 # Each worker notes its process, and runs `{hook}` before each file.
 PROGRAM = """
@@ -30,6 +42,8 @@ local.FILES_FOR_FORKS = local.FILES_FOR_NEW_PROCESSES = 10
 COMMAND = "sys.exit(command.main('in -o out --resize 50% --json'.split()))"
 STALL = "if source.name == '007.png': Path('stalled').touch(); time.sleep(1)"
 
+forks = pytest.mark.skipif(sys.platform != "linux", reason="the workers are forked only on Linux")
+
 
 @pytest.fixture(autouse=True)
 def expected(workspace, command):
@@ -48,10 +62,10 @@ def workers():
 
 
 def is_running(pid):
-    status = Path("/proc", str(pid), "status")
-    return status.exists() and "zombie" not in status.read_text()
+    return psutil.pid_exists(pid) and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
 
 
+@forks
 def test_processes_write_what_threads_do(expected):
     finish(job := start())
     assert tree("out") == expected
@@ -71,6 +85,7 @@ def test_a_user_s_function_stays_in_the_program():
     assert workers() == {job.pid}
 
 
+@forks
 def test_a_file_that_kills_its_worker_fails_alone(expected):
     output, _ = finish(start("if source.name == '004.png': os.kill(os.getpid(), 9)"), 1)
     (error,) = filter(None, (json.loads(line)["error"] for line in output.splitlines()))
@@ -78,16 +93,18 @@ def test_a_file_that_kills_its_worker_fails_alone(expected):
     assert tree("out") == {name: data for name, data in expected.items() if name != "004.png"}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_to_them_all_leaves_whole_files_and_no_worker(expected, number):
+@forks
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_signal_to_them_all_leaves_whole_files_and_no_worker(expected, name):
     job = start(STALL.replace("(1)", "(999)"), start_new_session=True)
     wait_until(Path("stalled").exists)
-    os.killpg(job.pid, number)
+    os.killpg(job.pid, signal.Signals[name])
     finish(job, 130)
     assert tree("out").items() < expected.items()
     assert not any(map(is_running, workers()))
 
 
+@forks
 def test_workers_end_with_a_job_that_is_killed(command, expected):
     job = start(STALL)
     wait_until(Path("stalled").exists)
@@ -97,11 +114,27 @@ def test_workers_end_with_a_job_that_is_killed(command, expected):
     assert tree("out") == expected
 
 
+@pytest.mark.parametrize(("stop", "code"), [(press_ctrl_c, 130), (kill, KILLED)])
+def test_new_processes_end_with_their_job(command, stop, code):
+    fill(60, (1000, 800))
+    main = "threading.Thread(target=time.sleep, args=(999,), daemon=True).start()\n"
+    job = start(main=main + COMMAND.replace("--resize 50%", "--median 99"), **OWN_TERMINAL)
+    wait_until(lambda: any(Path("out").glob("*.png")))
+    children = [child.pid for child in psutil.Process(job.pid).children()]
+    assert len(children) >= 2
+    stop(job)
+    finish(job, code)
+    wait_until(lambda: not any(map(is_running, children)))
+    command("--median 3 --skip-existing")
+    assert tree("out").keys() == tree("in").keys()
+
+
 def test_more_workers_than_cpus_are_threads():
     finish(job := start(main=COMMAND.replace("--json", "-j 3")))
     assert workers() == {job.pid}
 
 
+@forks
 @pytest.mark.parametrize("allowed", [0, 1])
 def test_a_job_makes_do_with_the_processes_that_it_can_start(expected, allowed):
     main = f"""

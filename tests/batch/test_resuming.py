@@ -22,6 +22,7 @@ from imgops.batch._jobs import fingerprint
 from imgops.batch._options import checked
 from imgops.batch.command import main
 from tests.batch.support import fill, finish, photo, pixels, python, tree
+from tests.support.marks import needs_fork
 
 NAMES = [f"in/{folder}{name}.png" for folder in ("", "sub/", "sub/more/") for name in "abc"]
 DOUBLING = ["in", "-r", "--in-place", "--multiply", "2", "--quiet"]
@@ -76,6 +77,7 @@ def kill_again_and_again():
     assert partly_done > 20
 
 
+@needs_fork
 def test_an_in_place_job_killed_at_any_moment_changes_each_file_once():
     finish(python("-c", f"from {__name__} import kill_again_and_again as kill; kill()"))
 

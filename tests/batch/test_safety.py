@@ -1,7 +1,6 @@
 """Nothing is lost or half-written, whatever goes wrong."""
 
 import os
-import resource
 import signal
 import tempfile
 from pathlib import Path
@@ -11,7 +10,9 @@ import pytest
 import tifffile
 from PIL import Image
 
+from imgops._core import system
 from tests.batch.support import (
+    KILLED,
     fill,
     finish,
     load,
@@ -23,19 +24,20 @@ from tests.batch.support import (
     raw_png,
     tree,
 )
+from tests.support.marks import needs_links, needs_posix, needs_size_limit
 
 MODES = {"folder": ["-o", "out", "--overwrite"], "in place": ["--in-place"]}
 
 # Halves each picture, and sends itself a signal while the fourth is written but not yet renamed.
 SIGNALLED = """
-import argparse, itertools, os, pathlib, sys
+import argparse, itertools, os, pathlib, signal, sys
 from imgops import batch
 
-number, renames, rename = int(sys.argv.pop(1)), itertools.count(), pathlib.Path.replace
+stop, renames, rename = sys.argv.pop(1), itertools.count(), pathlib.Path.replace
 
 def signal_then_rename(staged, target):
     if target.suffix == ".png" and next(renames) == 3:
-        os.kill(os.getpid(), number)
+        exec(stop)
     rename(staged, target)
 
 pathlib.Path.replace = signal_then_rename
@@ -79,9 +81,12 @@ def test_a_tiff_whose_tags_make_no_picture_is_called_damaged(command, tag, value
     assert "damaged" in command("--median 3", code=1).err
 
 
+@needs_size_limit
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
 @pytest.mark.parametrize("mode", MODES)
 def test_a_write_that_runs_out_of_room_leaves_the_old_file(command, mode, suffix):
+    import resource
+
     fill(2, size=(64, 64), suffix=suffix)
     command("--median 3")
     before = tree(".")
@@ -94,6 +99,7 @@ def test_a_write_that_runs_out_of_room_leaves_the_old_file(command, mode, suffix
     assert tree(".") == before
 
 
+@needs_posix("permissions")
 @pytest.mark.parametrize(
     ("folder_mode", "file_mode", "arguments", "message"),
     [
@@ -120,14 +126,15 @@ def test_missing_permissions_are_named(monkeypatch, folder_mode, file_mode, argu
         assert tree("in") == before
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, system.HANG_UP, None])
 @pytest.mark.parametrize("mode", MODES)
 def test_a_stopped_job_leaves_only_whole_files(command, mode, number):
     fill(12)
     command("--resize 50%", files="in -o expected")
     old, new = tree("in"), tree("expected")
-    is_killed = number == signal.SIGKILL
-    finish(python("-c", SIGNALLED, str(int(number)), "in", *MODES[mode]), -9 if is_killed else 130)
+    is_killed = number is None
+    stop = f"os.kill(os.getpid(), {system.KILL})" if is_killed else f"signal.raise_signal({number})"
+    finish(python("-c", SIGNALLED, stop, "in", *MODES[mode]), KILLED if is_killed else 130)
 
     found = pictures("out" if mode == "folder" else "in")
     visible = {name: data for name, data in found.items() if not name.startswith(".")}
@@ -142,6 +149,7 @@ def test_a_stopped_job_leaves_only_whole_files(command, mode, number):
         assert visible.keys() == old.keys()
 
 
+@needs_links
 def test_in_place_keeps_permissions_and_links_and_changes_each_file_once(command):
     Image.new("L", (4, 4), 200).save("in/a.png")
     Path("in/a.png").chmod(0o640)

@@ -84,7 +84,9 @@ def run_command(line):
         pictures = {}
         for path in sorted(Path().rglob("[!.]*.*")):
             with Image.open(path) as image:
-                pictures[str(path)] = f"{image.format} {image.mode} {image.width}x{image.height}"
+                pictures[path.as_posix()] = (
+                    f"{image.format} {image.mode} {image.width}x{image.height}"
+                )
     lines = printed.getvalue().splitlines()
     fields = {field for line in lines if line.startswith("{") for field in json.loads(line)}
     return {"exit": code, "fields": sorted(fields), "pictures": pictures}

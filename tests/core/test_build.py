@@ -10,11 +10,16 @@ from pathlib import Path
 
 import pytest
 
+from ..support.marks import needs_posix
+
 SETUP = Path(__file__).parents[2] / "setup.py"
 
 pytest.importorskip("Cython")
 pytest.importorskip("setuptools", "77")
-pytestmark = pytest.mark.skipif(not SETUP.exists(), reason="needs the source")
+pytestmark = [
+    needs_posix("shell"),
+    pytest.mark.skipif(not SETUP.exists(), reason="needs the source"),
+]
 
 CORE = "imgops/_core/kernels"
 FILES = {

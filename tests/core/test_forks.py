@@ -4,8 +4,10 @@ import ctypes.util
 
 import pytest
 
-from ..support.marks import needs_openmp
+from ..support.marks import needs_fork, needs_openmp
 from ..support.processes import run_python
+
+pytestmark = needs_fork
 
 IN_A_CHILD = """
         import os, signal, sys, threading, time

@@ -1,5 +1,6 @@
 """Each call here would take seconds. None is timed: it must only be left unfinished."""
 
+import ctypes
 import signal
 import threading
 import time
@@ -13,7 +14,7 @@ import pytest
 from numpy.lib.stride_tricks import as_strided
 
 import imgops
-from imgops._core import borders, threads
+from imgops._core import borders, system, threads
 from imgops._core.kernels import tiles
 from imgops.convolve._plan import ConvolveJob
 from imgops.pil.kernels.colour import Conversion
@@ -30,9 +31,9 @@ def team(request, monkeypatch):
 
 
 @contextmanager
-def signals(handler):
-    """One for each 50 ms of computing, however busy the machine is."""
-    before = signal.signal(signal.SIGVTALRM, lambda *_: handler())
+def posix_timer(tick):
+    """It counts only the time spent computing, however busy the machine is."""
+    before = signal.signal(signal.SIGVTALRM, tick)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
     try:
         yield
@@ -41,8 +42,37 @@ def signals(handler):
         signal.signal(signal.SIGVTALRM, before)
 
 
+@contextmanager
+def windows_timer(tick):
+    """As with Ctrl-C, a thread of the system's own tells Python, without the GIL."""
+    before, timer = signal.signal(signal.SIGINT, tick), ctypes.c_void_p()
+    windows, interrupt = ctypes.windll.kernel32, ctypes.pythonapi.PyErr_SetInterruptEx
+    assert windows.CreateTimerQueueTimer(
+        ctypes.byref(timer), None, interrupt, signal.SIGINT, 50, 50, 0
+    )
+    try:
+        yield
+    finally:
+        windows.DeleteTimerQueueTimer(None, timer, ctypes.c_void_p(-1))  # -1 waits for the last
+        signal.signal(signal.SIGINT, before)
+
+
+def signals(handler):
+    """One for each 50 ms, until the handler raises."""
+    has_raised = False
+
+    def tick(*_):
+        nonlocal has_raised
+        try:
+            has_raised or handler()
+        except KeyboardInterrupt:
+            has_raised = True
+            raise
+
+    return windows_timer(tick) if system.IS_WINDOWS else posix_timer(tick)
+
+
 def ctrl_c():
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     raise KeyboardInterrupt
 
 

@@ -1,5 +1,6 @@
 """PyTorch's tensors. scripts/checks/torch.sh installs it."""
 
+import contextlib
 import multiprocessing
 
 import numpy as np
@@ -131,3 +132,16 @@ def test_the_manuals_recipe_in_a_data_loader(monkeypatch, start):
     workers = {"num_workers": 2, "multiprocessing_context": start, "timeout": 120}
     batches = list(torch.utils.data.DataLoader(Augmented(), 4, **workers))
     assert batches[0].shape == (4, 3, 224, 224) and torch.cat(batches).equal(expected)
+
+
+def test_a_type_checker_knows_that_a_tensor_comes_back():
+    from mypy import api
+
+    program = """
+import typing, torch, imgops
+result = imgops.normalize(imgops.resize(torch.ones(3, 20, 20), (4, 3)))
+typing.assert_type(result, torch.Tensor)
+"""
+    with contextlib.chdir(ROOT):
+        report, _, status = api.run(["--config-file", "", "--follow-imports=silent", "-c", program])
+    assert not status, report

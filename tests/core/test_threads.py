@@ -3,7 +3,6 @@
 import ctypes.util
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,24 +10,23 @@ import pytest
 import imgops
 from imgops._core import threads
 
-from ..support.marks import needs_openmp
+from ..support.marks import needs_linux, needs_openmp
 from ..support.operations import OPERATIONS
 from ..support.processes import run_python
 from ..support.samples import noise, noise_image
 
-pytestmark = [
-    needs_openmp,
-    pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="needs Linux"),
-]
+pytestmark = needs_openmp
 needs_gomp = pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="needs GCC's OpenMP")
 
 BEFORE_IMPORT = """
         import ctypes, os, subprocess, threading, time
         from pathlib import Path
-        import numpy as np
-        first_threads = set(os.listdir("/proc/self/task"))
+        import numpy as np, psutil
+        def all_threads():
+            return {str(thread.id) for thread in psutil.Process().threads()}
+        first_threads = all_threads()
         def new_threads():
-            return set(os.listdir("/proc/self/task")) - first_threads
+            return all_threads() - first_threads
         def states():
             tasks = [Path("/proc/self/task", task, "stat") for task in new_threads()]
             return [task.read_text().split()[2] for task in tasks]
@@ -52,6 +50,7 @@ IMPORT = """
 START = BEFORE_IMPORT + IMPORT
 
 
+@needs_linux
 def test_idle_helpers_sleep():
     run_python(
         START
@@ -62,6 +61,7 @@ def test_idle_helpers_sleep():
     )
 
 
+@needs_linux
 @pytest.mark.parametrize(
     ("chosen", "policy"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "active"}, "ACTIVE")]
 )
@@ -85,6 +85,7 @@ def test_the_runtime_alone_sees_our_policy_and_the_users_wins(chosen, policy):
     assert "GOMP_SPINCOUNT" not in settings or ("SPINCOUNT='1000'" in settings) == (not chosen)
 
 
+@needs_linux
 @needs_gomp
 def test_after_another_library_has_used_the_runtime():
     run_python(
@@ -105,6 +106,7 @@ def test_after_another_library_has_used_the_runtime():
     )
 
 
+@needs_linux
 def test_the_import_does_not_pin_the_program_to_one_cpu():
     run_python(
         """
@@ -207,6 +209,7 @@ def test_a_helper_does_its_share_while_another_thread_holds_the_gil():
     )
 
 
+@needs_linux
 @pytest.mark.parametrize("delay", [0, 0.05, 0.1, 0.25])
 def test_exit_is_clean_while_daemon_threads_are_in_calls(delay):
     done = run_python(

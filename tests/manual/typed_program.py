@@ -23,6 +23,8 @@ def each_kind_comes_back(photo: Image.Image, array: Array, either: Image.Image |
     assert_type(imgops.sharpen(imgops.gaussian_filter(photo, (1, 2.5))), Image.Image)
     assert_type(imgops.correlate(imgops.mean_filter(array), ([1, 2], [3]), dtype="f4"), Array)
     assert_type(imgops.downsample(imgops.mean_filter(array, nan="omit"), alpha=True), Array)
+    assert_type(imgops.warp(photo, np.eye(3)), Image.Image)
+    imgops.normalize(photo).save  # type: ignore[attr-defined]
     assert_type(imgops.pil.reduce(photo, 2), Image.Image)
 
 

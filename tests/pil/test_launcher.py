@@ -1,13 +1,19 @@
 """python -m imgops.pil"""
 
+import multiprocessing
+import os
 import py_compile
 import zipapp
+import zipfile
 from ast import literal_eval
 from pathlib import Path
 
 import pytest
 
+from imgops._core import system
+
 from ..batch.support import finish, python
+from ..support.marks import needs_fork
 
 PROGRAM = """
 import multiprocessing, sys
@@ -36,7 +42,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("start", ["spawn", "forkserver", "fork"])
+@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods())
 @pytest.mark.parametrize("as_module", [False, True])
 def test_workers_use_our_kernels(folder, start, as_module):
     program = ["-m", "program"] if as_module else [str(folder / "program.py")]
@@ -59,7 +65,7 @@ print(__file__, __name__, __spec__ and __spec__.name, __builtins__, sys.argv, sy
 @pytest.mark.parametrize("program", ["app/__main__.py", "app", "app.zip", "app.pyc", "-m app"])
 def test_a_program_finds_what_python_would_give_it(tmp_path, monkeypatch, flags, program):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     Path("app").mkdir()
     Path("app/__main__.py").write_text(SURROUNDINGS)
     py_compile.compile("app/__main__.py", "app.pyc")
@@ -78,14 +84,19 @@ def test_wrong_usage(folder, arguments):
     assert "error: " in finish(python("-m", "imgops.pil", *arguments, cwd=folder), 2)[1]
 
 
-REPORTED = """#!/usr/bin/env python
+SCRIPT = """
+from gallery_app import main
+if __name__ == "__main__":
+    main()
+"""
+REPORTED = """
 import multiprocessing, sys
 from PIL import Image
 
 def work(side):
     Image.new("RGB", (side, side)).resize((side // 2, side // 2)).convert("CMYK")
 
-if __name__ == "__main__":
+def main():
     work(400)
     with multiprocessing.get_context(sys.argv[1]).Pool(2) as pool:
         pool.map(work, [400, 400, 4])
@@ -93,12 +104,21 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.parametrize("start", ["spawn", "fork"])
+@pytest.mark.parametrize("start", ["spawn", pytest.param("fork", marks=needs_fork)])
 def test_the_report_of_a_command_on_the_path(tmp_path, monkeypatch, start):
-    for name, text in {"gallery": REPORTED, "shell": "#!/bin/sh\n"}.items():
-        (tmp_path / name).write_text(text)
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
+    if system.IS_WINDOWS:  # where pip appends the script, zipped, to a launcher
+        (tmp_path / "shell.bat").write_text("echo")
+        (tmp_path / "gallery.exe").write_bytes(b"MZ")
+        with zipfile.ZipFile(tmp_path / "gallery.exe", "a") as archive:
+            archive.writestr("__main__.py", SCRIPT)
+    else:
+        (tmp_path / "shell").write_text("#!/bin/sh\n")
+        (tmp_path / "gallery").write_text(f"#!/usr/bin/env python{SCRIPT}")
+        for name in ("shell", "gallery"):
+            (tmp_path / name).chmod(0o755)
+    (tmp_path / "gallery_app.py").write_text(REPORTED)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     output, errors = finish(python("-m", "imgops.pil", "--report", "gallery", start, "--report"))
     assert output == "['--report']\n"
     assert [" ".join(line.split()) for line in errors.splitlines()] == [

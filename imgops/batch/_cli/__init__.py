@@ -1,7 +1,6 @@
 """What the command and the scripts share: the options of a job, signals and exit codes."""
 
 import argparse
-import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -95,7 +94,7 @@ def run_command(
     except StdoutError as error:
         # Or Python would complain again when it flushes stdout at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        has_gone = error.errno == errno.EPIPE  # the reader wanted no more
+        has_gone = error.errno in system.BROKEN_PIPE  # the reader wanted no more
         return _FAILED if has_gone else stop(_FAILED, f"error: {explain(error)}")
     except ValueError as error:
         return stop(_WRONG_USAGE, f"error: {error}")

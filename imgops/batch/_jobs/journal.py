@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from imgops._core import system
 from imgops.batch._jobs import records
 from imgops.batch._jobs.result import Result
 from imgops.batch._jobs.staging import Stage, discard
@@ -47,7 +48,7 @@ class Journal:
         ring, self._folders = [*own, *own[:_MOST_FELLOWS]], dict[Path, _Folder]()
         for at, path in enumerate(names):
             fellows = [*self._left_out, *ring[at + 1 : at + 1 + _MOST_FELLOWS]]
-            relative = sorted({os.path.relpath(each, own[at]) for each in fellows})
+            relative = sorted({system.relative(each, own[at]) for each in fellows})
             self._folders[path] = _Folder(path, names[path], relative, steps, stage)
         for path, entry in found:
             if path in self._folders:
@@ -162,7 +163,7 @@ class _Folder:
             discard(journal)
 
     def save(self, has_ended: bool, others: Iterable["_Folder"] = ()) -> None:
-        folders = {os.path.relpath(each._path, self._path): each._times for each in (self, *others)}
+        folders = {system.relative(each._path, self._path): each._times for each in (self, *others)}
         record = {"steps": self._steps, "has_ended": has_ended, "folders": folders}
         records.save(self._journal, record | {"fellows": self._fellows}, self._stage)
         while self._earlier:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from imgops._core import system
 from imgops.batch._errors import explain
 from imgops.batch._jobs import fingerprint, stdout
 from imgops.batch._jobs.journal import Journal
@@ -53,7 +54,7 @@ class Outputs:
                 if self._as_read.pop(target) != state_of(target):
                     error = "left untouched: another program changed it while this job worked on it"
                     return Result(source, target, "failed", error)
-            staged.content.replace(target)
+            system.replace(staged.content, target)
             if clash := self._clash(source, target):  # only now can the disk tell
                 target.unlink()
                 return clash

@@ -199,7 +199,11 @@ class Plan:
             found
             for found, (maker, path) in makers.items()
             if maker not in makers
-            and (is_safe or Path(maker).stem != path.stem or updates.key(path, self.root) in listed)
+            and (
+                is_safe
+                or Path(maker).stem != path.stem
+                or system.relative(path, self.root) in listed
+            )
         }
         self._sources = [each for each in self._sources if each[0] not in own]
 

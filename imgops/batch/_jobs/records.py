@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from imgops._core import system
 from imgops.batch._jobs.staging import Stage
 
 VERSION = 1
@@ -34,7 +35,7 @@ def save(path: Path, record: dict[str, Any], stage: Stage) -> None:
     line = json.dumps({"version": VERSION, **record}, separators=(",", ":")).encode()
     with stage.opened(path, is_vital=True) as file:
         file.write(b"%s\n%s\n" % (line, _digest(line)))
-    Path(file.name).replace(path)
+    system.replace(Path(file.name), path)
 
 
 def _digest(line: bytes) -> bytes:

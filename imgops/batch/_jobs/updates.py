@@ -1,12 +1,12 @@
 """What `update` remembers of each output, so that it redoes those whose making has changed."""
 
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from imgops._core import system
 from imgops.batch._document.pictures import Size
 from imgops.batch._jobs import fingerprint, records
 from imgops.batch._jobs.result import Result
@@ -26,10 +26,6 @@ def listed_in(folder: Path) -> dict[str, Any]:
     except (FileNotFoundError, records.UnusableRecordError):
         return {}
     return outputs
-
-
-def key(target: Path, folder: Path) -> str:
-    return Path(os.path.relpath(target, folder)).as_posix()
 
 
 class Updates:
@@ -53,7 +49,7 @@ class Updates:
     def skipped(self, source: Path, branch: Branch, target: Path) -> Result | None:
         """Return the result for an output that is up to date."""
         self._sources[target] = state_of(source)
-        entry = self._entries.get(key(target, self._folder))
+        entry = self._entries.get(system.relative(target, self._folder))
         if (
             entry
             and self._steps[branch.recipe].is_whole
@@ -65,7 +61,7 @@ class Updates:
         return None
 
     def note(self, branch: Branch, target: Path, size: Size) -> None:
-        self._new[key(target, self._folder)] = [*self._making(branch, target), *size]
+        self._new[system.relative(target, self._folder)] = [*self._making(branch, target), *size]
         del self._sources[target]
         if time.monotonic() > self._due:
             self.save()
