@@ -18,6 +18,8 @@ if [[ ! -e $home/ready ]]; then
     rm -f "$home/python/DLLs/_wmi.pyd" # it aborts under Wine
     "${install[@]}" numpy pillow loky tqdm colorama psutil tifffile imagecodecs isal zlib-ng \
         pillow-heif scipy scikit-image "dask[distributed,array]" hypothesis pytest pytest-xdist
+    # Dask waits for Windows's coarse clock to repeat a time, which Wine's never does.
+    sed -i 's/^if WINDOWS/if False/' "$packages/distributed/metrics.py"
     wine wineboot --init
     wine winecfg -v win10
     touch "$home/ready"

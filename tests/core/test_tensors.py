@@ -141,7 +141,10 @@ def test_a_type_checker_knows_that_a_tensor_comes_back():
 import typing, torch, imgops
 result = imgops.normalize(imgops.resize(torch.ones(3, 20, 20), (4, 3)))
 typing.assert_type(result, torch.Tensor)
+imgops.median_filter("photo.jpg")  # type: ignore[type-var]
 """
     with contextlib.chdir(ROOT):
-        report, _, status = api.run(["--config-file", "", "--follow-imports=silent", "-c", program])
+        report, _, status = api.run(
+            ["--config-file=", "--strict", "--follow-imports=silent", "-c", program]
+        )
     assert not status, report

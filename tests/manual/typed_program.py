@@ -24,7 +24,7 @@ def each_kind_comes_back(photo: Image.Image, array: Array, either: Image.Image |
     assert_type(imgops.correlate(imgops.mean_filter(array), ([1, 2], [3]), dtype="f4"), Array)
     assert_type(imgops.downsample(imgops.mean_filter(array, nan="omit"), alpha=True), Array)
     assert_type(imgops.warp(photo, np.eye(3)), Image.Image)
-    imgops.normalize(photo).save  # type: ignore[attr-defined]
+    imgops.normalize(photo).save("photo.png")  # type: ignore[attr-defined]
     assert_type(imgops.pil.reduce(photo, 2), Image.Image)
 
 
@@ -50,7 +50,7 @@ def mistakes(photo: Image.Image, array: Array) -> None:
     imgops.median_filter(photo, border="edge")  # type: ignore[arg-type]
     imgops.median_filter(photo, nan="skip")  # type: ignore[arg-type]
     imgops.resize(array, (4, 3), nan="skip")  # type: ignore[arg-type]
-    imgops.median_filter("photo.jpg")  # type: ignore[type-var]
+    batch.Resize("400x")("photo.jpg")  # type: ignore[type-var]
     imgops.multiply(photo, 2, rounding="up")  # type: ignore[arg-type]
     imgops.multiply(photo, 2, overflow="clip")  # type: ignore[arg-type]
     imgops.depth_to_space(array, 2, order="dcr")  # type: ignore[arg-type]

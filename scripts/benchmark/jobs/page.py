@@ -59,7 +59,7 @@ def page(results: Results, count: int, seed: int) -> str:
     slow = sum(ratio < SLOWEST_RATIO for ratio in ratios)
     return f"""# Performance of whole jobs
 
-To see whether the command is faster than libvips for your folder, find the nearest job in the tables.
+To see whether the command is faster than libvips for your folder, find the nearest job below.
 The benchmark wrote this page from one run. `PHOTOS` held Debian's `plasma-workspace-wallpapers`.
 
 ```sh
