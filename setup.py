@@ -6,7 +6,6 @@ What is made stays in build/, and is used again while its inputs have the same c
 not do, since pip installs Cython afresh for each build.
 """
 
-import gc
 import hashlib
 import os
 import platform
@@ -16,12 +15,14 @@ import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import Cython
 from Cython.Build import cythonize
 from Cython.Build.Dependencies import DependencyTree
-from Cython.Compiler import Options
 from Cython.Compiler.Main import CompilationOptions, Context
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -61,11 +62,12 @@ FLAGS = [
     f"-I{CORE}",
 ]
 
+UCRT = "-lucrtbase"  # Windows's C runtime, whose sine Pillow's weights need
 LINK_FLAGS = []
 if SYSTEM == "win":  # with MinGW, since MSVC has no vector extensions
     # Windows aligns the stack to 16 bytes only, and GCC does not align it further.
     FLAGS += ["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"]
-    LINK_FLAGS += ["-static", "-s", "-lucrtbase"]  # Pillow's weights need the UCRT's sine
+    LINK_FLAGS += ["-static", "-s", UCRT]
 
 DIRECTIVES = {
     "language_level": 3,
@@ -79,8 +81,14 @@ DIRECTIVES = {
     "show_performance_hints": not DEBUG,
 }
 
-# Each memoryview has room for so many axes. With the usual 8, passing one costs as much as a row.
-Options.buffer_max_dims = 4
+# Each process that translates runs this first. It is text, since under pip they cannot import us.
+SET_UP_CYTHON = """
+import gc
+from Cython.Compiler import Options
+
+gc.set_threshold(1_000_000)  # or collecting takes a third of Cython's time
+Options.buffer_max_dims = 4  # with the usual 8, passing a memoryview costs as much as a row
+"""
 
 
 class Product:
@@ -110,7 +118,6 @@ def generate_networks() -> None:
 
 
 def translate() -> list[Extension]:
-    gc.set_threshold(1_000_000)  # or collecting takes a third of Cython's time
     generate_networks()
     options = {
         "include_path": [".", str(GENERATED)],
@@ -126,11 +133,13 @@ def translate() -> list[Extension]:
     for name, pyx in sources.items():
         path = GENERATED / f"{name.replace('.', '/')}.c"
         inputs = tree.all_dependencies(*pyx) if pyx else []
-        products.append(Product(path, inputs, Cython.__version__, options, Options.buffer_max_dims))
+        products.append(Product(path, inputs, Cython.__version__, options, SET_UP_CYTHON))
         if path.exists():
             path.touch()  # for cythonize, which goes by times
     modules = [Extension(name, pyx) for name, pyx in sources.items()]
-    modules = cythonize(modules, build_dir=str(GENERATED), nthreads=os.cpu_count() or 1, **options)
+    with ProcessPoolExecutor(None, get_context("spawn"), exec, (SET_UP_CYTHON,)) as pool:
+        translated = pool.map(partial(cythonize, build_dir=str(GENERATED), **options), modules)
+        modules = [module for (module,) in translated]
     for product in products:
         product.keep()
     return modules
@@ -182,8 +191,11 @@ class BuildKernels(build_ext):
 
     def build_extensions(self) -> None:
         compiling, linking = openmp_flags()
+        (tiles,) = (module for module in self.extensions if module.name.endswith(".tiles"))
+        if SYSTEM == "win":
+            # Or libgomp would allocate from MinGW's own runtime, and free to the UCRT.
+            tiles.extra_link_args.remove(UCRT)
         if self.has_openmp(compiling, linking):
-            (tiles,) = (module for module in self.extensions if module.name.endswith(".tiles"))
             tiles.extra_compile_args += compiling
             tiles.extra_link_args += linking
         else:

@@ -38,6 +38,13 @@ mkdir -p "$root/dist"
 cp "$work"/wheel/*.whl "$root/dist"
 "${install[@]}" --no-deps "$work"/wheel/*.whl
 
+# Each C runtime has a heap of its own, so a module must allocate and free with only one.
+find "$packages/imgops" -name '*.pyd' | while read -r module; do
+    heaps=$(x86_64-w64-mingw32-objdump -p "$module" |
+        awk '/DLL Name/ { dll = $3 } $NF ~ /^(malloc|calloc|realloc|free)$/ { print dll }' | sort -u)
+    [[ $heaps != *$'\n'* ]] || { echo "$module uses two heaps"; exit 1; }
+done
+
 # Away from the source, so that it is the wheel that is tested.
 rm -rf "$home/tests"
 mkdir "$home/tests"

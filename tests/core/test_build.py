@@ -49,11 +49,11 @@ def toy(tmp_path, monkeypatch):
     assert made() == ({"tiles", "other"}, EVERY_MODULE)
 
 
-def made(*command, **settings):
+def made(*command, program=("setup.py",), **settings):
     """The modules that a build translates, and those that it compiles."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("IMGOPS_")}
     log = subprocess.check_output(
-        [sys.executable, "setup.py", *(command or ("build_ext", "--inplace"))],
+        [sys.executable, *program, *(command or ("build_ext", "--inplace"))],
         env=inherited | {"CC": "./cc", "LDSHARED": "./cc"} | settings,
         stderr=subprocess.STDOUT,
         text=True,
@@ -83,6 +83,17 @@ def test_only_what_a_change_affects_is_made_again(toy):
     assert made(IMGOPS_DEBUG="1") == ({"tiles", "other"}, EVERY_MODULE)
     edit("setup.py", '"cdivision": True', '"cdivision": False')
     assert made()[0] == {"tiles", "other"}
+
+
+def test_under_pip_every_module_has_the_same_memoryview(toy):
+    """pip runs setup.py's text, so a new process cannot import the settings from it."""
+    edit(f"{CORE}/part.pxi", "part = 1", "def length(char[:] view):\n    return view.shape[0]")
+    shutil.rmtree("build")
+    as_on_macos = "import multiprocessing; multiprocessing.set_start_method('spawn')"
+    made("build_ext", program=["-c", f"{as_on_macos}; exec(open('setup.py').read())"])
+    for name in ("other", "cyutility"):
+        code = Path("build/release/generated", CORE, f"{name}.c").read_text()
+        assert set(re.findall(r"Py_ssize_t suboffsets\[(\d)\]", code)) == {"4"}
 
 
 def test_a_module_whose_source_has_gone_is_in_no_later_build(toy):

@@ -31,4 +31,4 @@ def needs_posix(feature):
 
 
 needs_fork, needs_links = needs_posix("fork"), needs_posix("symbolic links")
-needs_signals, needs_size_limit = needs_posix("signals"), needs_posix("limit on a file's size")
+needs_size_limit = needs_posix("limit on a file's size")
