@@ -62,12 +62,14 @@ FLAGS = [
     f"-I{CORE}",
 ]
 
-UCRT = "-lucrtbase"  # Windows's C runtime, whose sine Pillow's weights need
-LINK_FLAGS = []
+LINK_FLAGS, MATH_LIBRARY = [], []
 if SYSTEM == "win":  # with MinGW, since MSVC has no vector extensions
     # Windows aligns the stack to 16 bytes only, and GCC does not align it further.
     FLAGS += ["-DMS_WIN64", "-Wa,-muse-unaligned-vector-move"]
-    LINK_FLAGS += ["-static", "-s", UCRT]
+    LINK_FLAGS += ["-static", "-s"]
+    # Pillow's weights need the UCRT's sine. The core, which allocates, must have only MinGW's own
+    # C runtime, or memory would come from one heap and go back to another.
+    MATH_LIBRARY += ["-lucrtbase"]
 
 DIRECTIVES = {
     "language_level": 3,
@@ -168,7 +170,7 @@ def build_of(module: Extension, name: str, flags: list[str]) -> Extension:
         name,
         [str(source)],
         extra_compile_args=flags,
-        extra_link_args=[*LINK_FLAGS],
+        extra_link_args=LINK_FLAGS + ([] if "._core." in name else MATH_LIBRARY),
         depends=headers,
     )
 
@@ -191,11 +193,8 @@ class BuildKernels(build_ext):
 
     def build_extensions(self) -> None:
         compiling, linking = openmp_flags()
-        (tiles,) = (module for module in self.extensions if module.name.endswith(".tiles"))
-        if SYSTEM == "win":
-            # Or libgomp would allocate from MinGW's own runtime, and free to the UCRT.
-            tiles.extra_link_args.remove(UCRT)
         if self.has_openmp(compiling, linking):
+            (tiles,) = (module for module in self.extensions if module.name.endswith(".tiles"))
             tiles.extra_compile_args += compiling
             tiles.extra_link_args += linking
         else:
