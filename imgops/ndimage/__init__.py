@@ -9,7 +9,7 @@ from typing import Any as _Any
 
 if not _find_spec("scipy"):
     raise ImportError(
-        "imgops.ndimage needs SciPy; install it with: pip install 'imgops[scipy]'", name="scipy"
+        'imgops.ndimage needs SciPy; install it with: pip install "imgops[scipy]"', name="scipy"
     )
 
 from scipy import ndimage as _stock

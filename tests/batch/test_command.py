@@ -206,7 +206,7 @@ def test_a_file_name_stays_text_in_reports(command):
         ("in -o out --upsample 0", "--upsample"),
         ("in -o out --hot-pixels -1", "--hot-pixels"),
         ("in -o out --multiply nan", "finite"),
-        ("in -o out --multiply 0,5", "0,5: No such file"),
+        ("in -o out --multiply 0,5", "--multiply: 0,5: "),
         ("in -o out --format pdf", "format must be one of"),
         ("in -o out --format jpeg --quality 101", "quality"),
         ("in -o out --format jpeg --background mud", "background"),

@@ -16,6 +16,7 @@ from tests.batch.support import (
     OWN_TERMINAL,
     fill,
     load,
+    native,
     noise,
     photo,
     pixels,
@@ -109,7 +110,7 @@ def test_a_resolution_that_stands_for_none_stays(command, dpi, after):
 def test_files_that_differ_only_in_suffix_are_both_written(command):
     for name in ("a.jpg", "a.png", "b.png"):
         photo((8, 8)).save(f"in/{name}")
-    assert "2 files, such as in/a." in command("--format webp").err
+    assert native("2 files, such as in/a.") in command("--format webp").err
     assert tree("out").keys() == {"a.jpg.webp", "a.png.webp", "b.webp"}
     command("--widths 4", files="in -o same")
     assert tree("same").keys() == {"a-4.jpg", "a-4.png", "b-4.png"}
@@ -127,7 +128,7 @@ def test_a_notice_that_many_files_share_is_told_once(command):
     for name in "abc":
         Image.new("RGBA", (8, 8)).save(f"in/{name}.png")
     notice, _ = command("--widths 2,4 --format jpeg -j 1").err.splitlines()
-    assert notice.startswith("notice: 3 files, such as in/") and "flattened" in notice
+    assert notice.startswith(native("notice: 3 files, such as in/")) and "flattened" in notice
 
 
 @pytest.mark.parametrize("option", ["--linear", "--filter box", "--fit cover", "--fit crop"])

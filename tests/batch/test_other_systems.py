@@ -1,6 +1,8 @@
 """What is safe on Linux, but not on the disks of Windows and macOS."""
 
 import os
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -67,6 +69,64 @@ def test_wildcards_are_expanded_where_the_shell_does_not(command, monkeypatch):
     command("--median 3", files="in/[x]/*.png -o out")
     assert sorted(pictures("out")) == ["a.png", "b.png"]
     assert "no such file" in command("--median 3", files="in/*.gif -o out", code=2).err
+
+
+def test_inputs_that_differ_only_in_case_are_refused_before_any_work(command, monkeypatch):
+    monkeypatch.setattr(system, "IGNORES_CASE", True)
+    Path("more").mkdir()
+    for name in ("in/IMG.PNG", "more/img.png"):
+        photo((8, 8)).save(name)
+    errors = command("--median 3", files="in more -o out", code=2).err
+    assert f"would both be written as {Path('out/img.png')}" in errors
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        *(["-o", "out."], ["-o", "out "], ["-o", "aux/more"], ["--to", "NUL"]),
+        *(["-o", "out", "--name", name] for name in ("nul.{ext}", "{stem}?.png", "{stem}.png.")),
+    ],
+)
+def test_a_name_that_windows_cannot_hold_is_refused_there(command, monkeypatch, where):
+    monkeypatch.setattr(system, "IS_WINDOWS", True)
+    fill(1)
+    errors = command("--format png", *where, files="in/000.png", code=2).err
+    assert "Windows does not allow" in errors
+    command("--format png", files="in -o ../in.a.console --dry-run")
+
+
+def test_a_backslash_that_swallowed_a_quote_is_named(command, monkeypatch):
+    monkeypatch.setattr(system, "IS_WINDOWS", True)
+    assert "backslash" in command("-o", 'my out" --resize 50%', files="in", code=2).err
+
+
+def test_deleted_pictures_are_passed_over(command):
+    fill(1)
+    Path("in/$Recycle.Bin").mkdir()
+    photo((8, 8)).save("in/$Recycle.Bin/$R1.png")
+    command("--median 3 -r")
+    assert tree("out").keys() == {"000.png"}
+
+
+@needs_windows
+def test_what_windows_hides_is_passed_over(command):
+    import ctypes
+
+    fill(2)
+    Path("in/private").mkdir()
+    photo((8, 8)).save("in/private/a.png")
+    for name in ("in/001.png", "in/private"):
+        assert ctypes.windll.kernel32.SetFileAttributesW(name, 2)
+    command("--median 3 -r")
+    assert tree("out").keys() == {"000.png"}
+
+
+@needs_windows
+def test_redirected_text_is_utf8():
+    photo((8, 8)).save("in/写真.png")
+    job = "in", "-o", "out", "--median", "3", "--dry-run"
+    assert "写真.png".encode() in subprocess.check_output([sys.executable, "-m", "imgops", *job])
 
 
 @needs_windows

@@ -21,6 +21,7 @@ from tests.batch.support import (
     frames,
     kill,
     load,
+    native,
     needs_avif,
     noise,
     photo,
@@ -66,7 +67,9 @@ def test_widths_never_enlarge_and_names_are_known_before_the_work(command, suffi
     command(f"--to in/a.{suffix}", files="a.png")
     arguments = "--rotate 90 --widths 20,40,80,160 --name {width}/{stem}_{height}.{ext}"
     names = [f"20/a_30.{suffix}", f"40/a_60.{suffix}"]
-    assert command(f"{arguments} --dry-run").out.split()[2::3] == [f"out/{name}" for name in names]
+    assert command(f"{arguments} --dry-run").out.split()[2::3] == [
+        native(f"out/{name}") for name in names
+    ]
     command(arguments)
     assert sorted(tree("out")) == names
 

@@ -321,3 +321,24 @@ def test_a_digest_that_a_release_recorded_still_matches():
     recorded = "97064d6b07587533e4262540dbf0ff24"
     assert fingerprint.of(steps, checked({"quality": 80})).digest == recorded
     assert fingerprint.of(steps, checked({"quality": 80, "effort": 9})).digest != recorded
+
+
+def test_a_file_that_failed_can_be_repaired_and_done_alone(command):
+    make_tens()
+    Path(NAMES[1]).write_bytes(b"damaged")
+    command(" ".join(DOUBLING), files="", code=1)
+    Image.new("L", (4, 4), 10).save(NAMES[1])
+    command("--in-place --multiply 2", files=NAMES[0])  # a run without it must not forget it
+    command(" ".join(DOUBLING), files="")
+    assert levels() == [20] * len(NAMES) and not journals()
+
+
+def test_a_journal_stays_while_a_file_is_in_doubt(command):
+    make_tens()
+    Path(NAMES[1]).write_bytes(b"damaged")
+    command(" ".join(DOUBLING), files="", code=1)
+    Path(NAMES[1]).unlink()
+    os.utime(NAMES[0], (1e9, 1e9))
+    for _ in range(3):
+        assert "modified after" in command(" ".join(DOUBLING), files="", code=1).err
+    assert {int(pixels(name)[0, 0]) for name in NAMES[:1] + NAMES[2:]} == {20}

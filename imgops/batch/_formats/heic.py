@@ -27,7 +27,7 @@ from imgops.batch._formats.codec import BaseReader, Writing
 try:
     import pillow_heif
 except ImportError as error:
-    raise UnsupportedError("HEIC needs an extra package: pip install 'imgops[heif]'") from error
+    raise UnsupportedError('HEIC needs an extra package: pip install "imgops[heif]"') from error
 
 _PRESETS = (  # x265's, for each effort
     *("ultrafast", "superfast", "veryfast", "fast", "medium"),

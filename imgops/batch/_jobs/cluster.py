@@ -25,7 +25,8 @@ def engine(converter: Converter, address: str) -> Iterator[Engine]:
     try:
         distributed = import_module("distributed")
     except ImportError as error:
-        raise ValueError(f"{term('scheduler')} needs Dask: pip install 'imgops[dask]'") from error
+        remedy = 'pip install "imgops[dask]"'
+        raise ValueError(f"{term('scheduler')} needs Dask: {remedy}") from error
     try:
         # A client that fails on a malformed address then hangs for a minute at exit.
         distributed.comm.resolve_address(address)

@@ -20,6 +20,7 @@ from imgops.batch._jobs.staging import Stage, discard
 
 _PATTERN = ".imgops-*.journal"
 _COARSEST_NANOSECONDS = 2 * 10**9  # of any file system's times: FAT's
+_MISSING, _FAILED = -1, -2  # in place of a time: of no file, and of a result that was never made
 _MOST_FELLOWS = 16  # all of them would make the journals of a large tree quadratic
 
 
@@ -133,10 +134,11 @@ class _Folder:
                 self._times[name] = [before, after]
             if name in shared and now == after:
                 self.done.add(name)
-            elif name in shared and now != before:
+            elif after != _FAILED and now not in (before, after, _MISSING):
                 self.doubts[name] = (
                     "it was modified after an unfinished run of this job, which may have changed it"
-                    f" already: to process every file again, delete {self._path / _PATTERN}"
+                    f" already: check it, delete {self._path / _PATTERN}, and name only the files"
+                    " that still need the job"
                 )
 
     def mark(self, staged: Path) -> None:
@@ -150,12 +152,14 @@ class _Folder:
         os.utime(staged, ns=(self._result_time,) * 2)
 
     def has_rest(self) -> bool:
-        """Tell whether a file is still as it was, in this job or in the one that it resumes."""
-        waiting = (name for name, (old, _) in self._times.items() if self._time_of(name) == old)
-        return any(waiting) or not self._names <= self._times.keys()
+        """Tell whether a file may still need the job, in this run or in the one that it resumes."""
+        is_in_doubt = self.doubts.keys() - self.done or self._names - self._times.keys()
+        return bool(is_in_doubt) or any(map(self._is_waiting, self._times))
 
     def end(self) -> None:
         if self._result_time is not None and self._names >= self._times.keys():
+            for name in filter(self._is_waiting, self._times):  # so that it may be repaired
+                self._times[name][1] = _FAILED
             self.save(has_ended=True)
 
     def forget(self) -> None:
@@ -169,11 +173,15 @@ class _Folder:
         while self._earlier:
             discard(self._earlier.pop())
 
+    def _is_waiting(self, name: str) -> bool:
+        (before, after), now = self._times[name], self._time_of(name)
+        return now == before or (after == _FAILED and now != _MISSING)
+
     def _time_of(self, name: str) -> int:
         try:
             return (self._path / name).stat().st_mtime_ns
         except OSError:
-            return -1
+            return _MISSING
 
 
 def _unused_time(staged: Path, taken: set[int]) -> int:

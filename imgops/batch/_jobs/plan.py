@@ -55,6 +55,9 @@ class Plan:
         self._forks = any(recipe.fork for recipe in recipes.values())
         self._template = None if options["name"] is None else Template(options["name"])
         self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
+        sample = self._template.filled(Path("a"), "b", None) if self._template else None
+        for name in filter(None, (*self._folders.values(), options["to"], sample)):
+            system.check_name(Path(name))
         self._outputs = {
             _real(path) for path in (output, *self._folders.values()) if output and path
         }
@@ -138,7 +141,7 @@ class Plan:
             mirror = folder.relative_to(path)
             for name in sorted(files):
                 source = folder / name
-                if name.startswith("."):
+                if system.is_hidden(source):
                     continue
                 if _formats.for_suffix(source.suffix):
                     yield source, mirror / name
@@ -146,8 +149,8 @@ class Plan:
                     self.passed_over[source.suffix.lower()] += 1
 
     def _enters(self, folder: Path) -> bool:
-        is_hidden = folder.name.startswith(".")
-        return self._options["recursive"] and not is_hidden and _real(folder) not in self._outputs
+        is_wanted = self._options["recursive"] and not system.is_hidden(folder)
+        return is_wanted and _real(folder) not in self._outputs
 
     def _note_unreadable(self, error: OSError) -> None:
         folder = Path(error.filename)
@@ -214,6 +217,8 @@ class Plan:
             namesakes[_as_on_disk(os.path.splitext(name)[0])].append(at)  # noqa: PTH122  (Path is slow)
         for group in (group for group in namesakes.values() if len(group) > 1):
             members = [self._sources[at] for at in group]
+            if len({_as_on_disk(name) for _, name, _ in members}) == 1:
+                continue  # their suffixes are alike too
             outputs = [
                 {_as_on_disk(str(each.path)) for each in self._targets(Path(name), size).values()}
                 for _, name, size in members
@@ -236,6 +241,8 @@ class Plan:
             for path, *_ in targets.values():
                 self.folders.add(folder := path.parent)
                 key = f"{real_folder(folder)}/{path.name}"
+                if not self._options["in_place"]:  # or the disk has told the names apart already
+                    key = _as_on_disk(key)
                 if key in claims:
                     raise ValueError(_clash(*claims[key], str(source), str(path)))
                 claims[key] = str(source), str(path)
@@ -295,7 +302,7 @@ def _as_on_disk(name: str) -> str:
 
 
 def _clash(first_source: str, first: str, source: str, target: str) -> str:
-    if first != target:
+    if _folded(first) != _folded(target):
         return f"the outputs {first} and {target} would be the same file"
     if first_source != source:
         return f"{first_source} and {source} would both be written as {target}: rename one"
