@@ -68,7 +68,8 @@ class Stage:
         staged, replaces = target.with_name(self._new_name()), target.is_file()
         try:
             with io.BufferedRandom(raw := _created(staged)) as file:
-                if replaces:
+                # A share may show this name as hidden, and Windows's chmod would store that.
+                if replaces and not system.IS_WINDOWS:
                     _copy_access(target, staged)
                 yield file
                 file.flush()
@@ -120,7 +121,7 @@ def discard(staged: Path) -> None:
 def _copy_access(original: Path, staged: Path) -> None:
     # Only root may give a file away, and some file systems have no permissions.
     status = original.stat()
-    with suppress(OSError, AttributeError):
+    with suppress(OSError):
         os.chown(staged, status.st_uid, status.st_gid)
     with suppress(OSError):
         shutil.copystat(original, staged)
