@@ -42,7 +42,11 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods())
+# Since Python 3.15 the list also has those that loky registers.
+STARTS = sorted({"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()})
+
+
+@pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("as_module", [False, True])
 def test_workers_use_our_kernels(folder, start, as_module):
     program = ["-m", "program"] if as_module else [str(folder / "program.py")]
