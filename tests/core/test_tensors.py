@@ -1,7 +1,6 @@
 """PyTorch's tensors. scripts/checks/torch.sh installs it."""
 
 import contextlib
-import multiprocessing
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import imgops
 from ..support.buffers import assert_same_bits
 from ..support.manual import run_examples
 from ..support.operations import OPERATIONS
+from ..support.processes import START_METHODS
 from ..support.samples import ROOT, noise, photo
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: run scripts/checks/torch.sh")
@@ -125,7 +125,7 @@ class Augmented:
         return self.augment(np.asarray(photo()), np.random.default_rng(index))
 
 
-@pytest.mark.parametrize("start", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize("start", START_METHODS)
 def test_the_manuals_recipe_in_a_data_loader(monkeypatch, start):
     monkeypatch.chdir(ROOT)
     expected = torch.cat(list(torch.utils.data.DataLoader(Augmented(), 4)))

@@ -1,6 +1,5 @@
 """python -m imgops.pil"""
 
-import multiprocessing
 import os
 import py_compile
 import zipapp
@@ -14,6 +13,7 @@ from imgops._core import system
 
 from ..batch.support import finish, python
 from ..support.marks import needs_fork
+from ..support.processes import START_METHODS
 
 PROGRAM = """
 import multiprocessing, sys
@@ -42,11 +42,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-# Since Python 3.15 the list also has those that loky registers.
-STARTS = sorted({"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()})
-
-
-@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("start", START_METHODS)
 @pytest.mark.parametrize("as_module", [False, True])
 def test_workers_use_our_kernels(folder, start, as_module):
     program = ["-m", "program"] if as_module else [str(folder / "program.py")]

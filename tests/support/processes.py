@@ -1,7 +1,11 @@
+import multiprocessing
 import os
 import subprocess
 import sys
 import textwrap
+
+# Since Python 3.15 the list also has those that loky registers.
+START_METHODS = sorted({"fork", "forkserver", "spawn"} & {*multiprocessing.get_all_start_methods()})
 
 
 def run_python(code, *, check=True, **environment):
