@@ -50,7 +50,8 @@ def text(sections: list[Section], drawn: list[Case], seed: int, rounds: int, tim
 
 To see whether imgops is faster for your job, find its family below. Each figure is the fastest
 peer's time over ours, so below 1 is a loss. [performance.csv](performance.csv) has every case, also
-with two threads and, on a CPU with AVX-512, with only AVX2. [Whole jobs](performance-of-jobs.md) of the command have their own page.
+with two threads and, on a CPU with AVX-512, with only AVX2.
+[Whole jobs](performance-of-jobs.md) of the command have their own page.
 
 ![Ratios](headline.png)
 
