@@ -17,6 +17,7 @@ import imgops
 from imgops._core.kernels import plans, tiles
 
 from ..support.buffers import assert_same_bits
+from ..support.marks import measures_memory
 from ..support.operations import OPERATIONS
 from ..support.samples import awkward, noise, pick
 
@@ -229,7 +230,7 @@ def resident_bytes():
         return int(file.read().split()[1]) * 4096
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's memory from /proc")
+@measures_memory
 def test_memory_stays_flat_over_a_million_calls():
     picture, sizes = np.zeros((8, 8, 3), "u1"), []
     for turn in range(5):
