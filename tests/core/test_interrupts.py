@@ -31,15 +31,17 @@ def team(request, monkeypatch):
 
 
 @contextmanager
-def posix_timer(tick):
+def posix_timer(tick, counts_page_faults):
     """It counts only the time spent computing, however busy the machine is."""
-    before = signal.signal(signal.SIGVTALRM, tick)
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05, 0.05)
+    timer = signal.ITIMER_PROF if counts_page_faults else signal.ITIMER_VIRTUAL
+    number = signal.SIGPROF if counts_page_faults else signal.SIGVTALRM
+    before = signal.signal(number, tick)
+    signal.setitimer(timer, 0.05, 0.05)
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
+        signal.setitimer(timer, 0)
+        signal.signal(number, before)
 
 
 @contextmanager
@@ -57,7 +59,7 @@ def windows_timer(tick):
         signal.signal(signal.SIGINT, before)
 
 
-def signals(handler):
+def signals(handler, *, counts_page_faults=False):
     """One for each 50 ms, until the handler raises."""
     has_raised = False
 
@@ -69,7 +71,7 @@ def signals(handler):
             has_raised = True
             raise
 
-    return windows_timer(tick) if system.IS_WINDOWS else posix_timer(tick)
+    return windows_timer(tick) if system.IS_WINDOWS else posix_timer(tick, counts_page_faults)
 
 
 def ctrl_c():
@@ -215,7 +217,7 @@ def test_ctrl_c_stops_a_product(team):
 def test_ctrl_c_stops_a_product_of_one_long_row(team):
     a, out = np.zeros((2, 1 << 31), "u1")  # only the pages that are written take memory
     a[-1] = 100
-    with pytest.raises(KeyboardInterrupt), signals(ctrl_c):
+    with pytest.raises(KeyboardInterrupt), signals(ctrl_c, counts_page_faults=True):
         imgops.multiply(a, 0.37, overflow="wrap", out=out)
     assert not out[-1]
 
