@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 IS_WINDOWS, IS_MACOS = sys.platform == "win32", sys.platform == "darwin"
 IGNORES_CASE = IS_WINDOWS or IS_MACOS  # on its usual disks
@@ -79,7 +79,7 @@ def is_hidden(path: Path) -> bool:
     return False
 
 
-def check_name(path: Path) -> None:
+def check_name(path: PurePath) -> None:
     """Raise ValueError if this system would refuse to write there, or would write elsewhere."""
     for part in path.parts[bool(path.anchor) :] if IS_WINDOWS else ():
         if part != ".." and re.search(_NO_NAME_ON_WINDOWS, part):

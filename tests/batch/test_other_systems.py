@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from imgops import batch
 from imgops._core import system
 from tests.batch.support import fill, photo, pictures, tree
 from tests.support.marks import needs_windows
@@ -55,6 +56,13 @@ def test_a_disk_that_ignores_case_loses_no_output_in_silence(
     for _ in range(2):
         assert "are one file on this disk" in command(f"--format webp {again}", code=1).err
         assert len(pictures("out")) == 1
+
+
+@pytest.mark.parametrize("subfolder", ["..", "a/../../b", "{here}/b", "/b"])
+def test_a_subfolder_outside_the_output_folder_is_refused(subfolder):
+    fill(1)
+    with pytest.raises(ValueError, match="must be inside the output folder"):
+        batch.run("in", "out", {"a": [], subfolder.format(here=Path.cwd()): []}, dry_run=True)
 
 
 def moving(staged):

@@ -1,9 +1,10 @@
-"""Templates for the names of outputs."""
+"""The names of outputs, and of their subfolders."""
 
 from dataclasses import dataclass
-from pathlib import PurePath, PureWindowsPath
+from pathlib import Path, PurePath, PureWindowsPath
 from string import Formatter
 
+from imgops._core import system
 from imgops.batch._document.pictures import Size
 
 FIELDS = ("stem", "width", "height", "ext")
@@ -28,7 +29,7 @@ class Template:
         sample = PureWindowsPath(text := self.text.format(stem="a", width=1, height=1, ext="b"))
         if sample.anchor or ":" in text or text.endswith("\\") or any(map(_is_dots, sample.parts)):
             raise self._leaves_folder()
-        self.filled(PurePath("a.b"), "b", (1, 1))
+        system.check_name(self.filled(PurePath("a.b"), "b", (1, 1)))
 
     @property
     def needs_size(self) -> bool:
@@ -38,13 +39,7 @@ class Template:
         """Beside `source`, which is relative to the output folder."""
         width, height = size or (0, 0)
         text = self.text.format(stem=source.stem, width=width, height=height, ext=ext)
-        name = PurePath(text)
-        if (
-            name.is_absolute()
-            or ".." in name.parts
-            or "\0" in text
-            or text.split("/")[-1] in ("", ".")
-        ):
+        if _escapes(name := PurePath(text)) or "\0" in text or text.split("/")[-1] in ("", "."):
             raise self._leaves_folder()
         return source.parent / name
 
@@ -52,6 +47,18 @@ class Template:
         return ValueError(
             f"the name {self.text!r} must give a file inside the output folder, and have no colon"
         )
+
+
+def subfolder(output: Path, name: str) -> Path:
+    """For one key of a mapping of steps."""
+    if _escapes(PurePath(name)):
+        raise ValueError(f"the subfolder {name!r} must be inside the output folder")
+    system.check_name(folder := output / name)
+    return folder
+
+
+def _escapes(name: PurePath) -> bool:
+    return bool(name.anchor) or ".." in name.parts
 
 
 def _is_dots(part: str) -> bool:

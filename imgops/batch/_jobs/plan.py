@@ -14,7 +14,7 @@ from imgops.batch import _formats
 from imgops.batch._document.pictures import Size
 from imgops.batch._errors import explain
 from imgops.batch._jobs import updates
-from imgops.batch._jobs.names import Template
+from imgops.batch._jobs.names import Template, subfolder
 from imgops.batch._jobs.report import by_suffix
 from imgops.batch._jobs.result import Result
 from imgops.batch._options import STANDARD_STREAM, Options, formats_of
@@ -54,10 +54,7 @@ class Plan:
         self._branches_for = lru_cache(_SIZES_KEPT)(partial(branches_of, recipes, options))
         self._forks = any(recipe.fork for recipe in recipes.values())
         self._template = None if options["name"] is None else Template(options["name"])
-        self._folders = {recipe: (output or Path()) / recipe for recipe in recipes}
-        sample = self._template.filled(Path("a"), "b", None) if self._template else None
-        for name in filter(None, (*self._folders.values(), options["to"], sample)):
-            system.check_name(Path(name))
+        self._folders = {recipe: subfolder(output or Path(), recipe) for recipe in recipes}
         self._outputs = {
             _real(path) for path in (output, *self._folders.values()) if output and path
         }
@@ -284,6 +281,7 @@ def _check_destination(
         raise ValueError("several outputs for each file cannot be written in place")
     if file is None:
         return
+    system.check_name(Path(file))
     if len(inputs) != 1 or (inputs[0].is_dir() and not is_piped) or has_several:
         raise ValueError(f"{to} names one file, from one input: give an output folder for several")
     if file != STANDARD_STREAM and Path(file).is_dir():
