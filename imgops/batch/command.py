@@ -9,7 +9,6 @@ from typing import Any
 
 import imgops
 from imgops import batch
-from imgops._core import system
 from imgops.batch import _terms
 from imgops.batch._options import Options, declared
 from imgops.batch._steps.base import BaseStep, Flag
@@ -66,11 +65,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     modifiers = list(dict.fromkeys(flag for step in steps for flag in step.modifiers))
     with _terms.using({flag.keyword: flag.name for flag in modifiers}):
         parser = _parser(steps, modifiers)
-        try:
-            for argument in sys.argv[1:] if argv is None else argv:
-                system.check_quoting(argument)
-        except ValueError as error:
-            parser.error(str(error))
         return batch.run_command(parser, partial(_make_steps, modifiers), argv)
 
 

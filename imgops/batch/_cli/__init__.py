@@ -107,6 +107,8 @@ def _parse(
     parser: argparse.ArgumentParser, argv: Sequence[str], flags: JobFlags
 ) -> argparse.Namespace:
     """Take inputs from anywhere among the options, and everything after "--" as an input."""
+    for argument in argv:
+        system.check_quoting(argument)
     end = argv.index("--") if "--" in argv else len(argv)
     if mistake := hints.misspelling(argv[:end], flags.known):
         parser.error(printable(mistake))
