@@ -27,6 +27,7 @@ from tests.batch.support import (
     tree,
     wait_until,
 )
+from tests.support.marks import needs_posix
 
 # Holds each file on its worker until the file `go` exists.
 HELD = """
@@ -136,13 +137,16 @@ def held_job(address):
     return job
 
 
-def test_a_job_whose_workers_have_all_died_can_be_stopped(tmp_path_factory):
+@pytest.mark.parametrize(
+    "stop", [press_ctrl_c, pytest.param(subprocess.Popen.terminate, marks=needs_posix("SIGTERM"))]
+)
+def test_a_job_whose_workers_have_all_died_can_be_stopped(tmp_path_factory, stop):
     with running_cluster(tmp_path_factory.mktemp("cluster")) as (address, (_, *workers)):
         job = held_job(address)
         for worker in workers:
             worker.kill()
             worker.wait()
-        press_ctrl_c(job)
+        stop(job)
         finish(job, code=130, patience=60)
     assert not tree("out")
 

@@ -1,5 +1,6 @@
 """Steps, finding files, reports and exit codes."""
 
+import ctypes
 import json
 import os
 import sys
@@ -11,6 +12,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 import imgops
+from imgops._core import system
 from imgops.batch._formats import Format
 from tests.batch.support import (
     fill,
@@ -26,6 +28,8 @@ from tests.batch.support import (
     write_png,
 )
 from tests.support.marks import needs_links, needs_posix
+
+NOT_FOUND = ctypes.FormatError(2).rstrip(".") if system.IS_WINDOWS else "No such file"
 
 
 def test_steps_run_in_the_order_given(command):
@@ -206,7 +210,7 @@ def test_a_file_name_stays_text_in_reports(command):
         ("in -o out --upsample 0", "--upsample"),
         ("in -o out --hot-pixels -1", "--hot-pixels"),
         ("in -o out --multiply nan", "finite"),
-        ("in -o out --multiply 0,5", "--multiply: 0,5: "),
+        ("in -o out --multiply 0,5", f"--multiply: 0,5: {NOT_FOUND}"),
         ("in -o out --format pdf", "format must be one of"),
         ("in -o out --format jpeg --quality 101", "quality"),
         ("in -o out --format jpeg --background mud", "background"),
