@@ -170,7 +170,8 @@ def build_of(module: Extension, name: str, flags: list[str]) -> Extension:
         name,
         [str(source)],
         extra_compile_args=flags,
-        extra_link_args=LINK_FLAGS + ([] if "._core." in name else MATH_LIBRARY),
+        extra_link_args=LINK_FLAGS
+        + ([] if Path(*name.split(".")).parent == CORE else MATH_LIBRARY),
         depends=headers,
     )
 

@@ -3,7 +3,6 @@
 # gcc-aarch64-linux-gnu, and the same version of Python as Debian's.
 source "$(dirname "$0")/common.sh"
 
-version=$(python -c "import sys; print('%d.%d' % sys.version_info[:2])")
 system=$work/system
 
 # Unpack Debian's arm64 Python into a folder, leaving this machine's packages alone.
@@ -14,7 +13,7 @@ apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o Deb
     -o Dir::State::status="$work/apt/status" -o Dir::Etc::Parts="$work/apt")
 "${apt[@]}" update
 "${apt[@]}" install --download-only --no-install-recommends -y \
-    "python$version" "libpython$version-dev" libgomp1 libstdc++6
+    "python$python_version" "libpython$python_version-dev" libgomp1 libstdc++6
 for package in "$work"/apt/archives/*.deb; do dpkg -x "$package" "$system"; done
 install=(pip install --quiet --no-warn-conflicts --only-binary :all:
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 --target)
@@ -23,11 +22,11 @@ install=(pip install --quiet --no-warn-conflicts --only-binary :all:
 
 _PYTHON_HOST_PLATFORM=linux-aarch64 SETUPTOOLS_EXT_SUFFIX=.so \
     CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
-    CFLAGS="-I$system/usr/include/python$version -idirafter $system/usr/include" build_copy
+    CFLAGS="-I$system/usr/include/python$python_version -idirafter $system/usr/include" build_copy
 
 emulate() {
     qemu-aarch64 -L "$system" -E PYTHONPATH="${pillow:+$pillow:}$work/packages" \
-        "$system/usr/bin/python$version" "$@"
+        "$system/usr/bin/python$python_version" "$@"
 }
 emulate -c "import imgops; assert imgops.info()['isa'] == 'neon'"
 same_bytes emulate

@@ -3,6 +3,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 work=$(mktemp -d)
+python_version=$(python -c "import sys; print('%d.%d' % sys.version_info[:2])")
 trap 'rm -rf "$work"' EXIT
 
 # A folder with kernels is an operation, unless it is in a higher layer. Each has a folder of tests.

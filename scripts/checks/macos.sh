@@ -3,7 +3,6 @@
 # run: each must have its own kernels, and be linked to libomp. Needs micromamba.
 source "$(dirname "$0")/common.sh"
 
-version=$(python -c "import sys; print('%d.%d' % sys.version_info[:2])")
 pip install --quiet --target "$work/zig" ziglang
 declare -A platforms=([arm64]=osx-arm64 [x86_64]=osx-64) cpus=([arm64]=aarch64 [x86_64]=x86_64)
 declare -A levels=([arm64]=neon [x86_64]="avx2 avx512 avx512vnni baseline")
@@ -12,11 +11,11 @@ copy_checkout
 for machine in ${*:-arm64 x86_64}; do
     export LIBOMP=$work/$machine
     micromamba create --quiet --yes --platform "${platforms[$machine]}" -p "$LIBOMP" -c conda-forge \
-        "python=$version" llvm-openmp
+        "python=$python_version" llvm-openmp
     clang="$work/zig/ziglang/zig cc -target ${cpus[$machine]}-macos.11.0"
     _PYTHON_HOST_PLATFORM=macosx-11.0-$machine ARCHFLAGS="-arch $machine" \
-        SETUPTOOLS_EXT_SUFFIX=".cpython-${version/./}-darwin.so" \
-        CC=$clang CFLAGS="-I$LIBOMP/include/python$version" \
+        SETUPTOOLS_EXT_SUFFIX=".cpython-${python_version/./}-darwin.so" \
+        CC=$clang CFLAGS="-I$LIBOMP/include/python$python_version" \
         LDSHARED="$clang -shared -undefined dynamic_lookup" \
         pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$LIBOMP/wheel" .
 

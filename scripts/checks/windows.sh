@@ -5,7 +5,6 @@
 source "$(dirname "$0")/common.sh"
 
 home=${WINDOWS_HOME:-$work}
-version=$(python -c "import sys; print('%d.%d' % sys.version_info[:2])")
 packages=$home/python/Lib/site-packages
 install=(pip install --quiet --no-warn-conflicts --no-compile --upgrade --only-binary :all:
     --platform win_amd64 --target "$packages")
@@ -14,7 +13,7 @@ install=(pip install --quiet --no-warn-conflicts --no-compile --upgrade --only-b
 export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=;ucrtbase=n,b'
 export WINEPATH="Z:$home/python;Z:$home/python/Library/bin" LANG=C.UTF-8
 if [[ ! -e $home/ready ]]; then
-    micromamba create --quiet --yes --platform win-64 -p "$home/python" -c conda-forge "python=$version"
+    micromamba create --quiet --yes --platform win-64 -p "$home/python" -c conda-forge "python=$python_version"
     rm -f "$home/python/DLLs/_wmi.pyd" # it aborts under Wine
     "${install[@]}" numpy pillow loky tqdm colorama psutil tifffile imagecodecs isal zlib-ng \
         pillow-heif scipy scikit-image "dask[distributed,array]" hypothesis pytest pytest-xdist
@@ -30,9 +29,9 @@ mkdir -p "$home/source"
 git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -cT - |
     tar -xC "$home/source"
 cd "$home/source"
-_PYTHON_HOST_PLATFORM=win-amd64 SETUPTOOLS_EXT_SUFFIX=".cp${version/./}-win_amd64.pyd" \
+_PYTHON_HOST_PLATFORM=win-amd64 SETUPTOOLS_EXT_SUFFIX=".cp${python_version/./}-win_amd64.pyd" \
     CC=x86_64-w64-mingw32-gcc-posix CFLAGS="-I$home/python/include" \
-    LDSHARED="x86_64-w64-mingw32-gcc-posix -shared $home/python/python${version/./}.dll" \
+    LDSHARED="x86_64-w64-mingw32-gcc-posix -shared $home/python/python${python_version/./}.dll" \
     pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/wheel" .
 mkdir -p "$root/dist"
 cp "$work"/wheel/*.whl "$root/dist"
