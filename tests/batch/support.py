@@ -25,9 +25,8 @@ OWN_TERMINAL = (
     else {"start_new_session": True}
 )
 
-needs_avif = pytest.mark.skipif(
-    "avif" not in features.get_supported_modules(), reason="this Pillow has no AVIF"
-)
+HAS_AVIF = "avif" in features.get_supported_modules()
+needs_avif = pytest.mark.skipif(not HAS_AVIF, reason="this Pillow has no AVIF")
 
 
 def noise(*shape, dtype=np.uint8, seed=0):

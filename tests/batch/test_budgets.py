@@ -8,7 +8,7 @@ from PIL import Image
 
 from imgops import batch
 from imgops.batch._formats import named
-from tests.batch.support import needs_avif, noise, photo
+from tests.batch.support import HAS_AVIF, needs_avif, noise, photo
 
 
 def encoded(picture, format="PNG", **options):
@@ -28,7 +28,8 @@ def calls(monkeypatch):
         return load(self, notify)
 
     monkeypatch.setattr(reader, "load", counted)
-    for codec in (named(name).codec() for name in ("jpeg", "webp", "avif", "heic")):
+    for name in ["jpeg", "webp", "heic"] + ["avif"] * HAS_AVIF:
+        codec = named(name).codec()
 
         def noted(file, document, writing, write=codec.write):
             made["qualities"].append(writing.quality)
