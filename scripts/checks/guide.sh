@@ -18,6 +18,7 @@ for name, code in re.findall(r"`([\w/.]+)`:\n\n```\w+\n(.*?)```", guide, re.S):
 Path("tests/tone/__init__.py").touch()
 PYTHON
 
+ruff check --quiet --select I --fix imgops/__init__.py imgops/batch/__init__.py # sorts the exports
 build
 ruff check imgops tests
 ruff format --check imgops tests
