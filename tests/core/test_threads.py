@@ -158,7 +158,9 @@ def test_short_lived_threads_leave_no_helpers_behind():
         from concurrent.futures import ThreadPoolExecutor
         for _ in range(50):
             with ThreadPoolExecutor(4) as pool:
-                list(pool.map(lambda _: call(), range(8)))
+                ids = set(pool.map(lambda _: call() or str(threading.get_native_id()), range(8)))
+            # A joined thread holds its helpers until the system has ended it.
+            eventually(lambda: not ids & all_threads())
         # LLVM's runtime keeps those of one round for the next.
         eventually(lambda: len(new_threads()) <= 4 * 2)
         """
