@@ -116,7 +116,7 @@ def finish(process, code=0, patience=300):
     finally:
         process.kill()
     assert process.returncode == code, errors
-    assert "Traceback" not in (errors or "")
+    assert "Traceback" not in (errors or ""), errors
     return output, errors
 
 

@@ -40,6 +40,7 @@ local.FILES_FOR_FORKS = local.FILES_FOR_NEW_PROCESSES = 10
 {main}
 """
 COMMAND = "sys.exit(command.main('in -o out --resize 50% --json'.split()))"
+THREAD = "threading.Thread(target=time.sleep, args=(999,), daemon=True).start()\n"  # so no fork
 STALL = "if source.name == '007.png': Path('stalled').touch(); time.sleep(1)"
 
 forks = pytest.mark.skipif(sys.platform != "linux", reason="the workers are forked only on Linux")
@@ -117,8 +118,7 @@ def test_workers_end_with_a_job_that_is_killed(command, expected):
 @pytest.mark.parametrize(("stop", "code"), [(press_ctrl_c, 130), (kill, KILLED)])
 def test_new_processes_end_with_their_job(command, stop, code):
     fill(60, (1000, 800))
-    main = "threading.Thread(target=time.sleep, args=(999,), daemon=True).start()\n"
-    job = start(main=main + COMMAND.replace("--resize 50%", "--median 99"), **OWN_TERMINAL)
+    job = start(main=THREAD + COMMAND.replace("--resize 50%", "--median 99"), **OWN_TERMINAL)
     wait_until(lambda: any(Path("out").glob("*.png")))
     children = [child.pid for child in psutil.Process(job.pid).children()]
     assert len(children) >= 2
@@ -127,6 +127,20 @@ def test_new_processes_end_with_their_job(command, stop, code):
     wait_until(lambda: not any(map(is_running, children)))
     command("--median 3 --skip-existing")
     assert tree("out").keys() == tree("in").keys()
+
+
+def test_ctrl_c_while_a_new_process_imports_is_left_to_the_job(expected):
+    Path("sitecustomize.py").write_text("""
+import pathlib, signal, sys
+def press(event, arguments):
+    if event == "import" and arguments[0] == "numpy":
+        pathlib.Path("pressed").touch()
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(press)
+""")
+    main = "os.environ['PYTHONPATH'] = os.pathsep.join([os.getcwd(), *sys.path])\n"
+    finish(start(main=main + THREAD + COMMAND))
+    assert Path("pressed").exists() and tree("out") == expected
 
 
 def test_more_workers_than_cpus_are_threads():

@@ -4,6 +4,7 @@ Codecs and kernels release the GIL, but a small file spends a third of its time 
 """
 
 import gc
+import operator
 import os
 import queue
 import signal
@@ -12,7 +13,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -175,7 +176,7 @@ class _Processes:
 
     def _start(self) -> None:
         ours, theirs = self._context.Pipe()
-        process = self._context.Process(target=_serve, args=(self._converter, theirs, ours))
+        process = self._context.Process(target=_Server(self._converter, theirs, ours))
         process.start()
         theirs.close()
         self._workers[ours] = process, deque()
@@ -186,6 +187,27 @@ class _Processes:
             os.kill(process.pid, system.KILL)
         pipe.close()
         process.join()
+
+
+class _Server:
+    """A call of `_serve`. Unpickling it makes a new process import imgops, which is slow.
+
+    The job may be stopped meanwhile, so the process first ignores Ctrl-C and takes its pipes.
+    """
+
+    def __init__(self, converter: Converter, *pipes: Any) -> None:
+        self._pipes, self._call = pipes, partial(_serve, converter, *pipes)
+
+    def __call__(self) -> None:
+        self._call()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, ((_IgnoreCtrlC(), self._pipes, self._call), -1)
+
+
+class _IgnoreCtrlC:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return signal.signal, (signal.SIGINT, signal.SIG_IGN)
 
 
 def _serve(converter: Converter, pipe: Any, other_end: Any) -> None:
