@@ -3,16 +3,15 @@
 from pathlib import Path
 
 import pytest
-from PIL import features
 from PIL.ExifTags import GPS
 
 from imgops import batch
 from tests.batch import places
 from tests.batch.specimens import GPS_IFD, camera_tags, encoded, exif_block, read_tags, xmp
-from tests.batch.support import load, photo
+from tests.batch.support import HAS_AVIF, load, photo
 
 FORMATS = ["jpg", "png", "tif", "webp", "heic", "gif"]
-FORMATS += ["avif"] * ("avif" in features.get_supported_modules())
+FORMATS += ["avif"] * HAS_AVIF
 LEFT_OUT = "the location was left out; `metadata='keep'` keeps it"
 
 

@@ -74,8 +74,7 @@ def test_processes_write_what_threads_do(expected):
 
 
 def test_a_program_with_threads_gets_new_processes_and_is_not_run_again(expected):
-    main = "threading.Thread(target=time.sleep, args=(999,), daemon=True).start()\n"
-    output, _ = finish(start(main=main + "print('started', flush=True)\n" + COMMAND))
+    output, _ = finish(start(main=THREAD + "print('started', flush=True)\n" + COMMAND))
     assert tree("out") == expected
     assert (workers(), output.count("started")) == (set(), 1)  # they have no hook
 

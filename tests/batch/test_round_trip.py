@@ -1,14 +1,12 @@
 """Every kind of content, from every format to every other, is kept, converted or named."""
 
 import pytest
-from PIL import features
 
 from tests.batch import round_trip
 from tests.batch.round_trip import PRIVATE
+from tests.batch.support import HAS_AVIF
 
-FORMATS = [
-    f for f in round_trip.FORMATS if f != "avif" or "avif" in features.get_supported_modules()
-]
+FORMATS = [f for f in round_trip.FORMATS if f != "avif" or HAS_AVIF]
 
 
 @pytest.mark.parametrize(("content", "source"), round_trip.ROWS)
