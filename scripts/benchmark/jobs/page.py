@@ -90,8 +90,8 @@ with the peer's.
 
 The sweep draws the two formats, the depth, alpha, the picture's size (0.05 to 16 MP), the step, and
 whether the command or `batch.convert` does the job. One job in five is like those of the last
-table. The number of files comes from a rough
-estimate of the cost. It runs once, or three times if it is below {SLOWEST_RATIO}.
+table. The number of files comes from a rough estimate of the cost. A job runs once, or three
+times if its ratio is below {SLOWEST_RATIO}.
 
 Crops are from the top left corner, so libvips reads only the start of each file. imgops decodes
 all of it, to find any damage. imgops also has NumPy to import, which decides the shortest jobs.
