@@ -94,7 +94,8 @@ table. The number of files comes from a rough estimate of the cost. A job runs o
 times if its ratio is below {SLOWEST_RATIO}.
 
 Crops are from the top left corner, so libvips reads only the start of each file. imgops decodes
-all of it, to find any damage. imgops also has NumPy to import, which decides the shortest jobs.
+all of it, to find any damage. It checks every page of a stack too, which takes longer than
+the step when pages are small. imgops also has NumPy to import, which decides the shortest jobs.
 
 The median ratio is {rounded(median(ratios))}. Of {len(ratios)} jobs, {slow} are below \
 {SLOWEST_RATIO}. These are the worst:
